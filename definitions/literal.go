@@ -16,9 +16,7 @@ type Literal struct {
 
 // As returns the JSON value, each scalar read by the type declared for it, and by YAML 1.2 core where none is.
 // Whether the value fits the definition, and the limits, is for validation to say.
-func (l Literal) As(definition *Value) any { return l.as(definition, Index{}) }
-
-func (l Literal) as(definition *Value, index Index) any {
+func (l Literal) As(definition *Value) any {
 	if isNull(l.node) {
 		return nil
 	}
@@ -26,13 +24,13 @@ func (l Literal) as(definition *Value, index Index) any {
 	case yaml.SequenceNode:
 		items, each := make([]any, len(l.node.Content)), definition.Item()
 		for i, item := range l.node.Content {
-			items[i] = Literal{item}.as(each, index)
+			items[i] = Literal{item}.As(each)
 		}
 		return items
 	case yaml.MappingNode:
 		members := map[string]any{}
 		for pair := range slices.Chunk(l.node.Content, 2) {
-			members[pair[0].Value] = Literal{pair[1]}.as(index.member(definition.Leaf(), pair[0].Value), index)
+			members[pair[0].Value] = Literal{pair[1]}.As(definition.Leaf().Member(pair[0].Value))
 		}
 		return members
 	}
@@ -40,7 +38,7 @@ func (l Literal) as(definition *Value, index Index) any {
 }
 
 func (r *reader) literal(node *yaml.Node, definition *Value) any {
-	value := Literal{node}.as(definition, r.index)
+	value := Literal{node}.As(definition)
 	if err := CheckLimits(value); err != nil {
 		r.failLimit(r.at(node), err)
 		return nil

@@ -37,7 +37,7 @@ func (s section) readStoreType(t *EntityType) {
 	s.forbid("is for a type that has a 'source'", "table", "id_field", "resource", "hidden", "writable")
 	t.Writable = true
 	t.Fields = s.namedValues("fields", asField)
-	names, shared := t.Fields.Names(), t.Fields.AsMap()
+	names := t.Fields.Names()
 	for key, node := range s.entries(s.values["bundles"], "'bundles'") {
 		if !isIDPart(key.Value) {
 			s.fail(key, "'%s' is not a valid bundle name. A name %s.", key.Value, IDRule)
@@ -45,7 +45,7 @@ func (s section) readStoreType(t *EntityType) {
 		own := s.section(node, "A bundle", []string{"label", "fields"})
 		bundle := Bundle{ID: key.Value, Label: cmp.Or(own.text("label"), DefaultLabel(key.Value)), Fields: own.namedValues("fields", asField)}
 		for _, field := range bundle.Fields {
-			if s.index.declares(shared, field.Name) {
+			if t.Fields.Get(field.Name) != nil {
 				s.failAt(field.At.Name, "Every bundle has the field '%s' already. Remove it here, or from the type's own fields.", field.Name)
 			}
 			names = append(names, field.Name)

@@ -57,7 +57,7 @@ func (r *toolReader) resolve(node *yaml.Node, placeholder *Placeholder, scope sc
 		if current.IsEntity() {
 			current, inEntity = r.record(current), true
 		}
-		next, err := r.descend(current, part)
+		next, err := descend(current, part)
 		if err != nil {
 			r.fail(node, "The placeholder %s names nothing declared: %v", placeholder, err)
 			return
@@ -68,7 +68,7 @@ func (r *toolReader) resolve(node *yaml.Node, placeholder *Placeholder, scope sc
 	placeholder.Value, placeholder.missing = current, missing
 }
 
-func (r *reader) descend(parent *Value, part string) (*Value, error) {
+func descend(parent *Value, part string) (*Value, error) {
 	switch {
 	case parent.Type == TypeList:
 		if index, err := strconv.Atoi(part); err != nil || index < 0 {
@@ -76,10 +76,10 @@ func (r *reader) descend(parent *Value, part string) (*Value, error) {
 		}
 		return parent.Items, nil
 	case parent.Properties != nil:
-		if member, _ := r.index.Find(parent, part); member != nil {
+		if member := parent.Properties.Get(part); member != nil {
 			return member, nil
 		}
-		return nil, fmt.Errorf("there is no '%s'. %s", part, r.suggest(part, parent.Properties.Names))
+		return nil, fmt.Errorf("there is no '%s'. %s", part, Suggest(part, parent.Properties.Names()))
 	case parent.Type == TypeMap || parent.Type == TypeAny:
 		return &Value{Name: part, Type: TypeAny, Secret: parent.Secret}, nil
 	}
@@ -88,9 +88,6 @@ func (r *reader) descend(parent *Value, part string) (*Value, error) {
 
 // record describes an entity as placeholders see it. Only a type in the store declares its fields.
 func (r *toolReader) record(entity *Value) *Value {
-	if known := r.records[entity.EntityType]; known != nil {
-		return known
-	}
 	fields := &Value{Name: "fields", Type: TypeMap}
 	if entity.EntityType != "" {
 		if t, err := r.project.entityType(entity.EntityType); err == nil && t.InStore() {
@@ -104,6 +101,5 @@ func (r *toolReader) record(entity *Value) *Value {
 	for _, name := range []string{"entity_type", "id", "uuid", "label", "bundle"} {
 		record = append(record, &Value{Name: name, Type: TypeString})
 	}
-	r.records[entity.EntityType] = record.AsMap()
-	return r.records[entity.EntityType]
+	return record.AsMap()
 }

@@ -43,15 +43,15 @@ func (r *toolReader) readQuery(s section, scope scope) *Query {
 
 func (r *toolReader) checkStatement(s section, query *Query, kind Kind, scope scope) Errors {
 	trial := *r
-	trial.reader = &reader{file: r.file, lines: r.lines, index: r.index}
+	trial.reader = &reader{file: r.file, lines: r.lines}
 	_, names, err := query.Split(kind)
 	if err != nil {
 		trial.fail(s.values["sql"], "%v", err)
 	}
 	for _, name := range names {
 		path := strings.Split(name, ".")
-		if !r.index.declares(scope["inputs"], path[0]) {
-			trial.fail(s.values["sql"], "The parameter :%s names no input. %s", name, trial.suggest(path[0], r.tool.Inputs.Names))
+		if r.tool.Inputs.Get(path[0]) == nil {
+			trial.fail(s.values["sql"], "The parameter :%s names no input. %s", name, Suggest(path[0], r.tool.Inputs.Names()))
 			continue
 		}
 		trial.resolve(s.values["sql"], &Placeholder{Path: slices.Insert(path, 0, "inputs")}, scope)

@@ -102,7 +102,7 @@ func (s section) user(settings *Settings) User {
 		if _, known := settings.Roles[role]; role == AnonymousRole {
 			s.fail(s.values["roles"], "The role %s is for uid 0 only. Give the user a role of another name.", role)
 		} else if !known {
-			s.fail(s.values["roles"], "Unknown role '%s'. %s", role, s.suggest(role, func() []string { return slices.Sorted(maps.Keys(settings.Roles)) }))
+			s.fail(s.values["roles"], "Unknown role '%s'. %s", role, Suggest(role, slices.Sorted(maps.Keys(settings.Roles))))
 		}
 	}
 	return user

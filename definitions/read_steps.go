@@ -34,7 +34,7 @@ func (r *toolReader) readStep(s section, scope scope) (step Step, outputs *Value
 	step = Step{Name: s.text("name"), Tool: r.code(s.values["tool"], "A step's 'tool'", "Write a tool for each choice.")}
 	if s.has("name") && !isName(step.Name) {
 		s.fail(s.values["name"], "'%s' is not a valid step name. Use letters, digits and _, and do not start with a digit.", step.Name)
-	} else if s.has("name") && r.index.declares(scope["steps"], step.Name) {
+	} else if s.has("name") && scope["steps"].Properties.Get(step.Name) != nil {
 		s.fail(s.values["name"], "An earlier step is named '%s' too.", step.Name)
 	}
 
@@ -78,9 +78,9 @@ func (r *toolReader) called(s section, id string) *Tool {
 func (r *toolReader) assignments(node *yaml.Node, what, noun string, declared *Value, scope scope) Expression {
 	expression := Expression{Members: map[string]Expression{}}
 	for key, value := range r.entries(node, what) {
-		member := r.index.member(declared, key.Value)
-		if declared.Properties != nil && !r.index.declares(declared, key.Value) {
-			r.fail(key, "Unknown %s '%s'. %s", noun, key.Value, r.suggest(key.Value, declared.Properties.Names))
+		member := declared.Member(key.Value)
+		if declared.Properties != nil && declared.Properties.Get(key.Value) == nil {
+			r.fail(key, "Unknown %s '%s'. %s", noun, key.Value, Suggest(key.Value, declared.Properties.Names()))
 		} else if member.Locked {
 			r.fail(key, "The %s input is locked and cannot be changed.", key.Value)
 		} else if member.Contains((*Value).IsSecret) {
@@ -102,7 +102,7 @@ func (r *toolReader) expression(node *yaml.Node, declared *Value, scope scope) E
 	case node.Kind == yaml.MappingNode:
 		e.Members = map[string]Expression{}
 		for key, value := range r.entries(node, "") {
-			e.Members[key.Value] = r.expression(value, r.index.member(declared.Leaf(), key.Value), scope)
+			e.Members[key.Value] = r.expression(value, declared.Leaf().Member(key.Value), scope)
 		}
 	case strings.Contains(node.Value, "{{"):
 		e.Template = r.template(node, "A value", scope)

@@ -24,8 +24,7 @@ type toolReader struct {
 	*reader
 	project *Project
 	tool    *Tool
-	find    Finder            // nil for a tool written in Go
-	records map[string]*Value // by entity type
+	find    Finder // nil for a tool written in Go
 }
 
 // Tool reads the manifest of that ID, and returns fs.ErrNotExist if there is none. Along with definition errors
@@ -65,7 +64,7 @@ func newTool(id string) *Tool { return &Tool{ID: id, Label: id, Permissions: []s
 
 func (p *Project) parseTool(id, file string, text []byte, find Finder) (*Tool, error) {
 	t := newTool(id)
-	r := &toolReader{reader: newReader(file, text), project: p, tool: t, find: find, records: map[string]*Value{}}
+	r := &toolReader{reader: newReader(file, text), project: p, tool: t, find: find}
 	root := r.parse(text, maxDefinitionBytes)
 	if root == nil && len(r.errs) > 0 {
 		return t, r.err()
@@ -160,9 +159,8 @@ func (r *toolReader) readRun(node *yaml.Node, scope scope) {
 
 // checkFilled reports each required output but those named, which are all that the handler can fill.
 func (r *toolReader) checkFilled(wayOut string, filled ...string) {
-	slices.Sort(filled)
 	for _, output := range r.tool.Outputs {
-		if _, isFilled := slices.BinarySearch(filled, output.Name); output.Required() && !isFilled {
+		if output.Required() && !slices.Contains(filled, output.Name) {
 			r.failAt(output.At.Name, "Nothing fills the output '%s'. %s", output.Name, wayOut)
 		}
 	}
@@ -179,15 +177,14 @@ func (r *toolReader) checkEntityTypes(values Values) {
 		t, err := r.project.entityType(v.EntityType)
 		if errors.Is(err, fs.ErrNotExist) {
 			r.failAt(v.At.typeName, "Unknown entity type '%s': there is no %s/%s.yaml. %s",
-				v.EntityType, entitiesFolder, v.EntityType, r.suggest(v.EntityType, r.project.EntityTypeIDs))
+				v.EntityType, entitiesFolder, v.EntityType, Suggest(v.EntityType, r.project.EntityTypeIDs()))
 		}
 		if r.errs = append(r.errs, Mistakes(err)...); err != nil || t.Resource != "" {
 			continue // only a Drupal site knows its bundles
 		}
-		known := t.bundleIDs()
 		for _, bundle := range v.Bundles {
-			if !slices.Contains(known, bundle) {
-				r.failAt(v.At.bundles, "The type %s has no bundle '%s'. %s", t.ID, bundle, r.suggest(bundle, t.bundleIDs))
+			if !slices.Contains(t.bundleIDs(), bundle) {
+				r.failAt(v.At.bundles, "The type %s has no bundle '%s'. %s", t.ID, bundle, Suggest(bundle, t.bundleIDs()))
 			}
 		}
 	}

@@ -16,12 +16,11 @@ import (
 type reader struct {
 	file  string
 	lines []string
-	index Index
 	errs  Errors
 }
 
 func newReader(file string, text []byte) *reader {
-	return &reader{file: file, lines: yamlLines(text), index: Index{}}
+	return &reader{file: file, lines: yamlLines(text)}
 }
 
 func (r *reader) position(line, column int) Position {
@@ -61,14 +60,6 @@ func (r *reader) failAt(at Position, format string, args ...any) {
 
 func (r *reader) failLimit(at Position, limit error) {
 	r.failAt(at, "The file is past a limit: %s.", limit)
-}
-
-// suggest is Suggest, until the file has too many mistakes for each to get one.
-func (r *reader) suggest(word string, candidates func() []string) string {
-	if len(r.errs) >= MostSuggestions {
-		return "Check its spelling."
-	}
-	return Suggest(word, candidates())
 }
 
 func (r *reader) err() error {

@@ -108,10 +108,6 @@ func (v *Value) Member(name string) *Value {
 	if member := v.Properties.Get(name); member != nil {
 		return member
 	}
-	return v.undeclared(name)
-}
-
-func (v *Value) undeclared(name string) *Value {
 	return &Value{Name: name, Type: TypeAny, Optional: true, Secret: v.Secret}
 }
 

@@ -30,7 +30,7 @@ type Members map[string]any
 // Assemble lays arguments over one another, reading each by the definition of the inputs. The later wins, and maps
 // merge. The error is a definitions.LimitError.
 func Assemble(inputs *definitions.Value, arguments []Argument) (map[string]any, error) {
-	a := assembly{definition: inputs, index: definitions.Index{}, inputs: map[string]any{}, started: map[string][]any{}}
+	a := assembly{definition: inputs, inputs: map[string]any{}, started: map[string][]any{}}
 	for _, argument := range arguments {
 		argument.layOver(&a)
 	}
@@ -42,7 +42,6 @@ func Assemble(inputs *definitions.Value, arguments []Argument) (map[string]any, 
 
 type assembly struct {
 	definition *definitions.Value
-	index      definitions.Index
 	inputs     map[string]any
 	started    map[string][]any // the lists that pairs have started, by name
 	limit      error
@@ -90,7 +89,7 @@ func (p Pair) layOver(a *assembly) {
 	}
 	v := a.definition
 	for _, name := range path {
-		if v, _ = a.index.Find(v.Leaf(), name); v == nil {
+		if v = v.Leaf().Properties.Get(name); v == nil {
 			v = &definitions.Value{Type: definitions.TypeString}
 		}
 	}

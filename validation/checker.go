@@ -22,34 +22,15 @@ type Checker struct {
 
 // Compile prepares the published schema of a definition for checking.
 func Compile(definition *definitions.Value, view View) *Checker {
-	return &Checker{definition: definition, view: view, schema: compile(Unordered(Schema(definition, view)))}
-}
-
-// compile takes a map's members one at a time, because the library's cost grows with the square of the number of
-// schemas that it is given at once.
-func compile(schema map[string]any) *jsonschema.Schema {
-	properties, _ := schema["properties"].(map[string]any)
-	items, hasItems := schema["items"].(map[string]any)
-	delete(schema, "properties")
-	delete(schema, "items")
-
 	const name = "urn:toolctl:schema"
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.AssertFormat()
 	compiler.RegisterFormat(strictURI())
-	if err := compiler.AddResource(name, schema); err != nil {
+	if err := compiler.AddResource(name, Unordered(Schema(definition, view))); err != nil {
 		panic(fmt.Sprintf("a new compiler refused its first schema: %v", err))
 	}
-	compiled := compiler.MustCompile(name)
-	compiled.Properties = make(map[string]*jsonschema.Schema, len(properties))
-	for name, member := range properties {
-		compiled.Properties[name] = compile(member.(map[string]any))
-	}
-	if hasItems {
-		compiled.Items2020 = compile(items)
-	}
-	return compiled
+	return &Checker{definition: definition, view: view, schema: compiler.MustCompile(name)}
 }
 
 // Unordered returns a schema as a plain JSON value.
@@ -80,7 +61,7 @@ func (c *Checker) Check(value any) (any, error) {
 }
 
 func (c *Checker) accept(value any) (any, error) {
-	coercion := newCoercion(c.view)
+	coercion := coercion{dropUndeclared: c.view.Output}
 	value = coercion.coerce(c.definition, value)
 	if coercion.limit != nil {
 		return nil, coercion.limit

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/big"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,20 +17,10 @@ import (
 type coercion struct {
 	dropUndeclared bool
 	limit          error // the first limit that a value was past
-	index          definitions.Index
-	matchesEmpty   map[string]bool // by pattern
-	choices        map[*definitions.Value]*choiceSet
-}
-
-func newCoercion(view View) *coercion {
-	return &coercion{
-		dropUndeclared: view.Output, index: definitions.Index{},
-		matchesEmpty: map[string]bool{}, choices: map[*definitions.Value]*choiceSet{},
-	}
 }
 
 func (c *coercion) coerce(v *definitions.Value, value any) any {
-	if value == "" && v.Optional && !c.canBeEmpty(v) {
+	if value == "" && v.Optional && !canBeEmpty(v) {
 		return nil
 	}
 	if value == nil {
@@ -52,22 +43,20 @@ func (c *coercion) coerce(v *definitions.Value, value any) any {
 	case definitions.TypeBoolean:
 		return boolean(value)
 	case definitions.TypeAny:
-		return c.choice(v, copyOf(value))
+		return choice(v, copyOf(value))
 	}
-	return c.choice(v, text(v, value))
+	return choice(v, text(v, value))
 }
 
-func (c *coercion) canBeEmpty(v *definitions.Value) bool {
+func canBeEmpty(v *definitions.Value) bool {
 	switch {
 	case v.Type != definitions.TypeString && v.Type != definitions.TypeText && v.Type != definitions.TypeAny:
 		return false
-	case size(v.Length.Min) > 0, v.Choices != nil && !c.choicesOf(v).exact[""]:
+	case size(v.Length.Min) > 0, v.Choices != nil && !slices.Contains(v.Choices, ""):
 		return false
 	}
-	if _, known := c.matchesEmpty[v.Pattern]; !known {
-		c.matchesEmpty[v.Pattern], _ = regexp.MatchString(v.Pattern, "")
-	}
-	return c.matchesEmpty[v.Pattern]
+	matches, _ := regexp.MatchString(v.Pattern, "")
+	return matches
 }
 
 // copyOf copies a value that has no declared parts. An entity there is not one that the tool declared, so it
@@ -92,8 +81,8 @@ func copyOf(value any) any {
 	return value
 }
 
-// spelled returns the value that text spells in JSON, if it starts with one of the characters given.
-func (c *coercion) spelled(value any, starts string) any {
+// parsed reads text as JSON, if it starts with one of the characters given. Any other value comes back as it is.
+func (c *coercion) parsed(value any, starts string) any {
 	text, _ := value.(string)
 	if text = strings.TrimSpace(text); text == "" || strings.IndexByte(starts, text[0]) < 0 {
 		return value
@@ -118,7 +107,7 @@ func readJSON(text string) (any, error) {
 }
 
 func (c *coercion) list(v *definitions.Value, value any) any {
-	items, ok := c.spelled(value, "[").([]any)
+	items, ok := c.parsed(value, "[").([]any)
 	if !ok {
 		items = []any{value}
 	}
@@ -130,7 +119,7 @@ func (c *coercion) list(v *definitions.Value, value any) any {
 }
 
 func (c *coercion) members(v *definitions.Value, value any) any {
-	parsed := c.spelled(value, "{[")
+	parsed := c.parsed(value, "{[")
 	if items, ok := parsed.([]any); ok && len(items) == 0 {
 		return map[string]any{}
 	}
@@ -143,7 +132,7 @@ func (c *coercion) members(v *definitions.Value, value any) any {
 	}
 	coerced := make(map[string]any, len(members))
 	for name, value := range members {
-		if member, _ := c.index.Find(v, name); member != nil {
+		if member := v.Properties.Get(name); member != nil {
 			coerced[name] = c.coerce(member, value)
 		} else if !c.dropUndeclared {
 			coerced[name] = value
@@ -152,7 +141,7 @@ func (c *coercion) members(v *definitions.Value, value any) any {
 	return coerced
 }
 
-func (c *coercion) number(value any) any { return c.spelled(value, "-0123456789") }
+func (c *coercion) number(value any) any { return c.parsed(value, "-0123456789") }
 
 // integer writes a whole number out as plain digits.
 func (c *coercion) integer(value any) any {
@@ -193,21 +182,27 @@ func text(v *definitions.Value, value any) any {
 	return value
 }
 
-func (c *coercion) choice(v *definitions.Value, value any) any {
-	if given, ok := value.(string); ok && v.Choices != nil {
-		return c.choicesOf(v).meant(given)
+// choice returns the one choice that text differs from only by case and surrounding space, or else the value.
+func choice(v *definitions.Value, value any) any {
+	text, isText := value.(string)
+	if !isText || slices.Contains(v.Choices, value) {
+		return value
+	}
+	var matches []any
+	for _, candidate := range v.Choices {
+		if name, ok := candidate.(string); ok && name == strings.TrimSpace(text) {
+			return name
+		} else if ok && strings.EqualFold(name, strings.TrimSpace(text)) {
+			matches = append(matches, name)
+		}
+	}
+	if len(matches) == 1 {
+		return matches[0]
 	}
 	return value
 }
 
-func (c *coercion) choicesOf(v *definitions.Value) *choiceSet {
-	if c.choices[v] == nil {
-		c.choices[v] = newChoiceSet(v.Choices)
-	}
-	return c.choices[v]
-}
-
 // Coerce returns what Check would hold to the schema, for showing back a value that may not pass.
 func Coerce(definition *definitions.Value, value any) any {
-	return newCoercion(View{}).coerce(definition, value)
+	return new(coercion).coerce(definition, value)
 }

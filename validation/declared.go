@@ -3,6 +3,7 @@ package validation
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"toolctl/definitions"
 )
@@ -37,16 +38,15 @@ func settle(v *definitions.Value) definitions.Errors {
 		return accepted
 	}
 
-	if bare.Choices = nil; v.Choices != nil {
+	if v.Choices != nil {
+		bare.Choices = nil
 		checker := Compile(&bare, View{})
 		var distinct []any
-		seen := map[any]bool{}
 		for _, choice := range v.Choices {
 			switch choice := accept(checker, v.At.Choices, "A choice", choice).(type) {
 			case nil:
 			case string, json.Number, bool:
-				if !seen[choice] {
-					seen[choice] = true
+				if !slices.Contains(distinct, choice) {
 					distinct = append(distinct, choice)
 				}
 			default:

@@ -36,7 +36,7 @@ type fault struct {
 }
 
 func (c *Checker) explain(invalid *jsonschema.ValidationError, root any) Violations {
-	faults := c.collect(nil, invalid, definitions.Index{})
+	faults := c.collect(nil, invalid)
 	slices.SortStableFunc(faults, func(a, b fault) int {
 		return cmp.Or(slices.Compare(a.rank, b.rank), slices.Compare(a.path, b.path))
 	})
@@ -50,13 +50,13 @@ func (c *Checker) explain(invalid *jsonschema.ValidationError, root any) Violati
 	return slices.Compact(violations)
 }
 
-func (c *Checker) collect(faults []fault, invalid *jsonschema.ValidationError, index definitions.Index) []fault {
+func (c *Checker) collect(faults []fault, invalid *jsonschema.ValidationError) []fault {
 	var names []string
 	switch k := invalid.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group:
 		faults = slices.Grow(faults, len(invalid.Causes))
 		for i, cause := range invalid.Causes {
-			faults = c.collect(faults, cause, index)
+			faults = c.collect(faults, cause)
 			invalid.Causes[i] = nil // there may be millions
 		}
 		return faults
@@ -66,16 +66,16 @@ func (c *Checker) collect(faults []fault, invalid *jsonschema.ValidationError, i
 		names = k.Properties
 		slices.Sort(names) // far cheaper than leaving it to the stable sort of faults
 	default:
-		return append(faults, c.place(invalid.ErrorKind, invalid.InstanceLocation, index))
+		return append(faults, c.place(invalid.ErrorKind, invalid.InstanceLocation))
 	}
 	faults = slices.Grow(faults, len(names))
 	for _, name := range names {
-		faults = append(faults, c.place(invalid.ErrorKind, Path(invalid.InstanceLocation).With(name), index))
+		faults = append(faults, c.place(invalid.ErrorKind, Path(invalid.InstanceLocation).With(name)))
 	}
 	return faults
 }
 
-func (c *Checker) place(k jsonschema.ErrorKind, path Path, index definitions.Index) fault {
+func (c *Checker) place(k jsonschema.ErrorKind, path Path) fault {
 	f := fault{kind: k, definition: c.definition}
 	for depth, step := range path {
 		if f.definition.IsEntity() {
@@ -86,7 +86,11 @@ func (c *Checker) place(k jsonschema.ErrorKind, path Path, index definitions.Ind
 		if f.definition = f.parent.Items; f.definition != nil {
 			rank, _ = strconv.Atoi(step)
 		} else {
-			f.definition, rank = index.Find(f.parent, step)
+			f.definition = f.parent.Properties.Get(step)
+			rank = slices.Index(f.parent.Properties, f.definition)
+		}
+		if rank < 0 { // undeclared members come last
+			rank = len(f.parent.Properties)
 		}
 		f.rank = append(f.rank, rank)
 	}

@@ -66,11 +66,9 @@ func oneForEachInput(violations validation.Violations, inputs definitions.Values
 		seen[v.Path] = true
 		return repeated
 	})
-	index, root := definitions.Index{}, inputs.AsMap()
 	rank := func(v validation.Violation) int {
 		name, _, _ := strings.Cut(v.Path, ".")
-		_, rank := index.Find(root, name)
-		return rank
+		return slices.Index(inputs.Names(), name)
 	}
 	slices.SortStableFunc(violations, func(a, b validation.Violation) int { return cmp.Compare(rank(a), rank(b)) })
 	return violations
