@@ -63,6 +63,9 @@ func TestFaultServerStopsMidCall(t *testing.T) {
 	lines := pageLines("line", 3)
 	read := newTrial(t, root, "nap", "--json").start()
 	write := pageCreation(t, root, "fields.title=x").start()
+	eventually(t, "the read and the commit to stall", func() bool {
+		return server.Text(t, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "2"
+	})
 	batch := pageCreation(t, root, pageBatch(t, lines), "--failed=retry").start()
 	eventually(t, "all three to be under way", func() bool {
 		return server.Text(t, "SELECT count(*) FROM pg_stat_activity WHERE wait_event IN ('PgSleep', 'transactionid')") == "3"
@@ -77,6 +80,6 @@ func TestFaultServerStopsMidCall(t *testing.T) {
 	if len(results) != len(lines) || readFile(t, root+"/retry") != strings.Join(lines, "") {
 		t.Fatalf("not every line failed: %+v", results)
 	}
-	wantText(t, results[0].Message, "outcome is unknown")
+	wantText(t, results[0].Message, "was lost")
 	pageListing(t, root).failsSaying("Cannot reach")
 }

@@ -47,6 +47,9 @@ func (r *toolReader) checkStatement(s section, query *Query, kind Kind, scope sc
 	_, names, err := query.Split(kind)
 	if err != nil {
 		trial.fail(s.values["sql"], "%v", err)
+	} else if controlsTransaction(query.Text, kind) {
+		trial.fail(s.values["sql"], "A statement cannot begin or end a transaction: toolctl runs each in one of its own. "+
+			"To keep all of several steps or none, remove it and use `atomic: true`.")
 	}
 	for _, name := range names {
 		path := strings.Split(name, ".")

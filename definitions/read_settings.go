@@ -75,8 +75,6 @@ func (r *reader) source(name string, node *yaml.Node) Source {
 	s := r.section(node, "A source", []string{"url", "username", "password", "token"})
 	s.need("url", `"sqlite:data/shop.sqlite"`)
 	switch kind := KindOf(s.text("url")); {
-	case kind == "" && s.has("url") && !strings.HasPrefix(s.text("url"), "${"):
-		s.fail(s.values["url"], "The URL of a source starts with sqlite:, postgres://, mysql://, https:// or http://.")
 	case kind != "" && kind != Drupal:
 		s.forbid("is for a Drupal site; a database takes its account in the URL", "username", "password", "token")
 	case s.has("token"):
@@ -85,7 +83,9 @@ func (r *reader) source(name string, node *yaml.Node) Source {
 		s.need("username", "editor")
 		s.need("password", `"${DRUPAL_PASSWORD}"`)
 	}
-	return Source{Name: name, URL: s.text("url"), Username: s.text("username"), Password: s.text("password"), Token: s.text("token")}
+	return Source{
+		Name: name, URL: s.text("url"), Username: s.text("username"), Password: s.text("password"), Token: s.text("token"), At: s.at(s.values["url"]),
+	}
 }
 
 func (s section) user(settings *Settings) User {

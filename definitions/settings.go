@@ -28,6 +28,8 @@ type Source struct {
 
 	// For a Drupal site: a username and password, or a token.
 	Username, Password, Token string
+
+	At Position // of the URL
 }
 
 // Kind is a kind of source.

@@ -43,7 +43,7 @@ func TestMariaDB(t *testing.T) {
 		holds(t, load(t, loader, "7"), `{"select":7}`)
 		_, err := loader.Create(t.Context(), "row", object(t, `{"the key?":"7"}`))
 		failure[*source.Rejected](t, err, "Field the key?: Another row")
-		same(t, db.Text(t, "SELECT rows_read FROM information_schema.table_statistics WHERE table_schema = 'My s'"), "1")
+		same(t, db.Text(t, "SELECT rows_read FROM information_schema.table_statistics WHERE table_schema = 'My s'"), "2") // the load, and the look for a duplicate
 	})
 	t.Run("rejections", func(t *testing.T) { rejectsWrites(t, server) })
 	t.Run("logins", func(t *testing.T) { refusesLogins(t, server) })

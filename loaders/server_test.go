@@ -100,7 +100,7 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "still refer")
 	readOnly := rows("t")
 	readOnly.Writable = false
-	failure[error](t, sources.Loader(readOnly).Delete(t.Context(), "2", nil), "transaction")
+	failure[error](t, sources.Loader(readOnly).Delete(t.Context(), "2", nil), "read-only")
 	same(t, db.Text(t, "SELECT count(*) FROM t"), "2")
 	holds(t, create(t, loader, "row", `{}`), `{"id":9,"name":"x"}`)
 	fields, err := loader.Fields(t.Context(), "")

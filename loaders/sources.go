@@ -4,14 +4,13 @@ package loaders
 import (
 	"context"
 	"errors"
-	"strings"
-	"sync"
+	"fmt"
+	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/drupal"
 	"toolctl/loaders/internal/files"
-	"toolctl/loaders/internal/handles"
 	"toolctl/loaders/internal/setting"
 	"toolctl/loaders/internal/store"
 	"toolctl/loaders/internal/table"
@@ -20,97 +19,95 @@ import (
 
 // Sources are the places where a project keeps entities. It is safe for concurrent use.
 type Sources struct {
-	root     string
-	settings *definitions.Settings
-	store    *database.DB
-	sites    map[string]*drupal.Site
-
-	mutex     sync.Mutex
-	databases map[database.Config]*database.DB
+	root      string
+	settings  *definitions.Settings
+	store     *database.DB
+	databases map[string]*database.DB
+	sites     map[string]*drupal.Site
 }
 
 // New returns the sources of the project at root. It opens nothing.
 func New(root string, settings *definitions.Settings) *Sources {
-	schema := store.Schema()
-	entityTables := schema.Statements
-	schema.Statements = func(prefix string) []string { return append(entityTables(prefix), handles.Schema(prefix)...) }
-	sites := map[string]*drupal.Site{}
-	for name, source := range settings.Sources {
-		sites[name] = drupal.NewSite(source)
+	s := &Sources{root: root, settings: settings, databases: map[string]*database.DB{}, sites: map[string]*drupal.Site{}}
+	s.store = database.New(database.Config{
+		Title: "the store", Setting: "the `store` setting", Location: settings.Store, Root: root, Format: store.Format(),
+	}, newDialect)
+	for name, declared := range settings.Sources { // a variable may hide which of the two it is
+		s.sites[name] = drupal.NewSite(declared)
+		s.databases[name] = database.New(database.Config{
+			Title: "the source '" + name + "'", Setting: "`sources." + name + ".url`", Location: declared.URL, Root: root,
+		}, newDialect)
 	}
-	return &Sources{
-		sites:    sites,
-		root:     root,
-		settings: settings,
-		store: database.New(database.Config{
-			Title: "the store", Setting: "the `store` setting", Location: settings.Store, Root: root, Schema: schema,
-		}),
-		databases: map[database.Config]*database.DB{},
-	}
+	return s
 }
 
-// Loader returns the loader of a type. It opens nothing; the loaders of one source share their connections.
-func (s *Sources) Loader(t *definitions.EntityType) source.Loader {
+// Transact makes all that work does under its context, in one database, a transaction: reads, entity writes and
+// statements. It commits if work returns nil. Within another transaction it is a savepoint. The context is not for
+// concurrent use.
+//
+// An error means that nothing was kept, unless it is a *source.OutcomeUnknown or a *source.NotRolledBack.
+func Transact(ctx context.Context, work func(context.Context) error) error {
+	return database.Transact(ctx, work)
+}
+
+// Repository returns the repository of a type. It opens nothing; those of one source share their connections.
+func (s *Sources) Repository(t *definitions.EntityType) source.Repository {
 	switch {
 	case t.Files != "":
 		return files.New(s.root, t)
 	case t.Resource != "":
-		return s.sites[t.Source].Loader(t)
+		return s.sites[t.Source].Repository(t)
 	case t.Table != "":
-		return table.New(s.database(t.Source, t.Writable), t)
+		return table.New(s.databases[t.Source], t)
 	}
 	return store.New(s.store, t)
 }
 
-// ShareCommit makes the embedded store's writes under the context that it gives to work share one commit. It does
-// not call work if the store is busy or not yet made. With an error, none of the writes was kept.
-func (s *Sources) ShareCommit(ctx context.Context, work func(context.Context)) (began bool, err error) {
-	if !s.storeIsLocal() {
-		return false, nil
+// Execute runs a tool's statement on a database source, and streams its rows if it wants them. It returns how many
+// rows there were or, for a statement that has no result, how many it matched.
+func (s *Sources) Execute(ctx context.Context, name string, statement source.Statement, rows source.RowWriter) (count int64, err error) {
+	if _, err := s.Kind(name); err != nil {
+		return 0, err
 	}
-	return s.store.Share(ctx, work)
+	if !statement.WantsRows {
+		rows = nil
+	}
+	return s.databases[name].Execute(ctx, statement, rows)
+}
+
+// Kind returns the kind of a source, or "" if its URL names none. It connects to nothing.
+func (s *Sources) Kind(name string) (definitions.Kind, error) {
+	declared, ok := s.settings.Sources[name]
+	if !ok {
+		return "", &source.Unavailable{Message: fmt.Sprintf("There is no source '%s'. Declare it under `sources` in toolctl.yaml.", name)}
+	}
+	url, err := setting.Expand(declared.URL, "the source '"+name+"'", "`sources."+name+".url`")
+	return definitions.KindOf(url), err
 }
 
 // IsLocal reports whether a type's entities are in files on this machine, as far as can be told without opening them.
 func (s *Sources) IsLocal(t *definitions.EntityType) bool {
 	if t.InStore() {
-		return s.storeIsLocal()
+		return s.store.IsEmbedded()
 	}
-	kind, _ := s.Kind(t.Source)
-	return t.Files != "" || t.Table != "" && kind == definitions.SQLite
+	return t.Files != "" || t.Table != "" && s.databases[t.Source].IsEmbedded()
 }
 
-func (s *Sources) storeIsLocal() bool {
-	location, err := setting.Expand(s.settings.Store, "", "")
-	return err == nil && (definitions.KindOf(location) == definitions.SQLite || !strings.Contains(location, "://"))
+// KeepHandles makes each handle hold a snapshot of its entity, for one account and for a time.
+func (s *Sources) KeepHandles(ctx context.Context, uid int, held map[string]*definitions.Entity, life time.Duration) error {
+	return store.KeepHandles(ctx, s.store, uid, held, life)
 }
 
-// database keeps read-only connections apart, so that the database itself guards a type that is not writable.
-func (s *Sources) database(name string, writable bool) *database.DB {
-	config := database.Config{
-		Title:    "the source '" + name + "'",
-		Setting:  "`sources." + name + ".url`",
-		Location: s.settings.Sources[name].URL,
-		Root:     s.root,
-		ReadOnly: !writable,
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.databases[config] == nil {
-		s.databases[config] = database.New(config)
-	}
-	return s.databases[config]
+// LoadHandle returns the entity that an account's handle holds, nil if it holds something else, or source.ErrNotFound.
+func (s *Sources) LoadHandle(ctx context.Context, uid int, handle string) (*definitions.Entity, error) {
+	return store.LoadHandle(ctx, s.store, uid, handle)
 }
 
 // Close ends every connection.
 func (s *Sources) Close() error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, site := range s.sites {
-		site.Close()
-	}
 	err := s.store.Close()
-	for _, db := range s.databases {
+	for name, db := range s.databases {
+		s.sites[name].Close()
 		err = errors.Join(err, db.Close())
 	}
 	return err

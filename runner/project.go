@@ -48,7 +48,11 @@ func Open(root string, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newProject(files, options), nil
+	p := newProject(files, options)
+	if err := p.sources.Check().Err(); err != nil {
+		return nil, Refuse(InvalidDefinition, "%w", err)
+	}
+	return p, nil
 }
 
 // readProject returns what it could read of a project along with any definition errors.

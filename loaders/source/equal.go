@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Equal compares two JSON values, numbers by their worth rather than their spelling.
+// Equal compares two JSON values, numbers by value rather than by their digits.
 func Equal(a, b any) bool {
 	switch a := a.(type) {
 	case []any:

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Messages are whole sentences for users, and never hold a password or token. An error that is none of these
-// kinds is a fault at run time, after which a write may or may not have happened; its message says which.
+// Messages are whole sentences for users, and never hold a password or token. A write that returns an error
+// has changed nothing, unless the error is an *OutcomeUnknown or a *NotRolledBack.
 
 type notFound string
 
@@ -59,4 +59,24 @@ type Stale struct {
 func (e *Stale) Error() string {
 	return fmt.Sprintf("The entity has changed since it was loaded (%s). Load it again and repeat the change.",
 		strings.Join(e.Fields, ", "))
+}
+
+// OutcomeUnknown means that a write may or may not have been made, as when the connection is lost at the commit.
+type OutcomeUnknown struct {
+	Cause error
+}
+
+func (e *OutcomeUnknown) Unwrap() error { return e.Cause }
+func (e *OutcomeUnknown) Error() string {
+	return e.Cause.Error() + " The outcome is unknown: check whether the change was made before you repeat it."
+}
+
+// NotRolledBack means that a write failed where no transaction could take it back.
+type NotRolledBack struct {
+	Cause error
+}
+
+func (e *NotRolledBack) Unwrap() error { return e.Cause }
+func (e *NotRolledBack) Error() string {
+	return e.Cause.Error() + " It could not be rolled back, so what it changed may remain."
 }

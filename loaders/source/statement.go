@@ -17,6 +17,8 @@ type Parameter struct {
 }
 
 // Outcome is what a statement gave.
+//
+// Deprecated: Use a RowWriter.
 type Outcome struct {
 	Rows     []any // each a map of column names to JSON values; never nil
 	Affected int64

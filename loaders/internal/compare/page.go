@@ -8,9 +8,9 @@ import (
 	"toolctl/loaders/source"
 )
 
-// Page sorts entities by a rank, unless that is nil, and cuts out the query's page.
-func Page(query source.Query, entities []*definitions.Entity, rank func(*definitions.Entity) []byte) []*definitions.Entity {
-	if rank != nil {
+// ScanPage sorts entities by a rank, if there is one and the query has a sort field, and passes those on its page to each.
+func ScanPage(query source.Query, entities []*definitions.Entity, rank func(*definitions.Entity) []byte, each func(*definitions.Entity) error) error {
+	if query.SortField != "" && rank != nil {
 		keys := make(map[*definitions.Entity][]byte, len(entities))
 		for _, entity := range entities {
 			keys[entity] = rank(entity)
@@ -27,5 +27,10 @@ func Page(query source.Query, entities []*definitions.Entity, rank func(*definit
 	if query.Limit > 0 {
 		entities = entities[:min(query.Limit, len(entities))]
 	}
-	return entities
+	for _, entity := range entities {
+		if err := each(entity); err != nil {
+			return err
+		}
+	}
+	return nil
 }

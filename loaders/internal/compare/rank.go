@@ -28,7 +28,7 @@ const (
 	rankMap
 )
 
-// Rank returns bytes that sort as a JSON value does, and that are equal for values of equal worth. The type is
+// Rank returns bytes that sort as a JSON value does, and that are equal for equal values. The type is
 // that of the value or, for a list, of its innermost items.
 func Rank(value any, as definitions.Type) []byte { return appendRank(nil, value, as) }
 

@@ -1,136 +1,134 @@
-// Package database owns connections, transactions, what differs between databases, and the wording of their errors.
+// Package database owns connections and transactions. What differs between databases is behind Dialect.
 package database
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"database/sql"
 	"sync"
+	"sync/atomic"
 
-	"toolctl/definitions"
-	"toolctl/loaders/internal/setting"
+	"golang.org/x/sync/semaphore"
+
+	"toolctl/loaders/internal/schema"
 )
 
-// Config says where a database is and how it may be used.
+const maxConnections = 8
+
+// Config says where a database is.
 type Config struct {
-	Title    string // what messages call it, such as "the store"
-	Setting  string // the setting that holds Location
-	Location string // may hold ${VAR}
-	Root     string // where a relative path starts
-	ReadOnly bool
-	Schema   *Schema // nil for a database that is not toolctl's own
+	Title    string  // what messages call it, such as "the store"
+	Setting  string  // the setting that holds Location
+	Location string  // may hold ${VAR}
+	Root     string  // where a relative path starts
+	Format   *Format // nil for a database that is not toolctl's own
 }
 
 // DB is a database that is connected to on first use. It is safe for concurrent use.
 type DB struct {
-	config Config
-	turn   chan struct{} // queues this process's writers, so that they do not poll against each other
+	config     Config
+	newDialect func(Config) (Dialect, error)
+	writer     *semaphore.Weighted // queues this process's writers to an embedded database, so that they do not poll
 
-	mutex   sync.Mutex
-	current *pool
+	mutex sync.Mutex
+	pool  *pool
+}
+
+// pool holds the connections to a database, and what is known about it.
+type pool struct {
+	*sql.DB
+	dialect       Dialect
+	traits        Traits
+	tables        sync.Map // name to *schema.Table
+	formatChecked atomic.Bool
 }
 
 // New opens nothing.
-func New(config Config) *DB {
-	return &DB{config: config, turn: make(chan struct{}, 1)}
+func New(config Config, newDialect func(Config) (Dialect, error)) *DB {
+	return &DB{config: config, newDialect: newDialect, writer: semaphore.NewWeighted(1)}
 }
 
-// Read runs statements that change nothing. Each sees the database as it is at that moment.
-func (db *DB) Read(ctx context.Context, read func(*Tx) error) error {
-	if s := db.sharing(ctx); s != nil {
-		return read(s.tx)
+// IsEmbedded reports whether the database runs in this process. It connects to nothing.
+func (db *DB) IsEmbedded() bool {
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	if db.pool != nil {
+		return db.pool.traits.Embedded
 	}
-	return db.use(ctx, false, read)
-}
-
-// Write runs statements in one transaction, which is undone if write fails.
-func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
-	if s := db.sharing(ctx); s != nil {
-		return s.write(ctx, write)
-	}
-	select {
-	case db.turn <- struct{}{}:
-		defer func() { <-db.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return db.use(ctx, false, func(tx *Tx) error { return tx.atomically(ctx, write) })
+	dialect, err := db.newDialect(db.config)
+	return err == nil && dialect.Traits().Embedded
 }
 
 // Close ends the connections. A later use connects again.
 func (db *DB) Close() error {
 	db.mutex.Lock()
 	defer db.mutex.Unlock()
-	return db.disconnect()
-}
-
-func (db *DB) disconnect() error {
-	if db.current == nil {
+	if db.pool == nil {
 		return nil
 	}
-	closing := db.current
-	db.current = nil
+	closing := db.pool
+	db.pool = nil
 	return closing.Close()
 }
 
-func (db *DB) use(ctx context.Context, create bool, work func(*Tx) error) error {
-	pool, err := db.connect(create)
+// checkOut returns a connection, which the caller must release. With create, it makes a database that is missing.
+// Without, it fails if the database lacks its Format.
+func (db *DB) checkOut(ctx context.Context, create bool) (*Conn, error) {
+	pool, err := db.openPool(create)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	tx, err := pool.take(ctx)
-	if err != nil {
-		return err
+	c, err := pool.liveConn(ctx)
+	if err != nil || create || db.config.Format == nil || pool.formatChecked.Load() {
+		return c, err
 	}
-	defer tx.release()
-	if db.config.Schema != nil && !pool.hasSchema.Load() {
-		if err := db.config.Schema.require(ctx, tx, create); err != nil {
-			return err
-		}
-		pool.hasSchema.Store(true)
+	if err := db.config.Format.check(ctx, c); err != nil {
+		c.release(ctx)
+		return nil, err
 	}
-	return work(tx)
+	pool.formatChecked.Store(true)
+	return c, nil
 }
 
-func (db *DB) connect(create bool) (*pool, error) {
+func (db *DB) openPool(create bool) (*pool, error) {
 	db.mutex.Lock()
 	defer db.mutex.Unlock()
-	if db.current != nil && !db.current.dialect.moved() {
-		return db.current, nil
+	if db.pool != nil {
+		if !db.pool.dialect.Moved() {
+			return db.pool, nil
+		}
+		_ = db.pool.Close() // what it was connected to is gone
+		db.pool = nil
 	}
-	_ = db.disconnect() // what they were connected to is gone
-	dialect, err := db.config.dialect()
+	dialect, err := db.newDialect(db.config)
 	if err != nil {
 		return nil, err
 	}
-	connections, err := dialect.open(create)
+	connections, err := dialect.Open(create)
 	if err != nil {
 		return nil, err
 	}
-	connections.SetMaxOpenConns(mostConnections)
-	connections.SetMaxIdleConns(mostConnections)
-	db.current = &pool{DB: connections, dialect: dialect, title: dialect.title()}
-	return db.current, nil
+	connections.SetMaxOpenConns(maxConnections)
+	connections.SetMaxIdleConns(maxConnections)
+	db.pool = &pool{DB: connections, dialect: dialect, traits: dialect.Traits()}
+	return db.pool, nil
 }
 
-// dialect is the one place where a kind of database is chosen.
-func (c Config) dialect() (dialect, error) {
-	location, err := setting.Expand(c.Location, c.Title, c.Setting)
-	if err != nil {
-		return nil, err
+// liveConn passes over the connections that died while idle.
+func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
+	for range maxConnections + 1 {
+		c := &Conn{pool: p, prepared: map[string]*sql.Stmt{}, tables: map[string]*schema.Table{}}
+		err := c.withLockRetry(ctx, func() (err error) {
+			c.SQL, err = p.Conn(ctx)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if c.cancel, err = p.dialect.Ping(ctx, c.SQL); err == nil {
+			return c, nil
+		}
+		c.discard = true
+		c.release(ctx)
 	}
-	switch definitions.KindOf(location) {
-	case definitions.PostgreSQL:
-		return newPostgres(c, location)
-	case definitions.MySQL:
-		return newMySQL(c, location)
-	}
-	if path, ok := strings.CutPrefix(location, "sqlite:"); ok || c.Schema != nil && !strings.Contains(location, "://") {
-		return newSQLite(c, path)
-	}
-	// The location is not shown, as it may hold a password.
-	return nil, unavailable("Cannot use %s: toolctl does not support that kind of URL. Set %s to a sqlite:, postgres:// or mysql:// URL.",
-		c.Title, c.Setting)
+	return nil, Unavailable("Cannot use %s: the server ends every connection at once. Check its log.", p.dialect.Title())
 }
-
-func (c Config) titleAt(place string) string { return fmt.Sprintf("%s (%s)", c.Title, place) }

@@ -5,99 +5,113 @@ import (
 	"database/sql"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
-// dialect is what differs between kinds of database. Each value stands for one database.
-type dialect interface {
-	connecting
-	spelling
-	cataloguing
-	running
+// Dialect is what differs between kinds of database. Each value stands for one database.
+type Dialect interface {
+	Connector
+	Syntax
+	Catalog
+	Executor
 }
 
-type connecting interface {
-	// title names the database in messages, without any password.
-	title() string
-	// open waits for nothing. Unless create is set, it makes no database that is missing.
-	open(create bool) (*sql.DB, error)
-	// greet checks that a connection is alive, and returns what cancels its statements.
-	greet(ctx context.Context, conn *sql.Conn) (interrupter, error)
-	// moved reports whether open connections no longer lead to what the location names.
-	moved() bool
-	// mustRetry reports whether the statement only found the database locked.
-	mustRetry(err error) bool
-	// explain puts a driver's error in toolctl's words.
-	explain(err error) error
-	// words returns what the database says of a statement that it refused, or "" for a fault of another kind.
-	words(err error) string
+// Traits are the differences that are plain data.
+type Traits struct {
+	Embedded bool // it runs in this process, and takes one writer at a time
+
+	Begin, Commit string
+	Isolation     string // ends Begin for toolctl's own writes, which must read a locked row afresh
+	RowLock       string // ends a SELECT whose rows must not change until the transaction ends
+	NullsLast     bool   // by default, null sorts above every value
 }
 
-type spelling interface {
-	begin() string
-	quote(name string) string
-	// mark stands for a statement's nth value, counting from 1.
-	mark(n int) string
-	// direction ends a sort term, such that null is below every value.
-	direction(descending bool) string
-	rowLock() string
-	// holds is the condition that a text expression holds part, in any case.
-	holds(s *Statement, text, part string) string
-	startsWith(s *Statement, text, prefix string) string
-	// isText is the condition that a text expression is exactly value.
-	isText(s *Statement, text, value string) string
+// Connector connects to the database and words its errors.
+type Connector interface {
+	Traits() Traits
+	// Title names the database in messages, without any password.
+	Title() string
+	// Open waits for nothing. Unless create is set, it makes no database that is missing.
+	Open(create bool) (*sql.DB, error)
+	// Moved reports whether open connections no longer lead to what the location names.
+	Moved() bool
+	// Ping checks that a connection is alive, and returns the function that cancels its running statement.
+	Ping(ctx context.Context, conn *sql.Conn) (cancel func(context.Context), err error)
+	// Explain turns a driver's error into one of this package's or of package source.
+	Explain(err error) error
+	// Message returns what the database says of a statement that it refused, or "" for a fault of another kind.
+	Message(err error) string
+	// KeptWrites reports whether the rollback just made, or the loss of the connection, has left writes behind.
+	// An error means that it cannot tell.
+	KeptWrites(ctx context.Context, c *Conn) (bool, error)
 }
 
-// keeping is what a dialect adds if its database can hold a Schema.
-type keeping interface {
-	// prefix starts the names of toolctl's own tables and indexes.
-	prefix() string
-	// member is a field of the JSON object that an expression yields as text.
-	member(object string, field *definitions.Value) Operand
-	// version is 0 for a database that is still blank, and an error for someone else's.
-	version(ctx context.Context, tx *Tx) (int, error)
-	// prepare readies a blank database, outside any transaction.
-	prepare(ctx context.Context, tx *Tx) error
-	// exclude keeps others from making the schema until the transaction ends.
-	exclude(ctx context.Context, tx *Tx) error
-	stamp(ctx context.Context, tx *Tx, version int) error
+// Syntax writes the parts of a statement.
+type Syntax interface {
+	Quote(name string) string
+	// Placeholder stands for a statement's nth value, counting from 1.
+	Placeholder(n int) string
+	// TextEquals, HasPrefix and Contains are conditions on a text expression. Only Contains ignores case.
+	TextEquals(b *Builder, text, value string) string
+	HasPrefix(b *Builder, text, prefix string) string
+	Contains(b *Builder, text, part string) string
 }
 
-// cataloguing works with tables that toolctl did not make.
-type cataloguing interface {
-	tableNames(ctx context.Context, tx *Tx) ([]string, error)
-	// table returns nil if there is no table or view of that name.
-	table(ctx context.Context, tx *Tx, name string) (*Table, error)
-	// insert runs an INSERT and returns the new row's key as a JSON value, or nil. Given is the key in the INSERT, or nil.
-	insert(ctx context.Context, s *Statement, text string, key *Column, given any) (any, error)
+// Catalog works with tables that toolctl did not make.
+type Catalog interface {
+	TableNames(ctx context.Context, c *Conn) ([]string, error)
+	// Table returns nil if there is no table or view of that name.
+	Table(ctx context.Context, c *Conn, name string) (*schema.Table, error)
+	// TableVersion is a cheaper way to get the Version that Table would now return.
+	TableVersion(ctx context.Context, c *Conn, table *schema.Table) (string, error)
+	Codec(table *schema.Table, column *schema.Column) Codec
+	// Insert runs an INSERT and returns the new row's ID. If the database does not say, that is the one given, if any.
+	Insert(ctx context.Context, b *Builder, text string, table *schema.Table, key *schema.Column, given string) (id string, err error)
 }
 
-// running runs the statements of tools.
-type running interface {
-	run(ctx context.Context, tx *Tx, statement source.Statement, into *result) error
-	// reset undoes all that a statement may have set on the connection, and reports whether it could.
-	reset(ctx context.Context, tx *Tx) bool
+// Executor runs the statements of tools.
+type Executor interface {
+	// Execute may return ErrNeedsAutocommit, provided that a rollback undoes all it has done.
+	Execute(ctx context.Context, c *Conn, statement source.Statement, result *Result) error
+	// ReadOnly calls execute such that it cannot write, whether or not the connection is in a transaction.
+	ReadOnly(ctx context.Context, c *Conn, execute func() error) error
+	// Reset undoes all that a statement may have set on the connection, and reports whether it could.
+	Reset(ctx context.Context, c *Conn) bool
+}
+
+// StoreDialect is what a Dialect adds if its database can hold a Format.
+type StoreDialect interface {
+	// TablePrefix starts the names of toolctl's own tables and indexes.
+	TablePrefix() string
+	// Member is a field of the JSON object that an expression yields as text.
+	Member(object string, field *definitions.Value) Operand
+	// FormatVersion is 0 for a database that is still blank, and an error for another program's.
+	FormatVersion(ctx context.Context, c *Conn) (int, error)
+	// CreateStatements returns one statement that readies a blank database, to run before the transaction; one
+	// that keeps other processes from creating the tables meanwhile; and one that records the version.
+	CreateStatements(version int) (prepare, lock, record string)
 }
 
 // Codec carries one column's values between JSON and the database.
 type Codec interface {
 	Operand
-	// Selected is the expression whose result Read takes.
+	// Selected is the expression whose result Decode takes.
 	Selected() string
-	// Read returns a JSON value. What does not fit the column's type comes back as it is.
-	Read(stored any) any
-	// Write returns the expression that stores a JSON value, or a *source.Rejected.
-	Write(ctx context.Context, s *Statement, value any) (string, error)
-	// Spells is the condition that Text is exactly id. It uses an index where it can.
-	Spells(s *Statement, id string) string
+	// Decode returns a JSON value. What does not fit the column's type comes back as it is.
+	Decode(stored any) any
+	// Encode returns the expression that stores a JSON value, or a *source.Rejected.
+	Encode(ctx context.Context, b *Builder, value any) (string, error)
+	// MatchID is the condition that Text is exactly id. It uses an index where it can.
+	MatchID(b *Builder, id string) string
 }
 
 // Operand is something that a query can filter and sort by. Its methods return SQL.
 type Operand interface {
 	// Equals is the condition that it equals a JSON value, or is a list that holds it.
-	Equals(s *Statement, value any) string
-	// Text is its value as definitions.AsText spells it, or null.
+	Equals(b *Builder, value any) string
+	// Text is its value as definitions.AsText formats it, or null.
 	Text() string
-	// SortKey orders values by their worth.
+	// SortKey orders by value. It is empty where only toolctl can, in memory.
 	SortKey() string
 }

@@ -17,7 +17,7 @@ type client struct {
 	title, setting string
 	entry          url.URL
 	authorization  string
-	secrets        []string // the longer spellings first
+	secrets        []string // the longer forms first
 }
 
 func newClient(web *http.Client, settings definitions.Source) (*client, error) {

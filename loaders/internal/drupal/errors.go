@@ -35,7 +35,7 @@ func (c *client) describe(a *answer) string {
 }
 
 func (c *client) unknownOutcome(reason error) error {
-	return fmt.Errorf("The outcome of the write to %s is unknown: %w. Check the site before trying again.", c.title, reason)
+	return &source.OutcomeUnknown{Cause: fmt.Errorf("The write to %s was not confirmed: %w.", c.title, reason)}
 }
 
 // refusal explains an answer that is not what was asked for, when nothing was changed.

@@ -20,12 +20,12 @@ const (
 	sortPlace   = "sort_field"
 )
 
-// List merges the bundles, each sorted by the site. It counts the offset itself, because the site's offsets
+// Scan merges the bundles, each sorted by the site. It counts the offset itself, because the site's offsets
 // include rows that the user may not see.
-func (l *loader) List(ctx context.Context, q source.Query) ([]*definitions.Entity, error) {
-	e, err := l.open(ctx)
+func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*definitions.Entity) error) error {
+	e, err := repo.open(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	end := math.MaxInt
 	if q.Limit > 0 {
@@ -33,14 +33,13 @@ func (l *loader) List(ctx context.Context, q source.Query) ([]*definitions.Entit
 	}
 	pagers, err := e.startPagers(ctx, q, end)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	byHead := e.headOrder(q)
-	var entities []*definitions.Entity
 	for position := range end {
 		for _, p := range pagers {
 			if err := p.fill(ctx, end-position); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		if pagers = slices.DeleteFunc(pagers, func(p *pager) bool { return len(p.queue) == 0 }); len(pagers) == 0 {
@@ -48,11 +47,13 @@ func (l *loader) List(ctx context.Context, q source.Query) ([]*definitions.Entit
 		}
 		first := slices.MinFunc(pagers, byHead)
 		if position >= q.Offset {
-			entities = append(entities, e.entity(first.queue[0]))
+			if err := each(e.entity(first.queue[0])); err != nil {
+				return err
+			}
 		}
 		first.queue = first.queue[1:]
 	}
-	return entities, nil
+	return nil
 }
 
 func (e *endpoint) startPagers(ctx context.Context, q source.Query, needed int) ([]*pager, error) {

@@ -58,10 +58,10 @@ func (o ordering) compare(a, b any) int {
 
 // amount returns nil for what is not a number. Decimal fields arrive as text.
 func (o ordering) amount(value any) *big.Float {
-	spelled := definitions.AsText(value)
-	if _, isNumber := value.(json.Number); !isNumber && (o.decimal == nil || !o.decimal.MatchString(spelled)) {
+	written := definitions.AsText(value)
+	if _, isNumber := value.(json.Number); !isNumber && (o.decimal == nil || !o.decimal.MatchString(written)) {
 		return nil
 	}
-	amount, _ := new(big.Float).SetPrec(128).SetString(spelled)
+	amount, _ := new(big.Float).SetPrec(128).SetString(written)
 	return amount
 }

@@ -21,7 +21,7 @@ type condition struct {
 	alternative    bool // one of a group in which any may hold
 }
 
-// parameters spells a query for one bundle.
+// parameters writes a query for one bundle.
 func (e *endpoint) parameters(q source.Query, s shape) url.Values {
 	key := keyAmong(e.resource, s)
 	var conditions []condition
@@ -82,7 +82,7 @@ func sortPath(name string, s shape) string {
 	return name
 }
 
-// equals returns the conditions under which a field holds a value, spelled as Drupal's database keeps it.
+// equals returns the conditions under which a field holds a value, written as Drupal's database keeps it.
 func equals(path string, k kind, value any) []condition {
 	if id := targetUUID(value); id != "" {
 		k, value = reference, id
@@ -103,17 +103,17 @@ func equals(path string, k kind, value any) []condition {
 		return conditions
 	}
 
-	spelled := definitions.AsText(value)
+	written := definitions.AsText(value)
 	switch {
 	case k == formatted:
 		path += ".value"
-	case k == reference && (value == nil || isUUID(spelled)):
+	case k == reference && (value == nil || isUUID(written)):
 		path += ".id"
 	case k == reference:
 		path += targetID
 	}
-	c := condition{path: path, operator: "=", values: []string{spelled}}
-	moment, err := time.Parse(time.RFC3339, strings.ToUpper(spelled))
+	c := condition{path: path, operator: "=", values: []string{written}}
+	moment, err := time.Parse(time.RFC3339, strings.ToUpper(written))
 	seconds := strconv.FormatInt(moment.Unix(), 10)
 	switch isMoment := err == nil && moment.Nanosecond() == 0; {
 	case value == nil:
@@ -125,7 +125,7 @@ func equals(path string, k kind, value any) []condition {
 	case isMoment && k == timestamp:
 		c.values = []string{seconds}
 	case isMoment && k != text && k != formatted:
-		c.operator, c.values = "IN", []string{moment.UTC().Format("2006-01-02T15:04:05"), seconds, spelled}
+		c.operator, c.values = "IN", []string{moment.UTC().Format("2006-01-02T15:04:05"), seconds, written}
 	}
 	return []condition{c}
 }

@@ -164,7 +164,7 @@ func TestHiddenAndLabelFields(t *testing.T) {
 	f := start(t)
 	f.same(f.create("article", `{"title":"Secret","field_code":"K-9"}`).Label, "Secret")
 	f.same(f.create("page", `{}`).Label, "2")
-	f.nodes = f.site(f.Source()).Loader(&definitions.EntityType{ID: "node", LabelField: "field_code", Hidden: []string{"title"}})
+	f.nodes.Repository = f.site(f.Source()).Repository(&definitions.EntityType{ID: "node", LabelField: "field_code", Hidden: []string{"title"}})
 	_, shown := f.load("1").Fields["title"]
 	f.same(shown, false)
 	f.same(f.load("1").Label, "K-9")

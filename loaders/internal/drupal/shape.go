@@ -120,8 +120,8 @@ func (e *endpoint) couldBeID(s shape, id string) bool {
 	return err == nil && strconv.FormatInt(parsed, 10) == id
 }
 
-func (l *loader) Fields(ctx context.Context, bundle string) (source.Fields, error) {
-	e, err := l.open(ctx)
+func (repo *repository) Fields(ctx context.Context, bundle string) (source.Fields, error) {
+	e, err := repo.open(ctx)
 	if err != nil {
 		return source.Fields{}, err
 	}
@@ -137,7 +137,7 @@ func (l *loader) Fields(ctx context.Context, bundle string) (source.Fields, erro
 	}
 	fields := source.Fields{Open: true, Key: keyAmong(e.resource, all)}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if !slices.Contains(l.entityType.Hidden, name) {
+		if !slices.Contains(repo.entityType.Hidden, name) {
 			fields.Values = append(fields.Values, &definitions.Value{
 				Name: name, Type: all[name].valueType(), Label: definitions.DefaultLabel(name), Optional: true,
 			})

@@ -55,9 +55,9 @@ func NewSite(settings definitions.Source) *Site {
 // Close ends the site's connections.
 func (s *Site) Close() { s.http.CloseIdleConnections() }
 
-// Loader returns the loader of a type. It opens nothing.
-func (s *Site) Loader(t *definitions.EntityType) source.Loader {
-	return &loader{site: s, entityType: t}
+// Repository returns the repository of a type. It opens nothing.
+func (s *Site) Repository(t *definitions.EntityType) source.Repository {
+	return &repository{site: s, entityType: t}
 }
 
 // collections returns where each resource type is, once the site has shown that it knows who is asking.

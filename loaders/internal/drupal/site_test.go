@@ -46,7 +46,7 @@ func TestLoginIsCheckedAgainLater(t *testing.T) {
 		r.SetBasicAuth(drupaltest.Editor, "revoked")
 		site.ServeHTTP(w, r)
 	})
-	f.nodes.(*loader).site.index.expires = time.Time{}
+	f.nodes.Repository.(*repository).site.index.expires = time.Time{}
 	fails[*source.Unavailable](f, f.tryList(source.Query{}), "did not accept the credentials")
 }
 
@@ -105,7 +105,7 @@ func TestWaitingStopsWithTheContext(t *testing.T) {
 
 func TestSilentSiteTimesOut(t *testing.T) {
 	f := start(t)
-	f.nodes.(*loader).site.http.Timeout = 100 * time.Millisecond
+	f.nodes.Repository.(*repository).site.http.Timeout = 100 * time.Millisecond
 	f.Intercept(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
 	fails[*source.Unavailable](f, f.tryList(source.Query{}))
 }

@@ -1,6 +1,7 @@
 package drupal
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -19,7 +20,29 @@ const absentUUID = "11111111-2222-4333-8444-555555555555"
 type fixture struct {
 	*testing.T
 	*drupaltest.Server
-	nodes source.Loader
+	nodes entities
+}
+
+// entities has a short method for each use of a repository.
+type entities struct{ source.Repository }
+
+func (e entities) List(ctx context.Context, query source.Query) ([]*definitions.Entity, error) {
+	return source.List(ctx, e, query)
+}
+
+func (e entities) Create(ctx context.Context, bundle string, fields map[string]any) (*definitions.Entity, error) {
+	_, after, err := e.Write(ctx, source.Write{Action: source.Create, Bundle: bundle, Fields: fields})
+	return after, err
+}
+
+func (e entities) Update(ctx context.Context, id string, fields, expected map[string]any) (*definitions.Entity, error) {
+	_, after, err := e.Write(ctx, source.Write{Action: source.Update, ID: id, Fields: fields, Expected: expected})
+	return after, err
+}
+
+func (e entities) Delete(ctx context.Context, id string, expected map[string]any) error {
+	_, _, err := e.Write(ctx, source.Write{Action: source.Delete, ID: id, Expected: expected})
+	return err
 }
 
 func start(t *testing.T) fixture {
@@ -47,13 +70,13 @@ func (f fixture) site(settings definitions.Source) *Site {
 	return site
 }
 
-func (f fixture) open(resource string) source.Loader {
-	return f.site(f.Source()).Loader(&definitions.EntityType{ID: resource, Resource: resource})
+func (f fixture) open(resource string) entities {
+	return entities{f.site(f.Source()).Repository(&definitions.EntityType{ID: resource, Resource: resource})}
 }
 
 // through returns the fixture with its nodes reached by other settings.
 func (f fixture) through(settings definitions.Source) fixture {
-	f.nodes = f.site(settings).Loader(&definitions.EntityType{ID: "node", Resource: "node"})
+	f.nodes = entities{f.site(settings).Repository(&definitions.EntityType{ID: "node", Resource: "node"})}
 	return f
 }
 
@@ -174,6 +197,6 @@ func fails[E error](f fixture, err error, parts ...string) {
 
 func (f fixture) outcomeUnknown(err error) {
 	f.Helper()
-	fails[error](f, err, "outcome", "is unknown")
+	fails[*source.OutcomeUnknown](f, err, "outcome is unknown")
 	f.same(errors.As(err, new(*source.Unavailable)) || errors.As(err, new(*source.Denied)), false)
 }

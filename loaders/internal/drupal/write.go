@@ -13,16 +13,42 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
+	"toolctl/loaders/source"
 	"toolctl/validation"
 )
 
 const needsIdentifiers = `Must be a resource identifier such as {"type": "user--user", "id": "<uuid>"}, a list of them, or null.`
 
-func (l *loader) Create(ctx context.Context, bundle string, fields map[string]any) (*definitions.Entity, error) {
-	e, err := l.open(ctx)
+// Write reads an entity just before it is changed, which is the nearest that JSON:API has to a lock.
+func (repo *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
+	e, err := repo.open(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	if write.Action == source.Create {
+		after, err = e.create(ctx, write.Bundle, write.Fields)
+		return nil, after, err
+	}
+	current, err := e.find(ctx, write.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, exists := e.collections[current.bundle()]; !exists {
+		return nil, nil, e.unavailable("the site's index lacks the bundle of this %s.", e.resource)
+	}
+	before = e.entity(current)
+	fields, err := compare.FieldsToSet(write, before.Fields)
+	if err != nil {
+		return nil, nil, err
+	}
+	if write.Action == source.Delete {
+		return before, nil, e.delete(ctx, current)
+	}
+	after, err = e.update(ctx, current, fields)
+	return before, after, err
+}
+
+func (e *endpoint) create(ctx context.Context, bundle string, fields map[string]any) (*definitions.Entity, error) {
 	if _, exists := e.collections[bundle]; !exists {
 		return nil, e.unavailable("the site's resource '%s' has no bundle '%s'.", e.resource, bundle)
 	}
@@ -49,11 +75,7 @@ func (l *loader) Create(ctx context.Context, bundle string, fields map[string]an
 	return nil, e.writeRefusal(a, "create this "+e.resource, fields)
 }
 
-func (l *loader) Update(ctx context.Context, id string, fields, expected map[string]any) (*definitions.Entity, error) {
-	e, current, err := l.openFresh(ctx, id, expected)
-	if err != nil {
-		return nil, err
-	}
+func (e *endpoint) update(ctx context.Context, current resource, fields map[string]any) (*definitions.Entity, error) {
 	if len(fields) == 0 { // an empty PATCH would still make a revision
 		return e.entity(current), nil
 	}
@@ -71,32 +93,12 @@ func (l *loader) Update(ctx context.Context, id string, fields, expected map[str
 	return e.entity(a.Data[0]), nil
 }
 
-func (l *loader) Delete(ctx context.Context, id string, expected map[string]any) error {
-	e, current, err := l.openFresh(ctx, id, expected)
-	if err != nil {
-		return err
-	}
+func (e *endpoint) delete(ctx context.Context, current resource) error {
 	a, err := e.send(ctx, http.MethodDelete, e.individual(current.bundle(), current.ID), nil)
 	if err != nil || a.status == http.StatusNoContent {
 		return err
 	}
 	return e.writeRefusal(a, "delete this "+e.resource, nil)
-}
-
-// openFresh reads an entity just before it is written, which is the nearest that JSON:API has to a conditional write.
-func (l *loader) openFresh(ctx context.Context, id string, expected map[string]any) (*endpoint, resource, error) {
-	e, err := l.open(ctx)
-	if err != nil {
-		return nil, resource{}, err
-	}
-	current, err := e.find(ctx, id)
-	if err != nil {
-		return nil, resource{}, err
-	}
-	if _, exists := e.collections[current.bundle()]; !exists {
-		return nil, resource{}, e.unavailable("the site's index lacks the bundle of this %s.", e.resource)
-	}
-	return e, current, compare.CheckFresh(e.entity(current).Fields, expected)
 }
 
 // payload returns the document that sets fields on a resource.

@@ -12,11 +12,11 @@ import (
 )
 
 // Fields describes the keys that any readable file has, each by the type that all of its values share.
-func (l *Loader) Fields(context.Context, string) (source.Fields, error) {
-	ids, err := l.ids()
+func (r *repository) Fields(context.Context, string) (source.Fields, error) {
+	ids, err := r.ids()
 	types := map[string]definitions.Type{}
 	for _, id := range ids {
-		if entity, err := l.read(id); err == nil {
+		if entity, err := r.read(id); err == nil {
 			for name, value := range entity.Fields {
 				types[name] = widen(types[name], value)
 			}

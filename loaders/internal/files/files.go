@@ -15,35 +15,36 @@ import (
 	"toolctl/loaders/source"
 )
 
-// Loader reads the files that one pattern matches.
-type Loader struct {
+// repository reads the files that one pattern matches.
+type repository struct {
 	entityType     *definitions.EntityType
 	folder, shown  string // the pattern's folder, as a full path and as messages show it
 	prefix, suffix string // what stands around the ID in a file's name
 }
 
-// New returns the loader of a type that has Files.
-func New(root string, t *definitions.EntityType) *Loader {
-	l := &Loader{entityType: t, shown: filepath.Dir(t.Files)}
-	if l.folder = l.shown; !filepath.IsAbs(l.folder) {
-		l.folder = filepath.Join(root, l.folder)
+// New returns the repository of a type that has Files.
+func New(root string, t *definitions.EntityType) source.Repository {
+	r := &repository{entityType: t, shown: filepath.Dir(t.Files)}
+	r.folder = r.shown
+	if !filepath.IsAbs(r.folder) {
+		r.folder = filepath.Join(root, r.folder)
 	}
-	l.prefix, l.suffix, _ = strings.Cut(filepath.Base(t.Files), "*")
-	return l
+	r.prefix, r.suffix, _ = strings.Cut(filepath.Base(t.Files), "*")
+	return r
 }
 
 // ids lists the IDs in order. They come from the folder's entries, so no ID can lead out of it.
-func (l *Loader) ids() ([]string, error) {
-	entries, err := os.ReadDir(l.folder)
+func (r *repository) ids() ([]string, error) {
+	entries, err := os.ReadDir(r.folder)
 	if err != nil {
 		return nil, &source.Unavailable{Message: fmt.Sprintf("The folder '%s', which holds the entities of type %s, cannot be read: %v.",
-			l.shown, l.entityType.ID, definitions.WithoutPath(err))}
+			r.shown, r.entityType.ID, definitions.WithoutPath(err))}
 	}
 	var ids []string
 	for _, entry := range entries {
-		rest, starts := strings.CutPrefix(entry.Name(), l.prefix)
-		id, ends := strings.CutSuffix(rest, l.suffix)
-		if starts && ends && id != "" && !entry.IsDir() && (l.prefix != "" || id[0] != '.') {
+		rest, starts := strings.CutPrefix(entry.Name(), r.prefix)
+		id, ends := strings.CutSuffix(rest, r.suffix)
+		if starts && ends && id != "" && !entry.IsDir() && (r.prefix != "" || id[0] != '.') {
 			ids = append(ids, id)
 		}
 	}
@@ -52,21 +53,21 @@ func (l *Loader) ids() ([]string, error) {
 }
 
 // Load reads the file that has this ID in its name.
-func (l *Loader) Load(_ context.Context, id string) (*definitions.Entity, error) {
-	ids, err := l.ids()
+func (r *repository) Load(_ context.Context, id string) (*definitions.Entity, error) {
+	ids, err := r.ids()
 	if err != nil {
 		return nil, err
 	}
 	if !slices.Contains(ids, id) {
 		return nil, source.ErrNotFound
 	}
-	return l.read(id)
+	return r.read(id)
 }
 
-func (l *Loader) read(id string) (*definitions.Entity, error) {
-	name := l.prefix + id + l.suffix
-	at := definitions.Position{File: filepath.ToSlash(filepath.Join(l.shown, name))}
-	value, err := parse(filepath.Join(l.folder, name), at.File)
+func (r *repository) read(id string) (*definitions.Entity, error) {
+	name := r.prefix + id + r.suffix
+	at := definitions.Position{File: filepath.ToSlash(filepath.Join(r.shown, name))}
+	value, err := parse(filepath.Join(r.folder, name), at.File)
 	fields, isMap := value.(map[string]any)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -80,7 +81,7 @@ func (l *Loader) read(id string) (*definitions.Entity, error) {
 	case !isMap:
 		return nil, at.Errorf("A config entity's file must hold a map of fields.")
 	}
-	t := l.entityType
+	t := r.entityType
 	for _, hidden := range t.Hidden {
 		delete(fields, hidden)
 	}
@@ -110,23 +111,10 @@ func parse(path, shown string) (any, error) {
 }
 
 // Bundles returns the type's one bundle.
-func (l *Loader) Bundles(context.Context) ([]definitions.Bundle, error) {
-	return []definitions.Bundle{{ID: l.entityType.ID, Label: l.entityType.Label}}, nil
+func (r *repository) Bundles(context.Context) ([]definitions.Bundle, error) {
+	return []definitions.Bundle{{ID: r.entityType.ID, Label: r.entityType.Label}}, nil
 }
 
-func (l *Loader) readOnly() error {
-	return &source.Denied{Message: "Config entities are read-only. Edit the file in '" + l.shown + "'."}
+func (r *repository) Write(context.Context, source.Write) (before, after *definitions.Entity, err error) {
+	return nil, nil, &source.Denied{Message: "Config entities are read-only. Edit the file in '" + r.shown + "'."}
 }
-
-// Create refuses: config entities are read-only.
-func (l *Loader) Create(context.Context, string, map[string]any) (*definitions.Entity, error) {
-	return nil, l.readOnly()
-}
-
-// Update refuses: config entities are read-only.
-func (l *Loader) Update(context.Context, string, map[string]any, map[string]any) (*definitions.Entity, error) {
-	return nil, l.readOnly()
-}
-
-// Delete refuses: config entities are read-only.
-func (l *Loader) Delete(context.Context, string, map[string]any) error { return l.readOnly() }

@@ -12,11 +12,11 @@ import (
 	"toolctl/loaders/source"
 )
 
-// List reads no more files than it must: in order of ID, it stops when the page is full.
-func (l *Loader) List(ctx context.Context, query source.Query) ([]*definitions.Entity, error) {
-	ids, err := l.ids()
+// Scan reads no more files than it must: in order of ID, it stops when the page is full.
+func (r *repository) Scan(ctx context.Context, query source.Query, each func(*definitions.Entity) error) error {
+	ids, err := r.ids()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if query.Descending {
 		slices.Reverse(ids)
@@ -29,20 +29,17 @@ func (l *Loader) List(ctx context.Context, query source.Query) ([]*definitions.E
 		if !strings.HasPrefix(id, query.IDPrefix) {
 			continue
 		}
-		entity, err := l.read(id)
+		entity, err := r.read(id)
 		if err = cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, source.ErrNotFound) {
-			return nil, err
+			return err
 		}
 		if entity != nil && matches(entity, query) {
 			found = append(found, entity)
 		}
 	}
-	if query.SortField == "" {
-		return compare.Page(query, found, nil), nil
-	}
-	return compare.Page(query, found, func(e *definitions.Entity) []byte {
+	return compare.ScanPage(query, found, func(e *definitions.Entity) []byte {
 		return compare.Rank(e.Fields[query.SortField], definitions.TypeAny)
-	}), nil
+	}, each)
 }
 
 func matches(entity *definitions.Entity, query source.Query) bool {

@@ -8,22 +8,21 @@ import (
 	"toolctl/loaders/source"
 )
 
-// Bundles implements source.Loader.
-func (l *Loader) Bundles(context.Context) ([]definitions.Bundle, error) {
-	if len(l.entityType.Bundles) == 0 {
-		return []definitions.Bundle{{ID: l.entityType.ID, Label: l.entityType.Label}}, nil
+func (r *repository) Bundles(context.Context) ([]definitions.Bundle, error) {
+	if len(r.entityType.Bundles) == 0 {
+		return []definitions.Bundle{{ID: r.entityType.ID, Label: r.entityType.Label}}, nil
 	}
-	return l.entityType.Bundles, nil
+	return r.entityType.Bundles, nil
 }
 
-// Fields implements source.Loader. A bundle that is no longer declared has the type's own fields.
-func (l *Loader) Fields(_ context.Context, bundle string) (source.Fields, error) {
-	return source.Fields{Values: l.declared(bundle)}, nil
+// Fields gives a bundle that is no longer declared the type's own fields.
+func (r *repository) Fields(_ context.Context, bundle string) (source.Fields, error) {
+	return source.Fields{Values: r.declared(bundle)}, nil
 }
 
-func (l *Loader) declared(bundleID string) definitions.Values {
-	fields := slices.Clone(l.entityType.Fields)
-	for _, bundle := range l.entityType.Bundles {
+func (r *repository) declared(bundleID string) definitions.Values {
+	fields := slices.Clone(r.entityType.Fields)
+	for _, bundle := range r.entityType.Bundles {
 		if bundleID != "" && bundleID != bundle.ID {
 			continue
 		}

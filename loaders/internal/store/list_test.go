@@ -7,24 +7,25 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/sqlite"
 	"toolctl/loaders/source"
 )
 
 // A plan of one step that searches an index neither scans nor sorts, so its cost does not grow with the store.
 func TestPagesByIDComeStraightFromAnIndex(t *testing.T) {
-	db := database.New(database.Config{Location: "store.db", Root: t.TempDir(), Schema: Schema()})
+	db := database.New(database.Config{Location: "store.db", Root: t.TempDir(), Format: Format()}, sqlite.New)
 	defer func() { _ = db.Close() }()
-	if err := db.MakeAndWrite(t.Context(), func(*database.Tx) error { return nil }); err != nil {
+	if err := db.CreateAndWrite(t.Context(), func(*database.Conn) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	loader := New(db, &definitions.EntityType{ID: "node"})
+	nodes := &repository{db, &definitions.EntityType{ID: "node"}}
 	for _, descending := range []bool{false, true} {
 		for bundle, want := range map[string]string{"": "(type=?)", "page": "(type=? AND bundle=?)"} {
 			var plan [][]any
-			err := db.Read(t.Context(), func(tx *database.Tx) (err error) {
-				s := tx.Statement()
+			err := db.Read(t.Context(), func(conn *database.Conn) (err error) {
+				b := conn.Builder()
 				query := source.Query{Bundle: bundle, Descending: descending, Limit: 10}
-				plan, err = s.Query(t.Context(), "EXPLAIN QUERY PLAN "+loader.selection(s, query))
+				plan, err = b.Query(t.Context(), "EXPLAIN QUERY PLAN "+nodes.selection(b, query))
 				return err
 			})
 			if err != nil || len(plan) != 1 || !strings.Contains(fmt.Sprint(plan), want) {

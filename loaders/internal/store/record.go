@@ -11,8 +11,8 @@ import (
 	"toolctl/loaders/source"
 )
 
-func selectRecords(s *database.Statement) string {
-	return "SELECT id, bundle, uuid, fields FROM " + s.Own("entities") + " WHERE "
+func selectRecords(b *database.Builder) string {
+	return "SELECT id, bundle, uuid, fields FROM " + b.StoreTable("entities") + " WHERE "
 }
 
 // record is an entity as it is stored, with any fields that are no longer declared.
@@ -22,29 +22,33 @@ type record struct {
 	fields       map[string]any
 }
 
-func (l *Loader) decode(row []any) (record, error) {
-	var r record
-	r.id, _ = row[0].(int64)
-	r.bundle, _ = row[1].(string)
-	r.uuid, _ = row[2].(string)
+func (r *repository) decode(row []any) (record, error) {
+	var stored record
+	stored.id, _ = row[0].(int64)
+	stored.bundle, _ = row[1].(string)
+	stored.uuid, _ = row[2].(string)
 	text, _ := row[3].(string)
-	// Not ParseJSON: whatever was stored must load, whatever the limits on input.
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&r.fields); err != nil || r.fields == nil {
-		return r, &source.Unavailable{Message: fmt.Sprintf(
-			"The store is damaged: the fields of %s %d are not a JSON object. Restore it from a backup.", l.entityType.ID, r.id)}
+	if err := unmarshal(text, &stored.fields); err != nil || stored.fields == nil {
+		return stored, &source.Unavailable{Message: fmt.Sprintf(
+			"The store is damaged: the fields of %s %d are not a JSON object. Restore it from a backup.", r.entityType.ID, stored.id)}
 	}
-	return r, nil
+	return stored, nil
 }
 
-func (l *Loader) entity(r record) *definitions.Entity {
-	id := strconv.FormatInt(r.id, 10)
+func (r *repository) entity(stored record) *definitions.Entity {
+	id := strconv.FormatInt(stored.id, 10)
 	fields := map[string]any{}
-	for _, field := range l.declared(r.bundle) {
-		fields[field.Name] = r.fields[field.Name]
+	for _, field := range r.declared(stored.bundle) {
+		fields[field.Name] = stored.fields[field.Name]
 	}
 	return &definitions.Entity{
-		Type: l.entityType.ID, Bundle: r.bundle, ID: id, UUID: r.uuid, Label: l.entityType.LabelOf(id, fields), Fields: fields,
+		Type: r.entityType.ID, Bundle: stored.bundle, ID: id, UUID: stored.uuid, Label: r.entityType.LabelOf(id, fields), Fields: fields,
 	}
+}
+
+// unmarshal is not ParseJSON: whatever was stored must load, whatever the limits on input.
+func unmarshal[T any](text string, into *T) error {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }

@@ -1,4 +1,4 @@
-// Package store keeps entities in the project's own database.
+// Package store keeps entities, and agents' handles to them, in the project's own database.
 package store
 
 import (
@@ -15,103 +15,111 @@ import (
 	"toolctl/loaders/source"
 )
 
-// Loader is the source.Loader of a type that is kept in the store.
-type Loader struct {
+type repository struct {
 	db         *database.DB
 	entityType *definitions.EntityType
 }
 
-// New returns the loader of a type, in a database that has the store's Schema.
-func New(db *database.DB, t *definitions.EntityType) *Loader { return &Loader{db: db, entityType: t} }
+// New returns the repository of a type, in a database that has the store's Format.
+func New(db *database.DB, t *definitions.EntityType) source.Repository {
+	return &repository{db: db, entityType: t}
+}
 
-// Load implements source.Loader.
-func (l *Loader) Load(ctx context.Context, id string) (*definitions.Entity, error) {
+func (r *repository) Load(ctx context.Context, id string) (*definitions.Entity, error) {
 	var found record
-	err := l.db.Read(ctx, func(tx *database.Tx) (err error) {
-		found, err = l.find(ctx, tx.Statement(), id, "")
+	err := r.db.Read(ctx, func(conn *database.Conn) (err error) {
+		found, err = r.find(ctx, conn, id, "")
 		return err
 	})
-	return l.outcome(found, err)
-}
-
-// Create implements source.Loader.
-func (l *Loader) Create(ctx context.Context, bundle string, fields map[string]any) (*definitions.Entity, error) {
-	created := record{bundle: cmp.Or(bundle, l.entityType.ID), uuid: uuid.NewString(), fields: map[string]any{}}
-	maps.Copy(created.fields, fields)
-	insert := func(tx *database.Tx) error {
-		s := tx.Statement()
-		rows, err := s.Query(ctx, "INSERT INTO "+s.Own("counters")+" AS counters (type, last_id) VALUES ("+s.Bind(l.entityType.ID)+", 1)"+
-			" ON CONFLICT (type) DO UPDATE SET last_id = counters.last_id + 1 RETURNING last_id")
-		if err != nil {
-			return err
-		}
-		created.id, _ = rows[0][0].(int64)
-		s = tx.Statement()
-		return s.Exec(ctx, "INSERT INTO "+s.Own("entities")+" (type, id, bundle, uuid, fields) VALUES ("+
-			s.Bind(l.entityType.ID, created.id, created.bundle, created.uuid, definitions.JSON(created.fields))+")")
+	if err != nil {
+		return nil, notFoundIfBlank(err)
 	}
-	if err := l.db.MakeAndWrite(ctx, insert); err != nil {
-		return nil, err
+	return r.entity(found), nil
+}
+
+func (r *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
+	if write.Action == source.Create {
+		err = r.db.CreateAndWrite(ctx, func(conn *database.Conn) (err error) {
+			after, err = r.insert(ctx, conn, write)
+			return err
+		})
+	} else {
+		err = r.db.Write(ctx, func(conn *database.Conn) (err error) {
+			before, after, err = r.change(ctx, conn, write)
+			return err
+		})
 	}
-	return l.entity(created), nil
+	if err != nil {
+		return nil, nil, notFoundIfBlank(err)
+	}
+	return before, after, nil
 }
 
-// Update implements source.Loader.
-func (l *Loader) Update(ctx context.Context, id string, fields, expected map[string]any) (*definitions.Entity, error) {
-	return l.change(ctx, id, expected, func(s *database.Statement, r record) string {
-		maps.Copy(r.fields, fields)
-		return "UPDATE " + s.Own("entities") + " SET fields = " + s.Bind(definitions.JSON(r.fields))
-	})
+func (r *repository) insert(ctx context.Context, conn *database.Conn, write source.Write) (*definitions.Entity, error) {
+	b := conn.Builder()
+	rows, err := b.Query(ctx, "INSERT INTO "+b.StoreTable("counters")+" AS counters (type, last_id) VALUES ("+b.Bind(r.entityType.ID)+", 1)"+
+		" ON CONFLICT (type) DO UPDATE SET last_id = counters.last_id + 1 RETURNING last_id")
+	if len(rows) == 0 {
+		return nil, cmp.Or(err, database.Skipped(write.Action, b.StoreTable("counters")))
+	}
+	created := record{id: rows[0][0].(int64), bundle: cmp.Or(write.Bundle, r.entityType.ID), uuid: uuid.NewString(), fields: write.Fields}
+	b = conn.Builder()
+	return r.entity(created), writeOne(ctx, b, write.Action, "INSERT INTO "+b.StoreTable("entities")+" (type, id, bundle, uuid, fields) VALUES ("+
+		b.Bind(r.entityType.ID, created.id, created.bundle, created.uuid, definitions.JSON(created.fields))+")")
 }
 
-// Delete implements source.Loader.
-func (l *Loader) Delete(ctx context.Context, id string, expected map[string]any) error {
-	_, err := l.change(ctx, id, expected, func(s *database.Statement, _ record) string { return "DELETE FROM " + s.Own("entities") })
-	return err
+// change updates or deletes an entity.
+func (r *repository) change(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
+	found, err := r.find(ctx, conn, write.ID, conn.RowLock())
+	if err != nil {
+		return nil, nil, err
+	}
+	fields, err := compare.FieldsToSet(write, found.fields)
+	if err != nil {
+		return nil, nil, err
+	}
+	b, before := conn.Builder(), r.entity(found)
+	text := "DELETE FROM " + b.StoreTable("entities")
+	if write.Action == source.Update {
+		maps.Copy(found.fields, fields)
+		text, after = "UPDATE "+b.StoreTable("entities")+" SET fields = "+b.Bind(definitions.JSON(found.fields)), r.entity(found)
+	}
+	return before, after, writeOne(ctx, b, write.Action, text+" WHERE "+r.hasID(b, found.id))
 }
 
-// change runs a statement, spelled up to its WHERE, on an entity that is still as expected.
-func (l *Loader) change(ctx context.Context, id string, expected map[string]any, spell func(*database.Statement, record) string) (*definitions.Entity, error) {
-	var found record
-	err := l.db.Write(ctx, func(tx *database.Tx) (err error) {
-		s := tx.Statement()
-		if found, err = l.find(ctx, s, id, s.RowLock()); err != nil {
-			return err
-		}
-		if err := compare.CheckFresh(found.fields, expected); err != nil {
-			return err
-		}
-		s = tx.Statement()
-		return s.Exec(ctx, spell(s, found)+" WHERE "+l.identifies(s, found.id))
-	})
-	return l.outcome(found, err)
+// writeOne can go by the count, since the store's tables are no views and route no rows.
+func writeOne(ctx context.Context, b *database.Builder, action source.Action, text string) error {
+	result, err := b.Exec(ctx, text)
+	if err != nil {
+		return err
+	}
+	if count, _ := result.RowsAffected(); count == 0 {
+		return database.Skipped(action, b.StoreTable("entities"))
+	}
+	return nil
 }
 
-func (l *Loader) find(ctx context.Context, s *database.Statement, id, lock string) (record, error) {
+func (r *repository) find(ctx context.Context, conn *database.Conn, id, lock string) (record, error) {
 	number, err := strconv.ParseInt(id, 10, 64)
 	if err != nil || strconv.FormatInt(number, 10) != id {
 		return record{}, source.ErrNotFound
 	}
-	rows, err := s.Query(ctx, selectRecords(s)+l.identifies(s, number)+lock)
-	if err != nil {
-		return record{}, err
-	}
+	b := conn.Builder()
+	rows, err := b.Query(ctx, selectRecords(b)+r.hasID(b, number)+lock)
 	if len(rows) == 0 {
-		return record{}, source.ErrNotFound
+		return record{}, cmp.Or[error](err, source.ErrNotFound)
 	}
-	return l.decode(rows[0])
+	return r.decode(rows[0])
 }
 
-func (l *Loader) identifies(s *database.Statement, id int64) string {
-	return "type = " + s.Bind(l.entityType.ID) + " AND id = " + s.Bind(id)
+func (r *repository) hasID(b *database.Builder, id int64) string {
+	return "type = " + b.Bind(r.entityType.ID) + " AND id = " + b.Bind(id)
 }
 
-func (l *Loader) outcome(found record, err error) (*definitions.Entity, error) {
-	switch {
-	case database.IsNotMade(err):
-		return nil, source.ErrNotFound
-	case err != nil:
-		return nil, err
+// notFoundIfBlank treats a store that no write has made yet as empty.
+func notFoundIfBlank(err error) error {
+	if err == database.ErrNotCreated {
+		return source.ErrNotFound
 	}
-	return l.entity(found), nil
+	return err
 }

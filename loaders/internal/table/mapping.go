@@ -5,33 +5,43 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
 // mapping is an entity type laid over its table.
 type mapping struct {
-	entityType *definitions.EntityType
-	table      *database.Table
-	shown      []*database.Column
-	key        *database.Column
+	entityType  *definitions.EntityType
+	table       *schema.Table
+	shown       []*column
+	key         *column
+	fields      source.Fields
+	quoted      string // the table's name in a statement
+	selectWhere string // selects the columns shown, up to its conditions
 }
 
-func newMapping(t *definitions.EntityType, table *database.Table) (*mapping, error) {
-	m := &mapping{entityType: t, table: table}
-	var all []string
-	var primary []*database.Column
-	for _, column := range table.Columns {
-		all = append(all, column.Name)
-		if !slices.Contains(t.Hidden, column.Name) {
-			m.shown = append(m.shown, column)
-		}
-		if column.Primary {
-			primary = append(primary, column)
+type column struct {
+	*schema.Column
+	database.Codec
+}
+
+func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.Conn) (*mapping, error) {
+	m := &mapping{entityType: t, table: table, quoted: database.QuoteTable(conn.Builder(), table)}
+	var all, selected []string
+	for _, c := range table.Columns {
+		all = append(all, c.Name)
+		if !slices.Contains(t.Hidden, c.Name) {
+			codec := conn.Catalog().Codec(table, c)
+			m.shown, selected = append(m.shown, &column{c, codec}), append(selected, codec.Selected())
 		}
 	}
+	m.selectWhere = "SELECT " + strings.Join(selected, ", ") + " FROM " + m.quoted + " WHERE "
+	m.describeFields()
+
 	var mistakes definitions.Errors
 	for _, name := range t.Hidden {
 		if !slices.Contains(all, name) {
@@ -41,13 +51,32 @@ func newMapping(t *definitions.EntityType, table *database.Table) (*mapping, err
 	if t.LabelField != "" && m.column(t.LabelField) == nil {
 		mistakes = append(mistakes, m.mistake("label_field", "%s", m.noColumn(t.LabelField)))
 	}
-	if mistake := m.chooseKey(primary); mistake != nil {
-		mistakes = append(mistakes, mistake)
+	if mistake := m.chooseKey(table.PrimaryKey); mistake != nil {
+		return nil, append(mistakes, mistake).Err()
 	}
+	m.fields.Key, m.fields.Values.Get(m.key.Name).Optional = m.key.Name, false
 	return m, mistakes.Err()
 }
 
-func (m *mapping) chooseKey(primary []*database.Column) *definitions.Error {
+func (m *mapping) describeFields() {
+	for _, c := range m.shown {
+		field := &definitions.Value{
+			Name: c.Name, Type: c.Type, Label: definitions.DefaultLabel(c.Name), Optional: c.Nullable, Omissible: c.HasDefault || c.Generated,
+		}
+		if c.MaxLength > 0 {
+			field.Length.Max = json.Number(strconv.Itoa(c.MaxLength))
+		}
+		if c.Binary {
+			field.Description = "Binary data, as base64."
+		}
+		if c.Generated {
+			m.fields.Generated = append(m.fields.Generated, c.Name)
+		}
+		m.fields.Values = append(m.fields.Values, field)
+	}
+}
+
+func (m *mapping) chooseKey(primary []string) *definitions.Error {
 	const advice = "Set id_field to a column whose values are unique."
 	switch named := m.entityType.IDField; {
 	case named != "":
@@ -59,7 +88,7 @@ func (m *mapping) chooseKey(primary []*database.Column) *definitions.Error {
 	case len(primary) > 1:
 		return m.mistake("table", "The primary key of '%s' has %d columns, and an ID is one. %s", m.table.Name, len(primary), advice)
 	default:
-		if m.key = m.column(primary[0].Name); m.key == nil {
+		if m.key = m.column(primary[0]); m.key == nil {
 			return m.mistake("hidden", "The primary key of '%s' is hidden, so it cannot be the ID. %s", m.table.Name, advice)
 		}
 	}
@@ -72,11 +101,11 @@ func (m *mapping) mistake(key, format string, args ...any) *definitions.Error {
 }
 
 func (m *mapping) noColumn(name string) string {
-	return "'" + m.table.Name + "' has no column '" + name + "'. " + definitions.Suggest(name, m.fields().Values.Names())
+	return "'" + m.table.Name + "' has no column '" + name + "'. " + definitions.Suggest(name, m.fields.Values.Names())
 }
 
 // column returns nil for a column that is missing or hidden.
-func (m *mapping) column(name string) *database.Column {
+func (m *mapping) column(name string) *column {
 	for _, column := range m.shown {
 		if column.Name == name {
 			return column
@@ -85,37 +114,10 @@ func (m *mapping) column(name string) *database.Column {
 	return nil
 }
 
-func (m *mapping) fields() source.Fields {
-	var fields source.Fields
-	for _, column := range m.shown {
-		field := &definitions.Value{
-			Name:      column.Name,
-			Type:      column.Type,
-			Label:     definitions.DefaultLabel(column.Name),
-			Optional:  column.Nullable && column != m.key,
-			Omissible: column.HasDefault || column.Generated,
-		}
-		if column.MaxLength > 0 {
-			field.Length.Max = json.Number(strconv.Itoa(column.MaxLength))
-		}
-		if column.Binary {
-			field.Description = "Binary data, as base64."
-		}
-		if column == m.key {
-			fields.Key = column.Name
-		}
-		if column.Generated {
-			fields.Generated = append(fields.Generated, column.Name)
-		}
-		fields.Values = append(fields.Values, field)
-	}
-	return fields
-}
-
 func (m *mapping) entity(row []any) *definitions.Entity {
 	fields := make(map[string]any, len(row))
 	for i, column := range m.shown {
-		fields[column.Name] = column.Read(row[i])
+		fields[column.Name] = column.Decode(row[i])
 	}
 	t, id := m.entityType, definitions.AsText(fields[m.key.Name])
 	return &definitions.Entity{Type: t.ID, Bundle: t.ID, ID: id, Label: t.LabelOf(id, fields), Fields: fields}

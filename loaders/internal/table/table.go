@@ -3,66 +3,77 @@ package table
 
 import (
 	"context"
+	"sync/atomic"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
 
-// Loader is the source.Loader of a table or view.
-type Loader struct {
+type repository struct {
 	db         *database.DB
 	entityType *definitions.EntityType
+	mapping    atomic.Pointer[mapping] // for the table as it was last seen
 }
 
-// New returns the loader of a type whose table is in db.
-func New(db *database.DB, t *definitions.EntityType) *Loader { return &Loader{db: db, entityType: t} }
-
-// Bundles implements source.Loader.
-func (l *Loader) Bundles(context.Context) ([]definitions.Bundle, error) {
-	return []definitions.Bundle{{ID: l.entityType.ID, Label: l.entityType.Label}}, nil
+// New returns the repository of a type whose table is in db.
+func New(db *database.DB, t *definitions.EntityType) source.Repository {
+	return &repository{db: db, entityType: t}
 }
 
-// Fields implements source.Loader.
-func (l *Loader) Fields(ctx context.Context, _ string) (source.Fields, error) {
-	var fields source.Fields
-	err := l.read(ctx, func(_ *database.Tx, m *mapping) error {
-		fields = m.fields()
+func (r *repository) Bundles(context.Context) ([]definitions.Bundle, error) {
+	return []definitions.Bundle{{ID: r.entityType.ID, Label: r.entityType.Label}}, nil
+}
+
+func (r *repository) Fields(ctx context.Context, _ string) (fields source.Fields, err error) {
+	err = r.db.Read(ctx, r.mapped(ctx, func(_ *database.Conn, m *mapping) error {
+		fields = m.fields
 		return nil
-	})
+	}))
 	return fields, err
 }
 
-// mapping asks the catalogue each time, as a table may be altered while a server runs.
-func (l *Loader) mapping(ctx context.Context, tx *database.Tx) (*mapping, error) {
-	table, err := tx.Table(ctx, l.entityType.Table)
-	if err != nil {
-		return nil, err
-	}
-	return newMapping(l.entityType, table)
+func (r *repository) Load(ctx context.Context, id string) (entity *definitions.Entity, err error) {
+	err = r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) (err error) {
+		entity, err = m.find(ctx, conn, id, "")
+		return err
+	}))
+	return entity, err
 }
 
-func (l *Loader) read(ctx context.Context, work func(*database.Tx, *mapping) error) error {
-	return l.db.Read(ctx, func(tx *database.Tx) error {
-		m, err := l.mapping(ctx, tx)
+func (r *repository) Scan(ctx context.Context, query source.Query, each func(*definitions.Entity) error) error {
+	return r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error { return m.scan(ctx, conn, query, each) }))
+}
+
+func (r *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
+	if !r.entityType.Writable {
+		return nil, nil, database.Unavailable("The type %s is read-only.", r.entityType.ID)
+	}
+	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) (err error) {
+		conn.ExplainViolation = func(v *database.Violation) error { return m.explain(v, write.Action) }
+		before, after, err = m.write(ctx, conn, write)
+		return err
+	}))
+	if err != nil {
+		return nil, nil, err
+	}
+	return before, after, nil
+}
+
+// mapped gives work the mapping for the table as it is now, since it may be altered while toolctl runs.
+func (r *repository) mapped(ctx context.Context, work func(*database.Conn, *mapping) error) func(*database.Conn) error {
+	return func(conn *database.Conn) error {
+		table, err := conn.Table(ctx, r.entityType.Table)
 		if err != nil {
 			return err
 		}
-		return work(tx, m)
-	})
-}
-
-func (l *Loader) write(ctx context.Context, deleting bool, work func(*database.Tx, *mapping) error) error {
-	var m *mapping
-	err := l.db.Write(ctx, func(tx *database.Tx) (err error) {
-		if m, err = l.mapping(ctx, tx); err != nil {
-			return err
+		m := r.mapping.Load()
+		if m == nil || m.table != table {
+			if m, err = newMapping(r.entityType, table, conn); err != nil {
+				return err
+			}
+			r.mapping.Store(m)
 		}
-		return work(tx, m)
-	})
-	if m == nil {
-		return err
+		return work(conn, m)
 	}
-	// Explained out here, since a deferred constraint fails only at the commit.
-	return m.table.Explain(err, l.entityType.Hidden, deleting)
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,99 +10,121 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
-// Create implements source.Loader.
-func (l *Loader) Create(ctx context.Context, _ string, fields map[string]any) (*definitions.Entity, error) {
-	return l.save(ctx, func(tx *database.Tx, m *mapping) (string, error) {
-		s := tx.Statement()
-		names, values, err := m.assignments(ctx, s, fields)
-		if err != nil {
-			return "", err
-		}
-		row := " DEFAULT VALUES"
-		if len(names) > 0 {
-			row = " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(values, ", ") + ")"
-		}
-		key, err := s.Insert(ctx, "INSERT INTO "+m.table.Quoted+row, m.key, fields[m.key.Name])
-		id := definitions.AsText(key)
-		if err == nil && id == "" {
-			err = database.Reject(m.key.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
-		}
-		return id, err
-	})
+// write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
+// the count is 0 for a view or a routing trigger that did the work.
+func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
+	if write.Action == source.Create {
+		after, err = m.insert(ctx, conn, write.Fields)
+		return nil, after, err
+	}
+	before, err = m.find(ctx, conn, write.ID, conn.RowLock())
+	if err == source.ErrNotFound { // a row-level policy may show a row, yet keep it from being locked
+		before, err = m.find(ctx, conn, write.ID, "")
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	fields, err := compare.FieldsToSet(write, before.Fields)
+	if err != nil {
+		return nil, nil, err
+	}
+	if write.Action == source.Delete {
+		return before, nil, m.delete(ctx, conn, write.ID)
+	}
+	after, err = m.update(ctx, conn, before, fields)
+	return before, after, err
 }
 
-// Update implements source.Loader.
-func (l *Loader) Update(ctx context.Context, id string, fields, expected map[string]any) (*definitions.Entity, error) {
-	return l.save(ctx, func(tx *database.Tx, m *mapping) (string, error) {
-		if err := m.claim(ctx, tx, id, expected); err != nil {
-			return "", err
+func (m *mapping) insert(ctx context.Context, conn *database.Conn, fields map[string]any) (*definitions.Entity, error) {
+	given := definitions.AsText(fields[m.key.Name])
+	if given != "" { // or a row that was there before could pass for one that the database skipped
+		if rows, err := m.rowsWithID(ctx, conn, given, ""); err != nil || len(rows) > 0 {
+			return nil, cmp.Or(err, m.duplicateID())
 		}
-		if key, given := fields[m.key.Name]; given && definitions.AsText(key) != id {
-			return "", database.Reject(m.key.Name, "This field is the ID, which cannot be changed. Leave it out.")
-		}
-		changes := maps.Clone(fields)
-		delete(changes, m.key.Name)
-		s := tx.Statement()
-		names, values, err := m.assignments(ctx, s, changes)
-		if err != nil || len(names) == 0 {
-			return id, err
-		}
-		for i := range names {
-			names[i] += " = " + values[i]
-		}
-		return id, s.Exec(ctx, "UPDATE "+m.table.Quoted+" SET "+strings.Join(names, ", ")+" WHERE "+m.key.Spells(s, id))
-	})
-}
-
-// Delete implements source.Loader.
-func (l *Loader) Delete(ctx context.Context, id string, expected map[string]any) error {
-	return l.write(ctx, true, func(tx *database.Tx, m *mapping) error {
-		if err := m.claim(ctx, tx, id, expected); err != nil {
-			return err
-		}
-		s := tx.Statement()
-		return s.Exec(ctx, "DELETE FROM "+m.table.Quoted+" WHERE "+m.key.Spells(s, id))
-	})
-}
-
-// save runs a write that returns an ID, then reads that row again for what defaults and triggers made of it.
-func (l *Loader) save(ctx context.Context, write func(*database.Tx, *mapping) (string, error)) (*definitions.Entity, error) {
-	var saved []*definitions.Entity
-	err := l.write(ctx, false, func(tx *database.Tx, m *mapping) error {
-		id, err := write(tx, m)
-		if err != nil {
-			return err
-		}
-		switch saved, err = m.withID(ctx, tx.Statement(), id, ""); {
-		case err != nil:
-			return err
-		case len(saved) == 0:
-			return database.Reject("", "With these values the row would not be found in '"+m.table.Name+"' by its ID. Give values that keep it there.")
-		case len(saved) > 1:
-			return database.Reject(m.key.Name, "Another row already has this ID. Choose a different one.")
-		}
-		return nil
-	})
+	}
+	b := conn.Builder()
+	names, values, err := m.assignments(ctx, b, fields)
 	if err != nil {
 		return nil, err
 	}
-	return saved[0], nil
+	row := " DEFAULT VALUES"
+	if len(names) > 0 {
+		row = " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(values, ", ") + ")"
+	}
+	id, err := conn.Catalog().Insert(ctx, b, "INSERT INTO "+m.quoted+row, m.table, m.key.Column, given)
+	switch {
+	case err != nil:
+		return nil, err
+	case id == "" && m.key.HasDefault:
+		return nil, database.Reject("", "The database skipped the row, or did not report its ID. Check the table's triggers, or give "+m.key.Name+".")
+	case id == "":
+		return nil, database.Reject(m.key.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
+	}
+	return m.readBack(ctx, conn, id)
 }
 
-// claim locks the one row that has the ID, and checks that it is as expected.
-func (m *mapping) claim(ctx context.Context, tx *database.Tx, id string, expected map[string]any) error {
-	s := tx.Statement()
-	current, err := m.find(ctx, s, id, s.RowLock())
+func (m *mapping) update(ctx context.Context, conn *database.Conn, before *definitions.Entity, fields map[string]any) (*definitions.Entity, error) {
+	if key, given := fields[m.key.Name]; given && definitions.AsText(key) != before.ID {
+		return nil, database.Reject(m.key.Name, "This field is the ID, which cannot be changed. Leave it out.")
+	}
+	fields = maps.Clone(fields)
+	delete(fields, m.key.Name)
+	b := conn.Builder()
+	names, values, err := m.assignments(ctx, b, fields)
+	if err != nil || len(names) == 0 {
+		return before, err
+	}
+	for i := range names {
+		names[i] += " = " + values[i]
+	}
+	result, err := b.Exec(ctx, "UPDATE "+m.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+m.key.MatchID(b, before.ID))
 	if err != nil {
+		return nil, err
+	}
+	after, err := m.readBack(ctx, conn, before.ID)
+	count, _ := result.RowsAffected()
+	if err == nil && m.wasSkipped(fields, before, after, count > 0) {
+		return nil, database.Skipped(source.Update, m.table.Name)
+	}
+	return after, err
+}
+
+func (m *mapping) delete(ctx context.Context, conn *database.Conn, id string) error {
+	b := conn.Builder()
+	if _, err := b.Exec(ctx, "DELETE FROM "+m.quoted+" WHERE "+m.key.MatchID(b, id)); err != nil {
 		return err
 	}
-	return compare.CheckFresh(current.Fields, expected)
+	rows, err := m.rowsWithID(ctx, conn, id, "")
+	if len(rows) > 0 {
+		return database.Skipped(source.Delete, m.table.Name)
+	}
+	return err
+}
+
+// readBack returns what defaults and triggers made of a row that has just been written.
+func (m *mapping) readBack(ctx context.Context, conn *database.Conn, id string) (*definitions.Entity, error) {
+	switch rows, err := m.rowsWithID(ctx, conn, id, ""); {
+	case err != nil:
+		return nil, err
+	case len(rows) == 0:
+		return nil, database.Reject("", "With these values the row is not found in '"+m.table.Name+"' by its ID: "+
+			"a trigger skipped it, or a view or policy leaves it out. Give values that keep it there.")
+	case len(rows) > 1:
+		return nil, m.duplicateID()
+	default:
+		return m.entity(rows[0]), nil
+	}
+}
+
+func (m *mapping) duplicateID() error {
+	return database.Reject(m.key.Name, "Another row already has this ID. Choose a different one.")
 }
 
 // assignments returns quoted column names, and the expression to store in each.
-func (m *mapping) assignments(ctx context.Context, s *database.Statement, fields map[string]any) (names, values []string, err error) {
+func (m *mapping) assignments(ctx context.Context, b *database.Builder, fields map[string]any) (names, values []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		column := m.column(name)
 		switch {
@@ -112,11 +135,11 @@ func (m *mapping) assignments(ctx context.Context, s *database.Statement, fields
 		case column.Generated:
 			return nil, nil, database.Reject(name, "The database computes this field. Leave it out.")
 		}
-		value, err := column.Write(ctx, s, fields[name])
+		value, err := column.Encode(ctx, b, fields[name])
 		if err != nil {
 			return nil, nil, err
 		}
-		names, values = append(names, s.Quote(name)), append(values, value)
+		names, values = append(names, b.Quote(name)), append(values, value)
 	}
 	return names, values, nil
 }

@@ -1,0 +1,68 @@
+package definitions
+
+import (
+	"slices"
+	"strings"
+)
+
+// FirstKeyword returns the word that a statement starts with, in upper case.
+func FirstKeyword(text string, kind Kind) string {
+	for _, token := range sqlTokens(text, kind) {
+		if token.text != "(" {
+			return token.text
+		}
+	}
+	return ""
+}
+
+// InList reports whether the parameter between two parts of a statement stands alone in IN (...). SQL has no empty
+// list, so ifEmpty is what replaces the parameter and the part after it: IN then matches no row, and NOT IN every row.
+func InList(before, after string, kind Kind) (ifEmpty string, alone bool) {
+	opening, closing := sqlTokens(before, kind), sqlTokens(after, kind)
+	slices.Reverse(opening)
+	switch {
+	case !startsWith(opening, "(", "IN") || !startsWith(closing, ")"):
+		return "", false
+	case startsWith(opening, "(", "IN", "NOT"):
+		return "NULL) IS NULL " + after[closing[0].end:], true
+	}
+	return "NULL) IS NOT NULL " + after[closing[0].end:], true
+}
+
+// controlsTransaction reports whether a statement begins or ends a transaction or a savepoint.
+func controlsTransaction(text string, kind Kind) bool {
+	tokens := sqlTokens(text, kind)
+	switch FirstKeyword(text, kind) {
+	case "BEGIN":
+		return !startsWith(tokens, "BEGIN", "NOT", "ATOMIC") // a block of statements in MariaDB
+	case "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE":
+		return true
+	}
+	return startsWith(tokens, "START", "TRANSACTION") || startsWith(tokens, "PREPARE", "TRANSACTION") ||
+		startsWith(tokens, "XA", "START") || startsWith(tokens, "XA", "BEGIN")
+}
+
+// sqlToken is a word in upper case, a string, a quoted name or a punctuation mark.
+type sqlToken struct {
+	text string
+	end  int
+}
+
+// sqlTokens leaves out comments and space.
+func sqlTokens(text string, kind Kind) (tokens []sqlToken) {
+	for end := 0; end < len(text); {
+		rest := text[end:]
+		comment, _ := sqlComment(rest, kind)
+		quoted, _ := sqlQuoted(rest, kind)
+		length := max(comment, quoted, len(rest)-len(strings.TrimLeftFunc(rest, isWordRune)), 1)
+		end += length
+		if comment == 0 && rest[0] > ' ' {
+			tokens = append(tokens, sqlToken{strings.ToUpper(rest[:length]), end})
+		}
+	}
+	return tokens
+}
+
+func startsWith(tokens []sqlToken, texts ...string) bool {
+	return slices.EqualFunc(tokens[:min(len(tokens), len(texts))], texts, func(token sqlToken, text string) bool { return token.text == text })
+}

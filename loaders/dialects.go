@@ -1,0 +1,57 @@
+package loaders
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/mysql"
+	"toolctl/loaders/internal/dialect/postgres"
+	"toolctl/loaders/internal/dialect/sqlite"
+	"toolctl/loaders/internal/setting"
+)
+
+// dialects is the one place that names the kinds of database, each by the schemes of its URLs.
+func dialects() map[string]func(database.Config) (database.Dialect, error) {
+	return map[string]func(database.Config) (database.Dialect, error){
+		"sqlite":   sqlite.New,
+		"postgres": postgres.New, "postgresql": postgres.New,
+		"mysql": mysql.New, "mariadb": mysql.New,
+	}
+}
+
+func scheme(location string) string {
+	scheme, _, _ := strings.Cut(location, ":")
+	return strings.ToLower(scheme)
+}
+
+func schemeList() string { return strings.Join(slices.Sorted(maps.Keys(dialects())), ":, ") + ":" }
+
+// newDialect connects to nothing. The store's location may also be a plain path.
+func newDialect(config database.Config) (dialect database.Dialect, err error) {
+	if config.Location, err = setting.Expand(config.Location, config.Title, config.Setting); err != nil {
+		return nil, err
+	}
+	if open := dialects()[scheme(config.Location)]; open != nil {
+		return open(config)
+	}
+	if config.Format != nil && !strings.Contains(config.Location, "://") {
+		return sqlite.New(config)
+	}
+	// The location is not shown, as it may hold a password.
+	return nil, database.Unavailable("Cannot use %s: toolctl does not support that kind of URL. Start %s with one of %s",
+		config.Title, config.Setting, schemeList())
+}
+
+// Check returns a definition error for each source whose URL is of no kind that toolctl knows.
+func (s *Sources) Check() (mistakes definitions.Errors) {
+	for _, declared := range s.settings.Sources {
+		url := declared.URL
+		if url != "" && !strings.HasPrefix(url, "${") && dialects()[scheme(url)] == nil && definitions.KindOf(url) != definitions.Drupal {
+			mistakes = append(mistakes, declared.At.Errorf("The URL of a source starts with %s, https: or http:.", schemeList()))
+		}
+	}
+	return mistakes
+}

@@ -1,0 +1,177 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
+)
+
+// maxLockWait bounds the wait for a lock, for calls that have no timeout.
+const maxLockWait = 2 * time.Minute
+
+// Conn is a connection that is checked out of its pool. Its errors are already worded for users.
+type Conn struct {
+	SQL           *sql.Conn
+	InTransaction bool
+	// Committed says that a statement may have committed by itself, so that a rollback would not undo it.
+	Committed bool
+	// Lost says that the connection can no longer be used.
+	Lost bool
+	// ExplainViolation words a broken constraint. The last write sets it, as a deferred one fails only at the commit.
+	ExplainViolation func(*Violation) error
+
+	pool     *pool
+	cancel   func(context.Context)
+	prepared map[string]*sql.Stmt
+	tables   map[string]*schema.Table // those whose version has been checked
+
+	inToolStatement bool // the tool's author wants the database's own words
+	needsReset      bool // a tool's statement may have changed the session
+	discard         bool // it must not go back to the pool
+}
+
+// Do runs one statement through the driver. It waits out a lock, and cancels the statement when ctx ends.
+func (c *Conn) Do(ctx context.Context, statement func(context.Context) error) error {
+	return c.withLockRetry(ctx, func() error { return c.cancellable(ctx, statement) })
+}
+
+// withLockRetry repeats attempt while the database is locked. A driver's own wait would not honour ctx.
+func (c *Conn) withLockRetry(ctx context.Context, attempt func() error) error {
+	start := time.Now()
+	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 32*time.Millisecond) {
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		if err = c.explain(err); err != ErrLocked {
+			return cmp.Or(ctx.Err(), err)
+		}
+		if time.Since(start) > maxLockWait {
+			return Unavailable("Another program has kept %s locked for %.0f minutes. Let it finish, then try again.",
+				c.pool.dialect.Title(), maxLockWait.Minutes())
+		}
+		Sleep(ctx, rand.N(pause))
+	}
+	return ctx.Err()
+}
+
+func (c *Conn) explain(err error) error {
+	if unreachable, ok := errors.AsType[*source.Unavailable](err); ok {
+		return unreachable
+	}
+	if err == errCancelled {
+		return err
+	}
+	explained, message := c.pool.dialect.Explain(err), c.pool.dialect.Message(err)
+	switch typed := explained.(type) {
+	case *Violation:
+		if c.ExplainViolation != nil {
+			return c.ExplainViolation(typed)
+		}
+		return Reject("", "The database refused the values: "+Sentence(message))
+	case Broken:
+		c.Lost, c.discard = true, true
+	}
+	if c.inToolStatement && message != "" && explained != ErrNeedsAutocommit {
+		return fmt.Errorf("The statement failed in %s: %s", c.pool.dialect.Title(), Sentence(message))
+	}
+	return explained
+}
+
+// Exec runs a statement that returns no rows.
+func (c *Conn) Exec(ctx context.Context, text string, values ...any) error {
+	_, err := c.exec(ctx, text, values)
+	return err
+}
+
+func (c *Conn) exec(ctx context.Context, text string, values []any) (result sql.Result, err error) {
+	err = c.Do(ctx, func(ctx context.Context) error {
+		statement, err := c.prepare(ctx, text)
+		if statement != nil {
+			result, err = statement.ExecContext(ctx, values...)
+		} else if err == nil {
+			result, err = c.SQL.ExecContext(ctx, text, values...)
+		}
+		return err
+	})
+	return result, err
+}
+
+// Scan passes each row of a query to each. If that fails, the query is cancelled.
+func (c *Conn) Scan(ctx context.Context, text string, values []any, each func(row []any) error) error {
+	ctx, stream := newStream(ctx)
+	return stream.close(c.Do(ctx, func(ctx context.Context) error {
+		var rows *sql.Rows
+		statement, err := c.prepare(ctx, text)
+		if statement != nil {
+			rows, err = statement.QueryContext(ctx, values...)
+		} else if err == nil {
+			rows, err = c.SQL.QueryContext(ctx, text, values...)
+		}
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		return readRows(rows, func(row []any) { stream.send(func() error { return each(row) }) })
+	}))
+}
+
+// Query returns every row of a query.
+func (c *Conn) Query(ctx context.Context, text string, values ...any) (rows [][]any, err error) {
+	err = c.Scan(ctx, text, values, func(row []any) error {
+		rows = append(rows, row)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+// QueryTexts is Query for the catalog: every value is text, and null is empty.
+func (c *Conn) QueryTexts(ctx context.Context, text string, values ...any) ([][]string, error) {
+	rows, err := c.Query(ctx, text, values...)
+	texts := make([][]string, len(rows))
+	for i, row := range rows {
+		for _, stored := range row {
+			texts[i] = append(texts[i], DriverText(stored))
+		}
+	}
+	return texts, err
+}
+
+// prepare has an embedded database parse each text once for as long as the connection is checked out. For a server
+// it returns nil, since a pooler in front of one may not keep prepared statements.
+func (c *Conn) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
+	if known := c.prepared[text]; known != nil || !c.pool.traits.Embedded {
+		return known, nil
+	}
+	statement, err := c.SQL.PrepareContext(ctx, text)
+	if err == nil {
+		c.prepared[text] = statement
+	}
+	return statement, err
+}
+
+func (c *Conn) release(ctx context.Context) {
+	for _, statement := range c.prepared {
+		_ = statement.Close()
+	}
+	if c.needsReset && !c.discard {
+		ctx, stop := WithGracePeriod(ctx)
+		defer stop()
+		c.discard = !c.pool.dialect.Reset(ctx, c)
+	}
+	if c.discard || c.InTransaction {
+		_ = c.SQL.Raw(func(any) error { return driver.ErrBadConn })
+	}
+	_ = c.SQL.Close()
+}

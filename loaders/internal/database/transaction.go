@@ -1,0 +1,197 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"toolctl/loaders/source"
+)
+
+// transaction is what Transact carries in the context. Its first write begins it, and ties it to that database.
+type transaction struct {
+	db      *DB
+	conn    *Conn
+	levels  int   // how many calls of Transact are under way
+	opened  int   // how many of those have their BEGIN or SAVEPOINT
+	aborted error // why the database has undone all of it
+}
+
+type transactionKey struct{}
+
+// Transact makes all that work does under its context one transaction, which commits if work returns nil. Within
+// another transaction it is a savepoint. The context is not for concurrent use.
+//
+// An error means that nothing was kept, unless it is a *source.OutcomeUnknown or a *source.NotRolledBack.
+func Transact(ctx context.Context, work func(context.Context) error) (err error) {
+	tx, nested := ctx.Value(transactionKey{}).(*transaction)
+	if !nested {
+		tx = &transaction{}
+		ctx = context.WithValue(ctx, transactionKey{}, tx)
+	}
+	tx.levels++
+	err = errors.New("The transaction was abandoned.") // stands if work panics
+	defer func() { err = tx.leave(ctx, err) }()
+	return work(ctx)
+}
+
+// Read runs statements that change nothing. They see the writes of the context's transaction.
+func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
+	if tx, ok := ctx.Value(transactionKey{}).(*transaction); ok && tx.db == db {
+		return tx.join(ctx, read)
+	}
+	c, err := db.checkOut(ctx, false)
+	if err != nil {
+		return err
+	}
+	defer c.release(ctx)
+	return read(c)
+}
+
+// Write runs statements in the context's transaction or, if it has none, in one of their own.
+func (db *DB) Write(ctx context.Context, write func(*Conn) error) error {
+	return db.write(ctx, true, write)
+}
+
+func (db *DB) write(ctx context.Context, setIsolation bool, write func(*Conn) error) error {
+	tx, ok := ctx.Value(transactionKey{}).(*transaction)
+	switch {
+	case !ok:
+		return Transact(ctx, func(ctx context.Context) error { return db.write(ctx, setIsolation, write) })
+	case tx.db == nil:
+		if err := tx.begin(ctx, db, setIsolation); err != nil {
+			return err
+		}
+	case tx.db != db:
+		return fmt.Errorf("One transaction cannot write to both %s and %s.", tx.db.config.Title, db.config.Title)
+	}
+	return tx.join(ctx, write)
+}
+
+func (tx *transaction) begin(ctx context.Context, db *DB, setIsolation bool) (err error) {
+	c, err := db.checkOut(ctx, false)
+	if err != nil {
+		return err
+	}
+	if c.pool.traits.Embedded {
+		err = db.writer.Acquire(ctx, 1)
+	}
+	if err != nil {
+		c.release(ctx)
+		return err
+	}
+	tx.db, tx.conn, tx.opened = db, c, 1
+	if err := c.begin(ctx, setIsolation); err != nil {
+		tx.release(ctx)
+		return err
+	}
+	return nil
+}
+
+func (tx *transaction) release(ctx context.Context) {
+	tx.conn.release(ctx)
+	if tx.conn.pool.traits.Embedded {
+		tx.db.writer.Release(1)
+	}
+	tx.db, tx.conn, tx.opened = nil, nil, 0
+}
+
+// join runs statements in the transaction, once each level has its savepoint.
+func (tx *transaction) join(ctx context.Context, statements func(*Conn) error) error {
+	for ; tx.aborted == nil && tx.opened < tx.levels; tx.opened++ {
+		if err := tx.conn.Exec(ctx, "SAVEPOINT "+savepoint(tx.opened+1)); err != nil {
+			return err
+		}
+	}
+	if tx.aborted != nil {
+		return tx.aborted
+	}
+	return statements(tx.conn)
+}
+
+func savepoint(level int) string { return fmt.Sprint("toolctl_", level) }
+
+// leave ends the innermost level, whose work returned err. It goes on after ctx has ended: work that is done
+// deserves its commit, and any other its rollback.
+func (tx *transaction) leave(ctx context.Context, err error) error {
+	level := tx.levels
+	tx.levels--
+	if tx.opened < level {
+		return err
+	}
+	tx.opened--
+	if level == 1 {
+		defer tx.release(ctx)
+		return tx.conn.end(ctx, cmp.Or(err, tx.aborted))
+	}
+	if err != nil {
+		var undone bool
+		if undone, err = tx.conn.rollBack(ctx, "ROLLBACK TO "+savepoint(level), err); !undone {
+			tx.aborted = cmp.Or(tx.aborted, err)
+		}
+	}
+	if tx.aborted == nil {
+		tx.aborted = tx.conn.CleanUp(ctx, "RELEASE SAVEPOINT "+savepoint(level))
+	}
+	return cmp.Or(err, tx.aborted)
+}
+
+func (c *Conn) begin(ctx context.Context, setIsolation bool) error {
+	statement := c.pool.traits.Begin
+	if setIsolation {
+		statement += c.pool.traits.Isolation
+	}
+	err := c.Exec(ctx, statement)
+	c.InTransaction = err == nil
+	return err
+}
+
+// end commits if the transaction's work returned no error, and otherwise rolls back.
+func (c *Conn) end(ctx context.Context, err error) error {
+	if err == nil && c.InTransaction {
+		committed := c.Committed
+		c.Committed = true // so that a success counts, even after a request to cancel
+		err = c.CleanUp(ctx, c.pool.traits.Commit)
+		if err != nil && c.discard {
+			return &source.OutcomeUnknown{Cause: err}
+		}
+		c.Committed = committed
+	}
+	if err != nil {
+		_, err = c.rollBack(ctx, "ROLLBACK", err)
+	}
+	c.InTransaction = false
+	return err
+}
+
+// rollBack reports whether its statement worked, and adds to cause what may have been kept all the same.
+func (c *Conn) rollBack(ctx context.Context, statement string, cause error) (worked bool, err error) {
+	if c.InTransaction && c.CleanUp(ctx, statement) != nil {
+		c.Lost, c.discard = true, true // closing the connection rolls back
+	}
+	ctx, stop := WithGracePeriod(ctx)
+	defer stop()
+	kept := c.Committed
+	if !kept {
+		kept, err = c.pool.dialect.KeptWrites(ctx, c)
+	}
+	switch cause.(type) {
+	case *source.OutcomeUnknown, *source.NotRolledBack: // an inner level has said so
+		return !c.Lost, cause
+	}
+	switch {
+	case err != nil, kept && c.Lost:
+		cause = &source.OutcomeUnknown{Cause: cause}
+	case kept:
+		cause = &source.NotRolledBack{Cause: cause}
+	}
+	return !c.Lost, cause
+}
+
+// CleanUp runs a statement even if ctx has ended.
+func (c *Conn) CleanUp(ctx context.Context, statement string) error {
+	ctx, stop := WithGracePeriod(ctx)
+	defer stop()
+	return c.Exec(ctx, statement)
+}

@@ -1,0 +1,98 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
+)
+
+// whereTable takes an empty schema for the URL's database.
+const whereTable = " WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ?"
+
+// selectColumns doubles as the table's version, as the server keeps none.
+const selectColumns = `SELECT table_schema, table_name, VERSION(), column_name, data_type, column_type, character_maximum_length,
+	character_set_name, collation_name, column_key, is_nullable, COALESCE(column_default, 'NULL'), extra
+	FROM information_schema.columns` + whereTable + " ORDER BY ordinal_position"
+
+func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]string, error) {
+	rows, err := conn.QueryTexts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1")
+	return slices.Concat(rows...), err
+}
+
+func (*dialect) TableVersion(ctx context.Context, conn *database.Conn, table *schema.Table) (string, error) {
+	rows, err := conn.QueryTexts(ctx, selectColumns, table.Schema, table.Name)
+	return fmt.Sprint(rows), err
+}
+
+func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (*schema.Table, error) {
+	rows, err := conn.QueryTexts(ctx, selectColumns, "", name)
+	if schemaName, name, qualified := strings.Cut(name, "."); qualified && len(rows) == 0 && err == nil {
+		rows, err = conn.QueryTexts(ctx, selectColumns, schemaName, name)
+	}
+	if len(rows) == 0 {
+		return nil, err
+	}
+	table := &schema.Table{Schema: rows[0][0], Name: rows[0][1], Version: fmt.Sprint(rows)}
+	if table.UniqueIndexes, err = uniqueIndexes(ctx, conn, table); err != nil {
+		return nil, err
+	}
+	var checks [][]string // MariaDB's JSON is LONGTEXT with a check
+	if isMariaDB(table) && slices.ContainsFunc(rows, func(row []string) bool { return row[4] == "longtext" }) {
+		checks, err = conn.QueryTexts(ctx, "SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = ? AND table_name = ?", table.Schema, table.Name)
+	}
+	for _, row := range rows {
+		column := &schema.Column{Name: row[3], Native: row[4], Charset: row[7], Collation: row[8], Nullable: row[10] == "YES"}
+		declared, length, key, initial, extra := row[5], row[6], row[9], row[11], row[12]
+		switch {
+		case declared == "tinyint(1)":
+			column.Native = "boolean"
+		case slices.Contains(slices.Concat(checks...), "json_valid("+d.Quote(column.Name)+")"):
+			column.Native = "json"
+		case column.Native == "char" || column.Native == "varchar":
+			column.MaxLength, _ = strconv.Atoi(length)
+		}
+		t := typeNamed(column.Native)
+		column.Type, column.Binary = t.As, t.Binary
+		column.AutoIncrement, column.Generated = strings.Contains(extra, "auto_increment"), strings.Contains(extra, " GENERATED")
+		column.HasDefault = initial != "NULL" || column.AutoIncrement
+		position := slices.Index(table.UniqueIndexes["PRIMARY"], column.Name) + 1
+		if key == "PRI" && position == 0 { // a unique index stands in for a missing primary key
+			position = len(table.PrimaryKey) + 1
+		}
+		table.AddColumn(column, position)
+	}
+	return table, err
+}
+
+func isMariaDB(table *schema.Table) bool { return strings.Contains(table.Version, "-MariaDB") }
+
+func uniqueIndexes(ctx context.Context, conn *database.Conn, table *schema.Table) (map[string][]string, error) {
+	rows, err := conn.QueryTexts(ctx, "SELECT index_name, column_name FROM information_schema.statistics"+whereTable+
+		" AND non_unique = 0 ORDER BY seq_in_index", table.Schema, table.Name)
+	indexes := map[string][]string{}
+	for _, row := range rows {
+		indexes[row[0]] = append(indexes[row[0]], row[1])
+	}
+	return indexes, err
+}
+
+// Insert uses RETURNING only where it must, as MariaDB alone has it.
+func (d *dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key *schema.Column, given string) (string, error) {
+	if start, blank := strings.CutSuffix(text, " DEFAULT VALUES"); blank {
+		text = start + " () VALUES ()"
+	}
+	if isMariaDB(table) && !key.AutoIncrement {
+		return database.InsertReturning(ctx, b, text, d.Codec(table, key), given)
+	}
+	result, err := b.Exec(ctx, text)
+	if err != nil || !key.AutoIncrement || given != "" && given != "0" {
+		return given, err
+	}
+	id, err := result.LastInsertId()
+	return strconv.FormatUint(uint64(id), 10), err
+}

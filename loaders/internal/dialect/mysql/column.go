@@ -1,0 +1,152 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/server"
+	"toolctl/loaders/internal/schema"
+)
+
+// columnType is a type of MySQL.
+type columnType struct {
+	server.Type
+	bit bool // an integer that comes as bytes
+}
+
+// typeNamed takes a name as the catalog or the driver gives it.
+func typeNamed(name string) columnType {
+	name = strings.TrimPrefix(strings.ToLower(name), "unsigned ")
+	t := columnType{Type: server.Type{As: definitions.TypeString, Single: name == "float"}, bit: name == "bit"}
+	switch name {
+	case "tinyint", "smallint", "mediumint", "int", "bigint", "year", "bit":
+		t.As = definitions.TypeInteger
+	case "float", "double":
+		t.As = definitions.TypeFloat
+	case "decimal":
+		t.As = definitions.TypeDecimal
+	case "boolean":
+		t.As = definitions.TypeBoolean
+	case "date":
+		t.As = definitions.TypeDate
+	case "datetime", "timestamp":
+		t.As = definitions.TypeDatetime
+	case "json":
+		t.As = definitions.TypeAny
+	case "tinytext", "text", "mediumtext", "longtext":
+		t.As = definitions.TypeText
+	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector", "geometry", "point", "linestring", "polygon",
+		"multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
+		t.Binary = true
+	}
+	return t
+}
+
+// Decode takes what the driver gives.
+func (t columnType) Decode(stored any) any {
+	bytes, isBytes := stored.([]byte)
+	switch {
+	case stored == nil:
+		return nil
+	case isBytes && t.bit:
+		return t.Parse(new(big.Int).SetBytes(bytes).String())
+	}
+	return t.Parse(database.DriverText(stored))
+}
+
+// bind returns the expression for what Format made, in a form that is compared exactly.
+func (t columnType) bind(b *database.Builder, text string) (string, bool) {
+	switch t.As {
+	case definitions.TypeInteger, definitions.TypeBoolean:
+		if number, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return b.Bind(number), true
+		}
+		fallthrough
+	case definitions.TypeDecimal:
+		// As text, it would be compared as a float.
+		const mostDigits, mostDecimals = 65, 30
+		whole, fraction, _ := strings.Cut(text, ".")
+		if len(fraction) > mostDecimals {
+			fraction = strings.TrimRight(fraction, "0")
+		}
+		if len(strings.TrimLeft(whole, "-0")+fraction) > mostDigits || len(fraction) > mostDecimals {
+			return "", false
+		}
+		return fmt.Sprintf("CAST(%s AS DECIMAL(%d, %d))", b.Bind(text), mostDigits, len(fraction)), true
+	case definitions.TypeFloat:
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil || strings.Contains(text, "Inf") {
+			return "", false
+		}
+		return b.Bind(number), true
+	}
+	if t.Binary {
+		return "UNHEX(" + b.Bind(fmt.Sprintf("%x", text)) + ")", true
+	}
+	return b.Bind(text), true
+}
+
+type codec struct {
+	server.Column
+	of columnType
+}
+
+func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
+	t, quoted := typeNamed(column.Native), d.Quote(column.Name)
+	c := &codec{of: t, Column: server.Column{
+		Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: "CONVERT(" + quoted + " USING utf8mb4)", SortExpr: quoted}}
+	c.Is = func(b *database.Builder, text string) string {
+		if value, ok := t.bind(b, text); ok {
+			return quoted + " = " + value
+		}
+		return database.Never
+	}
+	switch {
+	case t.As == definitions.TypeAny:
+		c.SortExpr = ""
+	case t.Binary:
+		c.TextExpr = `REPLACE(TO_BASE64(` + quoted + `), '\n', '')`
+	case t.As == definitions.TypeInteger || t.As == definitions.TypeDecimal:
+		c.TextExpr = "CONCAT(" + quoted + " + 0)" // less any ZEROFILL
+	case t.As == definitions.TypeDatetime:
+		c.TextExpr = "CONCAT(TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM DATE_FORMAT(" + quoted + ", '%Y-%m-%dT%T.%f'))), 'Z')"
+	case t.As == definitions.TypeString || t.As == definitions.TypeText:
+		c.SortExpr = asBytes(c.TextExpr)
+		// The first comparison is for the index, and so in the column's collation.
+		c.Is = func(b *database.Builder, text string) string {
+			value := b.Bind(text)
+			if column.Charset != "" {
+				value = "CONVERT(" + value + " USING " + d.Quote(column.Charset) + ") COLLATE " + d.Quote(column.Collation)
+			}
+			return quoted + " = " + value + " AND " + d.TextEquals(b, c.TextExpr, text)
+		}
+	}
+	return c
+}
+
+// Selected keeps the server from cutting a FLOAT to six digits, and the driver from taking 2 for true.
+func (c *codec) Selected() string {
+	if c.Single || c.As == definitions.TypeBoolean {
+		return c.Quoted + " + 0"
+	}
+	return c.Quoted
+}
+
+func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
+
+func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
+	if value == nil {
+		return "NULL", nil
+	}
+	if text, ok := c.Format(value); ok {
+		if expression, ok := c.of.bind(b, text); ok {
+			return expression, nil
+		}
+	}
+	return "", c.Unfit(c.Name)
+}

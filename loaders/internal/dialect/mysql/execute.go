@@ -1,0 +1,86 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"slices"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/server"
+	"toolctl/loaders/source"
+)
+
+func (*dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
+	b := conn.Builder()
+	text, err := database.JoinStatement(statement, func(p source.Parameter) (string, error) { return bindParameter(b, p) })
+	if err != nil {
+		return err
+	}
+	run := func() error {
+		decoder := func(column *sql.ColumnType) database.Decoder { return typeNamed(column.DatabaseTypeName()).Decode }
+		return result.Run(ctx, b, text, decoder, "SELECT ROW_COUNT()")
+	}
+	neverCommits := []string{"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH"}
+	if !conn.InTransaction || slices.Contains(neverCommits, definitions.FirstKeyword(text, definitions.MySQL)) {
+		return run()
+	}
+	// Any other statement may commit, as DDL does and a procedure can. A savepoint is gone if it did.
+	if err := conn.Exec(ctx, "SAVEPOINT uncommitted"); err != nil {
+		return err
+	}
+	committed := conn.Committed
+	conn.Committed = true
+	err = run()
+	if conn.CleanUp(ctx, "RELEASE SAVEPOINT uncommitted") != nil {
+		return err
+	}
+	conn.Committed = committed
+	return cmp.Or(err, ctx.Err())
+}
+
+// ReadOnly starts an XA transaction, since DDL or a COMMIT in a procedure would end one of the usual kind. Only its
+// name can end this one. A transaction that has begun cannot be made read-only, so there it undoes the statement.
+func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func() error) error {
+	if conn.InTransaction {
+		if err := conn.Exec(ctx, "SAVEPOINT read_only"); err != nil {
+			return err
+		}
+		return cmp.Or(execute(), conn.CleanUp(ctx, "ROLLBACK TO read_only"))
+	}
+	if err := conn.Exec(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
+		return err
+	}
+	err := conn.Do(ctx, func(ctx context.Context) error {
+		const notSupported = 1235 // as on a Galera cluster
+		_, err := conn.SQL.ExecContext(ctx, "XA START '"+rand.Text()+"'")
+		if serverError(err).Number == notSupported {
+			_, err = conn.SQL.ExecContext(ctx, "START TRANSACTION READ ONLY")
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return execute()
+}
+
+// Reset gives up, as the driver cannot ask the server to reset a session.
+func (*dialect) Reset(context.Context, *database.Conn) bool { return false }
+
+func bindParameter(b *database.Builder, p source.Parameter) (string, error) {
+	t := columnType{Type: server.Type{As: database.BoundType(p)}}
+	switch {
+	case p.Value == nil || t.As == definitions.TypeBoolean:
+		return b.Bind(p.Value), nil
+	case t.As == definitions.TypeDatetime:
+		return "CAST(" + b.Bind(database.ParameterText(p)) + " AS DATETIME(6))", nil
+	}
+	expression, ok := t.bind(b, database.ParameterText(p))
+	if !ok {
+		return "", t.Unfit("")
+	}
+	return expression, nil
+}

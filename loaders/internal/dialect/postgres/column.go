@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/server"
+	"toolctl/loaders/internal/schema"
+)
+
+type codec struct {
+	server.Column
+	of     columnType
+	output string // the expression for its text as the server prints it
+}
+
+func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
+	t, quoted := typeNamed(column.Native, column.Array), d.Quote(column.Name)
+	// A cast to text would print some types, such as inet, otherwise than a query's result does.
+	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
+	c := &codec{of: t, output: output, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
+	c.Is = c.equalsText
+	switch {
+	case t.array || t.As == definitions.TypeAny:
+		c.SortExpr = ""
+	case t.Binary:
+		c.TextExpr = "translate(encode(" + quoted + ", 'base64'), chr(10), '')"
+	case t.As == definitions.TypeDatetime:
+		c.TextExpr = "(replace(" + quoted + "::timestamp::text, ' ', 'T') || 'Z')"
+	case t.As == definitions.TypeBoolean || t.base == "uuid":
+		c.TextExpr = quoted + "::text"
+	case c.isTextual():
+		c.TextExpr = quoted + "::text"
+		c.SortExpr = c.TextExpr + ` COLLATE "C"`
+	case compare.IsPlainText(t.As) && t.As != definitions.TypeDate:
+		c.SortExpr = c.TextExpr + ` COLLATE "C"`
+	}
+	return c
+}
+
+// isTextual reports whether the column takes any text, so that comparing it with some cannot fail.
+func (c *codec) isTextual() bool {
+	return c.of.base == "text" || c.of.base == "varchar" || c.of.base == "bpchar" || c.of.base == "citext"
+}
+
+// equalsText compares in the column's own type, so that an index serves, wherever the server is sure to take the text.
+func (c *codec) equalsText(b *database.Builder, text string) string {
+	text = c.of.escaped(text)
+	switch {
+	case !isStorable(text):
+		return database.Never
+	case c.As == definitions.TypeInteger:
+		if _, err := strconv.ParseInt(text, 10, 64); err != nil {
+			return database.Never
+		}
+		return c.Quoted + " = " + b.Bind(text) + "::int8"
+	case c.of.base == "uuid":
+		if id, err := uuid.Parse(text); err != nil || id.String() != text {
+			return database.Never
+		}
+	case c.isTextual():
+		return c.Quoted + " = " + b.Bind(text) + " AND " + b.TextEquals(b, c.TextExpr, text)
+	case c.As == definitions.TypeString && !c.Binary:
+		return b.TextEquals(b, c.TextExpr, text)
+	}
+	return c.Quoted + " = " + b.Bind(text)
+}
+
+// Selected has a name of its own, or ORDER BY might take the column's name to mean this text.
+func (c *codec) Selected() string      { return c.output + " AS toolctl_value" }
+func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
+
+func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
+	if value == nil {
+		return "NULL", nil
+	}
+	text, ok := c.of.literal(value)
+	_, isList := value.([]any)
+	switch {
+	case c.of.array && (!isList || !ok):
+		return "", database.Reject(c.Name, "This column is an array. Give a list of "+string(c.As)+" values that it can hold.")
+	case !isStorable(text):
+		return "", database.Reject(c.Name, "PostgreSQL cannot hold the character NUL in text. Take it out.")
+	case !ok:
+		return "", c.Unfit(c.Name)
+	}
+	return b.Bind(text), nil
+}

@@ -1,0 +1,75 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
+	"toolctl/loaders/internal/database"
+)
+
+func (*dialect) TablePrefix() string { return "toolctl_" }
+
+func (*dialect) FormatVersion(ctx context.Context, conn *database.Conn) (int, error) {
+	// Not to_regclass, whose cache may miss a table that was made while this transaction waited.
+	rows, err := conn.Query(ctx, `SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE c.relname = 'toolctl_format' AND n.nspname = ANY (current_schemas(false))`)
+	if len(rows) == 0 {
+		return 0, err
+	}
+	if rows, err = conn.Query(ctx, "SELECT max(version) FROM toolctl_format"); err != nil {
+		return 0, err
+	}
+	version, _ := rows[0][0].(int64)
+	return int(version), nil
+}
+
+// CreateStatements takes the advisory lock whose number reads "tctl" in ASCII.
+func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
+	return "SELECT", "SELECT pg_advisory_xact_lock(1952674924)", fmt.Sprintf("CREATE TABLE toolctl_format AS SELECT %d AS version", version)
+}
+
+func (*dialect) Member(object string, field *definitions.Value) database.Operand {
+	name := "'" + strings.ReplaceAll(field.Name, "'", "''") + "'"
+	return member{field: field, json: "NULLIF(" + asJSONB(object) + " -> " + name + ", 'null')"}
+}
+
+// asJSONB recodes NUL, which jsonb cannot hold, in a way that keeps texts distinct and in order.
+func asJSONB(text string) string {
+	return "replace(replace(replace(" + text + `, '\\', '\u005c'), '\u0001', '\u0001\u0002'), '\u0000', '\u0001\u0001')::jsonb`
+}
+
+// member is a member of a JSON object.
+type member struct {
+	field *definitions.Value
+	json  string
+}
+
+func (m member) comparedInMemory() bool {
+	declared := m.field.Type
+	return !compare.IsPlainText(declared) && !declared.IsNumber() && declared != definitions.TypeBoolean
+}
+
+func (m member) Text() string { return "(" + m.json + " #>> '{}')" }
+
+func (m member) SortKey() string {
+	switch {
+	case m.comparedInMemory():
+		return ""
+	case compare.IsPlainText(m.field.Type):
+		return m.Text() + ` COLLATE "C"`
+	}
+	return m.json
+}
+
+func (m member) Equals(b *database.Builder, value any) string {
+	if value == nil {
+		return m.json + " IS NULL"
+	}
+	if m.comparedInMemory() {
+		return b.FilterInMemory(m.field.Name, m.field.Leaf().Type, value)
+	}
+	return m.json + " = " + asJSONB(b.Bind(definitions.JSON(value)))
+}

@@ -1,0 +1,146 @@
+package postgres
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/server"
+)
+
+// columnType is a type of PostgreSQL, with domains resolved. For an array it describes the items.
+type columnType struct {
+	server.Type
+	base     string
+	array    bool
+	modifier int64 // a domain's, or -1
+}
+
+// readTypes describes the types that have these OIDs.
+func readTypes(ctx context.Context, conn *database.Conn, oids []int64) (map[int64]columnType, error) {
+	const wraps = "(t.typtype = 'd' OR t.typinput = 'array_in'::regproc AND t.typdelim = ',')"
+	rows, err := conn.Query(ctx, `
+		WITH RECURSIVE walk (root, oid, is_array, modifier) AS (
+			SELECT oid, oid, false, -1 FROM pg_type WHERE oid = ANY ($1::oid[])
+			UNION ALL
+			SELECT root, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, is_array OR typtype <> 'd', greatest(modifier, typtypmod)
+			FROM walk JOIN pg_type t USING (oid) WHERE `+wraps+`)
+		SELECT root::int8, CASE WHEN typtype = 'b' THEN typname::text ELSE '' END, is_array, modifier
+		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(definitions.JSON(oids), "[]")+"}")
+	types := make(map[int64]columnType, len(rows))
+	for _, row := range rows {
+		t := typeNamed(row[1].(string), row[2].(bool))
+		t.modifier = row[3].(int64)
+		types[row[0].(int64)] = t
+	}
+	return types, err
+}
+
+func typeNamed(base string, array bool) columnType {
+	return columnType{Type: server.Type{As: valueType(base), Binary: base == "bytea", Single: base == "float4"}, base: base, array: array}
+}
+
+func valueType(base string) definitions.Type {
+	switch base {
+	case "int2", "int4", "int8", "oid":
+		return definitions.TypeInteger
+	case "float4", "float8":
+		return definitions.TypeFloat
+	case "numeric":
+		return definitions.TypeDecimal
+	case "bool":
+		return definitions.TypeBoolean
+	case "date":
+		return definitions.TypeDate
+	case "timestamp", "timestamptz":
+		return definitions.TypeDatetime
+	case "json", "jsonb":
+		return definitions.TypeAny
+	case "text":
+		return definitions.TypeText
+	}
+	return definitions.TypeString
+}
+
+// Decode takes the server's text, or nil.
+func (t columnType) Decode(stored any) any {
+	text, ok := stored.(string)
+	switch {
+	case !ok:
+		return nil
+	case t.array:
+		return t.decodeArray(text)
+	}
+	return t.decodeItem(text)
+}
+
+func (t columnType) decodeItem(text string) any {
+	switch t.base {
+	case "bytea":
+		bytes, _ := hex.DecodeString(strings.TrimPrefix(text, `\x`))
+		text = string(bytes)
+	case "bpchar":
+		text = strings.TrimRight(text, " ")
+	}
+	return t.Parse(text)
+}
+
+func (t columnType) decodeArray(text string) any {
+	var array pgtype.Array[*string]
+	if pgtype.NewMap().Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(text), &array) != nil {
+		return text
+	}
+	items := make([]any, len(array.Elements))
+	for i, element := range array.Elements {
+		if element != nil {
+			items[i] = t.decodeItem(*element)
+		}
+	}
+	for depth := len(array.Dims) - 1; depth > 0; depth-- {
+		var lists []any
+		for list := range slices.Chunk(items, int(array.Dims[depth].Length)) {
+			lists = append(lists, list)
+		}
+		items = lists
+	}
+	return items
+}
+
+// literal formats a value that is not null for the server. It reports false for one that the type cannot hold.
+func (t columnType) literal(value any) (string, bool) {
+	list, isList := value.([]any)
+	if !t.array || !isList {
+		text, ok := t.Format(value)
+		text = t.escaped(text)
+		return text, ok && isStorable(text)
+	}
+	items := make([]string, len(list))
+	for i, item := range list {
+		itemType := t
+		_, nested := item.([]any)
+		itemType.array = nested && t.As != definitions.TypeAny
+		text, ok := itemType.literal(item)
+		switch {
+		case item == nil:
+			text = "NULL"
+		case !ok:
+			return "", false
+		case !itemType.array:
+			text = `"` + strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), `"`, `\"`) + `"`
+		}
+		items[i] = text
+	}
+	return "{" + strings.Join(items, ",") + "}", true
+}
+
+func (t columnType) escaped(text string) string {
+	if t.Binary {
+		return `\x` + hex.EncodeToString([]byte(text))
+	}
+	return text
+}

@@ -1,0 +1,104 @@
+package sqlite
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
+)
+
+func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]string, error) {
+	rows, err := conn.QueryTexts(ctx, `SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`)
+	return slices.Concat(rows...), err
+}
+
+func (*dialect) TableVersion(ctx context.Context, conn *database.Conn, _ *schema.Table) (string, error) {
+	rows, err := conn.QueryTexts(ctx, "PRAGMA schema_version")
+	if err != nil {
+		return "", err
+	}
+	return rows[0][0], nil
+}
+
+func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*schema.Table, error) {
+	// A primary key that has no index of its own is the rowid, which SQLite assigns. In `hidden`, 1 marks the
+	// internals of a virtual table, and more a generated column.
+	rows, err := conn.QueryTexts(ctx, `
+		SELECT t.name, schema_version, c.name, c.type, c.pk, NOT c."notnull", c.hidden > 1,
+			upper(coalesce(c.dflt_value, 'NULL')) != 'NULL'
+				OR c.pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk')
+		FROM sqlite_schema AS t, pragma_table_xinfo(t.name) AS c, pragma_schema_version
+		WHERE t.type IN ('table', 'view') AND t.name = ? COLLATE NOCASE AND c.hidden != 1
+		ORDER BY c.cid`, name)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	table := &schema.Table{Name: rows[0][0], Version: rows[0][1]}
+	for _, row := range rows {
+		column, _ := parseDeclaration(row[3])
+		column.Name, column.Nullable, column.Generated, column.HasDefault = row[2], row[5] == "1", row[6] == "1", row[7] == "1"
+		position, _ := strconv.Atoi(row[4])
+		table.AddColumn(column, position)
+	}
+	return table, nil
+}
+
+// parseDeclaration returns what a declared type, such as NUMERIC(10,2), says of a column.
+func parseDeclaration(declared string) (*schema.Column, format) {
+	name, arguments, sized := strings.Cut(strings.ToUpper(declared), "(")
+	arguments, _, _ = strings.Cut(arguments, ")")
+	size, scale, _ := strings.Cut(strings.ReplaceAll(arguments, " ", ""), ",")
+	column, f := &schema.Column{Native: declared}, format{scale: database.AnyScale}
+	column.Type, f.kind = valueType(strings.TrimSpace(name))
+	column.Binary = f.kind == kindBinary
+	if strings.Contains(name, "CHAR") {
+		column.MaxLength, _ = strconv.Atoi(size)
+	}
+	if sized {
+		f.scale, _ = strconv.Atoi(scale)
+	}
+	return column, f
+}
+
+// valueType knows the usual names, and otherwise goes by parts of the name, as SQLite does.
+func valueType(name string) (definitions.Type, kind) {
+	has := func(part string) bool { return strings.Contains(name, part) }
+	first, _, _ := strings.Cut(name, " ")
+	switch first {
+	case "BOOLEAN", "BOOL":
+		return definitions.TypeBoolean, kindBoolean
+	case "DATETIME", "TIMESTAMP", "TIMESTAMPTZ":
+		return definitions.TypeDatetime, kindDatetime
+	case "DATE":
+		return definitions.TypeDate, kindDate
+	case "NUMERIC", "DECIMAL":
+		return definitions.TypeDecimal, kindDecimal
+	case "JSON", "JSONB":
+		return definitions.TypeAny, kindJSON
+	case "UUID", "TIME", "STRING":
+		return definitions.TypeString, kindPlain
+	case "POINT", "INTERVAL":
+		return definitions.TypeAny, kindPlain
+	}
+	switch {
+	case has("INT"):
+		return definitions.TypeInteger, kindPlain
+	case has("CHAR"):
+		return definitions.TypeString, kindPlain
+	case has("TEXT"), has("CLOB"):
+		return definitions.TypeText, kindPlain
+	case has("BLOB"), has("BINARY"):
+		return definitions.TypeString, kindBinary
+	case has("REAL"), has("FLOA"), has("DOUB"):
+		return definitions.TypeFloat, kindPlain
+	}
+	return definitions.TypeAny, kindPlain
+}
+
+func (d *dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key *schema.Column, given string) (string, error) {
+	return database.InsertReturning(ctx, b, text, d.Codec(table, key), given)
+}

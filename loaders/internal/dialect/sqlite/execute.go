@@ -1,0 +1,91 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
+)
+
+func (*dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
+	// Within a transaction, some pragmas would fail and others do nothing.
+	keyword := definitions.FirstKeyword(statement.Parts[0], definitions.SQLite)
+	if conn.InTransaction && statement.Modifies && (keyword == "VACUUM" || keyword == "PRAGMA") {
+		return database.ErrNeedsAutocommit
+	}
+	b := conn.Builder()
+	text, err := database.JoinStatement(statement, func(p source.Parameter) (string, error) {
+		value, err := bindParameter(p)
+		return b.Bind(value), err
+	})
+	if err != nil {
+		return err
+	}
+	before, err := conn.QueryTexts(ctx, "SELECT total_changes()")
+	if err != nil {
+		return err
+	}
+	// After a statement of another kind, changes() would still count the connection's last write.
+	return result.Run(ctx, b, text, decoder, "SELECT min(changes(), total_changes() - "+before[0][0]+")")
+}
+
+// ReadOnly needs more than query_only, which lets ATTACH make a file. The savepoint is a transaction, in which
+// VACUUM INTO and a change of the journal mode fail.
+func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func() error) error {
+	attachable, err := sqlite.Limit(conn.SQL, codes.SQLITE_LIMIT_ATTACHED, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = sqlite.Limit(conn.SQL, codes.SQLITE_LIMIT_ATTACHED, attachable) }()
+	if err := conn.Exec(ctx, "PRAGMA query_only = 1; SAVEPOINT read_only"); err != nil {
+		return err
+	}
+	return cmp.Or(execute(), conn.CleanUp(ctx, "PRAGMA query_only = 0; ROLLBACK TO read_only; RELEASE read_only"))
+}
+
+// Reset gives up, as SQLite has no statement that undoes every pragma.
+func (*dialect) Reset(context.Context, *database.Conn) bool { return false }
+
+func bindParameter(p source.Parameter) (any, error) {
+	if p.Value == nil {
+		return nil, nil
+	}
+	text := database.ParameterText(p)
+	switch as := database.BoundType(p); as {
+	case definitions.TypeBoolean:
+		return p.Value, nil
+	case definitions.TypeInteger, definitions.TypeFloat:
+		number, err := codec{operand: operand{comparedAs: as}}.number(text)
+		if whole, ok := number.(int64); ok && as == definitions.TypeFloat {
+			return float64(whole), nil
+		}
+		return number, err
+	case definitions.TypeDecimal:
+		// As text it would be greater than any computed number.
+		if number, exact := parseNumber(text); exact {
+			return number, nil
+		}
+	}
+	return text, nil
+}
+
+func decoder(column *sql.ColumnType) database.Decoder {
+	_, format := parseDeclaration(column.DatabaseTypeName())
+	return func(stored any) any {
+		// The driver parses the text of date and time columns itself.
+		if instant, ok := stored.(time.Time); ok {
+			if _, offset := instant.Zone(); offset != 0 {
+				return format.decode(instant.Format(time.RFC3339Nano))
+			}
+			stored = instant.Format(database.DatetimeLayout)
+		}
+		return format.decode(stored)
+	}
+}

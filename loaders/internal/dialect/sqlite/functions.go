@@ -1,0 +1,41 @@
+package sqlite
+
+import (
+	"database/sql/driver"
+
+	"modernc.org/sqlite"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
+)
+
+// operandArguments is how many arguments operand passes to each function.
+const operandArguments = 4
+
+// newDriver keeps toolctl's functions from the process-wide driver, which a host program may use too.
+func newDriver() *sqlite.Driver {
+	d := new(sqlite.Driver)
+	register := func(name string, more int32, apply func(value any, as definitions.Type, rest []driver.Value) driver.Value) {
+		d.MustRegisterDeterministicScalarFunction(name, operandArguments+more, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			storedKind, _ := args[1].(int64)
+			scale, _ := args[2].(int64)
+			as, _ := args[3].(string)
+			value := format{kind: kind(storedKind), scale: int(scale)}.decode(args[0])
+			if value == nil {
+				return nil, nil
+			}
+			return apply(value, definitions.Type(as), args[operandArguments:]), nil
+		})
+	}
+	register("toolctl_text", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value { return definitions.AsText(value) })
+	register("toolctl_rank", 0, func(value any, as definitions.Type, _ []driver.Value) driver.Value { return compare.Rank(value, as) })
+	register("toolctl_matches", 1, func(value any, as definitions.Type, rest []driver.Value) driver.Value {
+		wanted, _ := rest[0].([]byte)
+		return compare.Matches(value, as, wanted)
+	})
+	d.MustRegisterDeterministicScalarFunction("toolctl_fold", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text, _ := args[0].(string)
+		return compare.Fold(text), nil
+	})
+	return d
+}

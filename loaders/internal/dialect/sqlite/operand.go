@@ -1,0 +1,55 @@
+package sqlite
+
+import (
+	"fmt"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
+	"toolctl/loaders/internal/database"
+)
+
+// operand compares values as toolctl reads them, through the functions of newDriver. SQLite's own
+// comparison would round long numbers and take date-times for text.
+type operand struct {
+	expression string
+	format     format
+	comparedAs definitions.Type
+}
+
+func (o operand) arguments() string {
+	return fmt.Sprintf("%s, %d, %d, '%s'", o.expression, o.format.kind, o.format.scale, o.comparedAs)
+}
+
+func (o operand) Text() string    { return "toolctl_text(" + o.arguments() + ")" }
+func (o operand) SortKey() string { return "toolctl_rank(" + o.arguments() + ")" }
+
+func (o operand) Equals(b *database.Builder, value any) string {
+	if value == nil {
+		return o.SortKey() + " IS NULL"
+	}
+	return "toolctl_matches(" + o.arguments() + ", " + b.Bind(compare.Rank(value, o.comparedAs)) + ")"
+}
+
+// member is a member of a JSON object. It takes SQLite's faster comparison wherever that is right.
+type member struct {
+	operand
+	native   string
+	declared definitions.Type
+}
+
+func (m member) Equals(b *database.Builder, value any) string {
+	if value == nil {
+		return m.native + " IS NULL"
+	}
+	if text, ok := value.(string); ok && compare.IsPlainText(m.declared) {
+		return m.native + " = " + b.Bind(text)
+	}
+	return m.operand.Equals(b, value)
+}
+
+func (m member) SortKey() string {
+	if compare.IsPlainText(m.declared) || m.declared == definitions.TypeBoolean {
+		return m.native
+	}
+	return m.operand.SortKey()
+}

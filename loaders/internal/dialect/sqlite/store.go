@@ -1,0 +1,43 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+)
+
+// applicationID marks a file as toolctl's. In ASCII it reads "tctl".
+const applicationID = 0x7463746c
+
+func (d *dialect) FormatVersion(ctx context.Context, conn *database.Conn) (int, error) {
+	rows, err := conn.Query(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`)
+	if err != nil {
+		return 0, err
+	}
+	application, version, objects := rows[0][0].(int64), rows[0][1].(int64), rows[0][2].(int64)
+	if blank := application == 0 && version == 0 && objects == 0; !blank && application != applicationID {
+		return 0, database.Unavailable("Cannot use %s: it is another program's SQLite database. Name a different file in %s.",
+			d.Title(), d.config.Setting)
+	}
+	return int(version), nil
+}
+
+// CreateStatements needs no lock, as BEGIN takes the only one.
+func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
+	return "PRAGMA journal_mode = WAL", "SELECT 1", fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version)
+}
+
+func (*dialect) TablePrefix() string { return "" }
+
+func (*dialect) Member(object string, field *definitions.Value) database.Operand {
+	path := " '$." + strings.ReplaceAll(definitions.JSON(field.Name), "'", "''") + "')"
+	return member{
+		operand:  operand{expression: "(" + object + " ->" + path, format: format{kind: kindJSON}, comparedAs: field.Leaf().Type},
+		native:   "(" + object + " ->>" + path,
+		declared: field.Type,
+	}
+}

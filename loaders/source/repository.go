@@ -1,0 +1,80 @@
+// Package source is the interface between toolctl and the places where entities are kept.
+package source
+
+import (
+	"context"
+
+	"toolctl/definitions"
+)
+
+// Repository reads and writes the entities of one type. It connects on first use and is safe for concurrent use.
+// Field values are JSON values, and those passed in have been checked against Fields.
+//
+// Besides the errors of this package, any method may return a *definitions.Error, when the entity type's file
+// does not fit what the source holds.
+type Repository interface {
+	// Bundles returns at least one bundle: a type that has none has one of its own name.
+	Bundles(ctx context.Context) ([]definitions.Bundle, error)
+	// Fields describes the entities of one bundle or, for "", what the entities of any bundle may hold.
+	Fields(ctx context.Context, bundle string) (Fields, error)
+	// Load returns ErrNotFound unless id is exactly an entity's ID.
+	Load(ctx context.Context, id string) (*definitions.Entity, error)
+	// Scan passes the entities that match to each, in order, until that returns an error.
+	Scan(ctx context.Context, query Query, each func(*definitions.Entity) error) error
+	// Write returns the entity as it was under the write's lock, and as the source now has it. Before is nil for
+	// a create, and after for a delete.
+	Write(ctx context.Context, write Write) (before, after *definitions.Entity, err error)
+}
+
+// Action is a kind of write.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+)
+
+// Write is one change to one entity.
+type Write struct {
+	Action Action
+	Bundle string         // for Create
+	ID     string         // for Update and Delete
+	Fields map[string]any // the only fields to set
+	// Expected are values that the entity must still hold, or the error is a *Stale.
+	Expected map[string]any
+	// Patch, unless it is nil, computes the fields of an Update from the values that are stored.
+	Patch func(stored map[string]any) (map[string]any, error)
+}
+
+// Fields describes what an entity holds.
+type Fields struct {
+	Values    definitions.Values
+	Open      bool     // there may be more fields than Values; the source judges those itself
+	Key       string   // the field that is the ID, if any: it may be given on create, and never changed
+	Generated []string // fields that only the source writes
+}
+
+// Query selects entities. Ties in the sort order are broken by ID, in the same direction, so that pages never
+// overlap. Null sorts below every value.
+type Query struct {
+	Bundle     string         // "" for all
+	Filter     map[string]any // field to equal value; nil matches an unset field, and one item a list that holds it
+	Search     string         // text that the label holds, in any case, or the whole ID
+	IDPrefix   string
+	SortField  string // "" for the ID
+	Descending bool
+	Limit      int // 0 for all
+	Offset     int
+}
+
+// List collects what Scan finds.
+func List(ctx context.Context, repository Repository, query Query) ([]*definitions.Entity, error) {
+	var found []*definitions.Entity
+	err := repository.Scan(ctx, query, func(entity *definitions.Entity) error {
+		found = append(found, entity)
+		return nil
+	})
+	return found, err
+}
