@@ -16,6 +16,8 @@ type Entity struct {
 	Replaced map[string]any
 	// Handle is the handle that this entity, or the one it was made from, arrived by.
 	Handle string
+	// Redacted says that Fields is empty, because the account wrote the entity but may not view it.
+	Redacted bool
 }
 
 // IsNew reports whether the entity has never been saved.

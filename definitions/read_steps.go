@@ -45,7 +45,7 @@ func (r *toolReader) readStep(s section, scope scope) (step Step, outputs *Value
 	}
 	outputs.Name = step.Name
 	if Provider(step.Tool) == BuiltinProvider {
-		keepSpelling(s.values["with"])
+		keepDigits(s.values["with"])
 	}
 	step.With = r.assignments(s.values["with"], "'with'", "input", inputs, scope)
 	for _, input := range inputs.Properties {
@@ -92,7 +92,7 @@ func (r *toolReader) assignments(node *yaml.Node, what, noun string, declared *V
 }
 
 func (r *toolReader) expression(node *yaml.Node, declared *Value, scope scope) Expression {
-	var e Expression
+	e := Expression{At: r.at(node)}
 	switch {
 	case node.Kind == yaml.SequenceNode:
 		e.Items = make([]Expression, len(node.Content))
@@ -112,9 +112,9 @@ func (r *toolReader) expression(node *yaml.Node, declared *Value, scope scope) E
 	return e
 }
 
-// keepSpelling makes text of numbers such as 007, which JSON would respell. The built-in tools learn a field's
+// keepDigits makes text of numbers such as 007, which JSON would write otherwise. The built-in tools learn a field's
 // type only as they run, and by then the zeros would be gone.
-func keepSpelling(node *yaml.Node) {
+func keepDigits(node *yaml.Node) {
 	if node == nil {
 		return
 	}
@@ -122,6 +122,6 @@ func keepSpelling(node *yaml.Node) {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	for _, child := range node.Content {
-		keepSpelling(child)
+		keepDigits(child)
 	}
 }

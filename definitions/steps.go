@@ -21,6 +21,8 @@ type Expression struct {
 	Template Template
 	Items    []Expression
 	Members  map[string]Expression
+
+	At Position
 }
 
 // Templates returns every template in the expression.

@@ -70,6 +70,10 @@ type Value struct {
 	Choices []any
 	Pattern string
 
+	// Hints for whoever fills the value in. Validation ignores them.
+	ChoiceLabels map[string]string // a name for people, by the text of a choice
+	References   string            // the entity type that the value is an ID of
+
 	At Positions
 }
 
@@ -86,6 +90,14 @@ type Bounds struct {
 
 // Required reports whether the value must be given.
 func (v *Value) Required() bool { return !v.Optional && !v.Omissible && v.Default == nil }
+
+// AddChoice appends a choice, with its name for people.
+func (v *Value) AddChoice(choice, label string) {
+	if v.ChoiceLabels == nil {
+		v.ChoiceLabels = map[string]string{}
+	}
+	v.Choices, v.ChoiceLabels[choice] = append(v.Choices, choice), label
+}
 
 // Leaf returns the definition that is left when every layer of list is taken off.
 func (v *Value) Leaf() *Value {

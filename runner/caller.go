@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/cmdline"
 	"toolctl/runner/internal/entities"
 )
 
@@ -47,21 +48,20 @@ type Caller struct {
 	Flags   []string
 }
 
+func (c Caller) shell(access entities.Access) cmdline.Shell {
+	return cmdline.Shell{Program: c.Program, Flags: c.Flags, Access: access}
+}
+
 func (p *Project) access(named Account) (entities.Access, error) {
-	access := entities.Access{Registry: p.registry}
+	access, settings := entities.Access{Registry: p.catalog.Registry}, p.catalog.Files.Settings
 	var err error
 	switch {
 	case named.uid != nil:
-		access.Account, err = account.ByUID(p.settings, *named.uid)
+		access.Account, err = account.ByUID(settings, *named.uid)
 	case named.name != "":
-		access.Account, err = account.ByName(p.settings, named.name)
+		access.Account, err = account.ByName(settings, named.name)
 	default:
-		access.Account, err = account.Default(p.settings)
+		access.Account, err = account.Default(settings)
 	}
-	if unusable, ok := err.(*account.Unusable); ok && unusable.Blocked {
-		return access, Refuse(UserBlocked, "%w", err)
-	} else if err != nil {
-		return access, Refuse(UserNotFound, "%w", err)
-	}
-	return access, nil
+	return access, refuse(err)
 }

@@ -1,14 +1,22 @@
 package runner
 
 import (
-	"slices"
-	"strings"
-
 	"toolctl/definitions"
-	"toolctl/runner/internal/entities"
-	"toolctl/runner/internal/twin"
+	"toolctl/runner/internal/catalog"
 	"toolctl/validation"
 )
+
+// Summary is what a listing says of a tool.
+type Summary = catalog.Summary
+
+// List returns the tools whose ID starts with prefix, twins and broken manifests among them, sorted by ID.
+func (p *Project) List(as Account, prefix string) ([]Summary, error) {
+	access, err := p.access(as)
+	if err != nil {
+		return nil, err
+	}
+	return p.catalog.List(access, prefix), nil
+}
 
 // Description is all that a caller can learn of a tool without running it.
 type Description struct {
@@ -26,41 +34,12 @@ func (t *Tool) Describe(caller Caller) (*Description, error) {
 	if err != nil {
 		return nil, err
 	}
+	invoker, handles := caller.Invoker.Name, caller.Invoker.Can(EntitiesAsHandles)
 	return &Description{
-		Summary: summary(t.entry(), access, t.project.lacks), Permission: t.permission(), Inputs: t.Inputs, Outputs: t.Outputs,
-		example:   func() string { return t.example(caller, access) },
-		inputView: t.view(caller.Invoker, false), outputView: t.view(caller.Invoker, true),
+		Summary: t.tool.Summary(access), Permission: t.tool.Permission.String(), Inputs: t.Inputs, Outputs: t.Outputs,
+		example:   func() string { return caller.shell(access).Example(t.tool) },
+		inputView: t.tool.View(invoker, handles, false), outputView: t.tool.View(invoker, handles, true),
 	}, nil
-}
-
-func (t *Tool) permission() string {
-	switch {
-	case t.builtin == nil:
-		return strings.Join(t.Permissions, ", ")
-	case t.builtin.Verb == "":
-		return ""
-	case t.original != nil && t.builtin.Verb != entities.View:
-		return t.builtin.Verb.On("<type>") + ", " + entities.View.On("<type>")
-	}
-	return t.builtin.Verb.On("<type>")
-}
-
-func (t *Tool) example(caller Caller, access entities.Access) string {
-	target := t
-	if slices.ContainsFunc(t.Inputs, needsEntity) {
-		if instead, err := t.project.Tool(t.insteadID()); err == nil {
-			target = instead
-		}
-	}
-	original := target.declared()
-	inputs := validation.Sample(original.Inputs.AsMap()).(map[string]any)
-	if target != original {
-		inputs = twin.Translate(original.Inputs, inputs, t.project.onlyType(access))
-	}
-	if target.builtin != nil {
-		target.builtin.Exemplify(access, inputs)
-	}
-	return commandLine(caller.Program, target.ID, target.Inputs, fitted(target.Inputs, inputs), caller.Flags)
 }
 
 // Example returns a command line that passes validation.

@@ -1,105 +1,75 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"strings"
 
 	"toolctl/definitions"
-	"toolctl/runner/handler"
-	"toolctl/runner/internal/account"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
-	"toolctl/runner/internal/job"
-	"toolctl/runner/internal/twin"
-	"toolctl/validation"
 )
 
-// resolveEach replaces whatever stands for an entity with what resolve makes of it, and checks its type and bundle.
-func resolveEach(values definitions.Values, given any, resolve func(validation.Path, *definitions.Value, any) (*definitions.Entity, error)) (map[string]any, error) {
-	if !values.Contains((*definitions.Value).IsEntity) {
-		return given.(map[string]any), nil
-	}
-	var faults entities.Faults
-	resolved := validation.Rewrite(values.AsMap(), given, func(path validation.Path, v *definitions.Value, value any) any {
-		if !v.IsEntity() || value == nil || faults.Stopped() {
-			return value
-		}
-		entity, isEntity := value.(*definitions.Entity)
-		var err error
-		if !isEntity {
-			entity, err = resolve(path, v, value)
-		}
-		if err == nil {
-			err = entities.CheckKind(path.String(), v, entity)
-		}
-		faults.Add(err)
-		return entity
-	})
-	return resolved.(map[string]any), faults.Err()
+// Entities reads a project's entities as one account, which needs `view <type>`. Its errors are of type *Refusal.
+type Entities struct {
+	access entities.Access
 }
 
-func entitiesIn(values definitions.Values, given any) []*definitions.Entity {
-	var found []*definitions.Entity
-	validation.Rewrite(values.AsMap(), given, func(_ validation.Path, _ *definitions.Value, value any) any {
-		if entity, ok := value.(*definitions.Entity); ok {
-			found = append(found, entity)
-		}
-		return value
-	})
-	return found
+// Entities returns the entities that an account may view. The error is a *Refusal.
+func (p *Project) Entities(as Account) (*Entities, error) {
+	access, err := p.access(as)
+	if err != nil {
+		return nil, err
+	}
+	return &Entities{access}, nil
 }
 
-// loadInputs returns the inputs for the handler, with a real entity wherever one is declared.
-func (c *call) loadInputs(ctx context.Context) (map[string]any, error) {
-	if c.tool.original != nil {
-		return twin.Load(ctx, c.access, c.tool.original.Inputs, c.checked)
+// Types returns the types that the account may view and whose files are sound, in order of ID.
+func (e *Entities) Types() (types []*definitions.EntityType) {
+	for _, t := range e.access.Types() {
+		types = append(types, t.EntityType)
 	}
-	return resolveEach(c.tool.Inputs, c.checked, func(path validation.Path, v *definitions.Value, value any) (*definitions.Entity, error) {
-		// Past validation, only an invoker with handles can have given anything but an entity.
-		if text, _ := value.(string); strings.HasPrefix(text, validation.HandlePrefix) {
-			return c.fromHandle(ctx, path, v, text)
-		}
-		return nil, validation.Violations{c.tool.view(c.Invoker, false).NotAnEntity(path, v)}
-	})
+	return types
 }
 
-// blameTwin moves the violations that a handler found in an entity to the twin's input that named it.
-func (c *call) blameTwin(err error) error {
-	if violations, ok := errors.AsType[validation.Violations](err); ok && c.tool.original != nil {
-		for i, violation := range violations {
-			violations[i].Path = twin.Path(c.tool.original.Inputs, strings.Split(violation.Path, ".")).String()
-		}
-	}
-	return err
+// IsLocal reports whether a type can be read without a network connection.
+func (e *Entities) IsLocal(entityType string) bool {
+	t, err := e.access.Type(entityType)
+	return err == nil && e.access.IsLocal(t)
 }
 
-// checkOutputs holds a handler's outputs to their schema, and loads afresh each entity that they refer to.
-func (c *call) checkOutputs(ctx context.Context, outputs map[string]any) (map[string]any, error) {
-	if len(c.tool.Outputs) == 0 {
-		return map[string]any{}, nil
-	}
-	checked, err := c.tool.checker(Invoker{}, true).Check(outputs)
+// NarrowInputs returns a tool's inputs as exactly as those given so far allow. For a twin or a built-in tool, entity
+// types, bundles and field names become choices, maps get the type's fields, and an ID says what it References.
+// Offline, it opens no network connection. With an error, it still returns every input.
+func (e *Entities) NarrowInputs(ctx context.Context, tool *Tool, given map[string]any, offline bool) (definitions.Values, error) {
+	access := e.access
+	access.Offline = offline
+	inputs, err := tool.tool.Narrow(ctx, access, given)
+	return inputs, refuse(err)
+}
+
+// Load returns one entity. If there is none, the error wraps source.ErrNotFound.
+func (e *Entities) Load(ctx context.Context, entityType, id string) (*definitions.Entity, error) {
+	return read(e, entityType, func(t *entities.Type) (*definitions.Entity, error) { return t.Load(ctx, "id", id) })
+}
+
+// Find returns the entities that match a query.
+func (e *Entities) Find(ctx context.Context, entityType string, query source.Query) ([]*definitions.Entity, error) {
+	return read(e, entityType, func(t *entities.Type) ([]*definitions.Entity, error) { return source.List(ctx, t.Repository, query) })
+}
+
+// Bundles returns a type's bundles. One that declares none has one of its own name.
+func (e *Entities) Bundles(ctx context.Context, entityType string) ([]definitions.Bundle, error) {
+	return read(e, entityType, func(t *entities.Type) ([]definitions.Bundle, error) { return t.Repository.Bundles(ctx) })
+}
+
+// Fields describes the entities of one bundle or, with "", of any.
+func (e *Entities) Fields(ctx context.Context, entityType, bundle string) (source.Fields, error) {
+	return read(e, entityType, func(t *entities.Type) (source.Fields, error) { return t.Repository.Fields(ctx, bundle) })
+}
+
+func read[T any](e *Entities, entityType string, from func(*entities.Type) (T, error)) (found T, err error) {
+	t, err := e.access.Open("type", entityType, entities.View)
 	if err == nil {
-		outputs, err = resolveEach(c.tool.Outputs, checked, func(path validation.Path, v *definitions.Value, value any) (*definitions.Entity, error) {
-			reference := value.(map[string]any)
-			t, err := c.access.Open(path.String(), cmp.Or(definitions.AsText(reference["entity_type"]), v.EntityType), entities.View)
-			if err != nil {
-				return nil, err
-			}
-			return t.Load(ctx, path.String(), definitions.AsText(reference["id"]))
-		})
+		found, err = from(t)
 	}
-	violations, invalid := errors.AsType[validation.Violations](err)
-	switch {
-	case invalid:
-		return nil, job.BadOutput("Output validation failed for tool '%s': %s", c.tool.ID, violations.Describe("Output"))
-	case is[definitions.LimitError](err):
-		return nil, job.BadOutput("The output of tool '%s' is past a limit: %w.", c.tool.ID, err)
-	case is[*account.Denied](err):
-		return nil, handler.Fail(handler.Access, "Tool '%s' ran, but returned an entity that the account may not view: %w", c.tool.ID, err)
-	case err != nil:
-		return nil, handler.Fail(handler.Runtime, "Tool '%s' ran, but an entity that it returned could not be loaded: %w", c.tool.ID, err)
-	}
-	return outputs, nil
+	return found, refuse(err)
 }

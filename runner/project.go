@@ -6,23 +6,19 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders"
+	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/handles"
 )
 
 // Project is a folder of tools and entity types, ready to run. It is safe for concurrent use.
 type Project struct {
-	files    *definitions.Project
-	settings *definitions.Settings
-	sources  *loaders.Sources
-	registry *entities.Registry
-
-	functions   sync.Map // ID to *Function
-	busyHandles sync.Map // handle to the channel that closes when its call ends
+	catalog *catalog.Catalog
+	handles *handles.Keeper
 }
 
 // Options replace settings of the project's toolctl.yaml, where they are not zero.
@@ -44,51 +40,40 @@ func FindRoot() string {
 // Open reads the settings of the project at root, and connects to nothing. With "" for a root there are the
 // built-in tools and no entity types. The error is a *Refusal.
 func Open(root string, options Options) (*Project, error) {
-	files, err := readProject(root)
-	if err != nil {
+	p, mistakes, err := open(root, options)
+	if err := cmp.Or(err, refuse(mistakes.Err())); err != nil {
 		return nil, err
-	}
-	p := newProject(files, options)
-	if err := p.sources.Check().Err(); err != nil {
-		return nil, Refuse(InvalidDefinition, "%w", err)
 	}
 	return p, nil
 }
 
-// readProject returns what it could read of a project along with any definition errors.
-func readProject(root string) (*definitions.Project, error) {
+// open returns a project even if its settings have mistakes.
+func open(root string, options Options) (p *Project, mistakes definitions.Errors, err error) {
 	if root != "" {
-		absolute, err := filepath.Abs(root)
-		if err != nil {
-			return nil, Refuse(InvalidOption, "The project's folder cannot be found: %w.", err)
+		if root, err = filepath.Abs(root); err != nil {
+			return nil, nil, Refuse(InvalidOption, "The project's folder cannot be found: %w.", err)
 		}
-		root = absolute
 	}
 	files, err := definitions.ReadProject(root)
 	if files == nil {
-		return nil, Refuse(InvalidOption, "%w", err)
-	} else if err != nil {
-		return files, Refuse(InvalidDefinition, "%w", err)
+		return nil, nil, Refuse(InvalidOption, "%w", err)
 	}
-	return files, nil
-}
-
-func newProject(files *definitions.Project, options Options) *Project {
 	settings := files.Settings
 	settings.Store = cmp.Or(options.Store, settings.Store)
-	settings.HandleTTL = cmp.Or(options.HandleTTL, settings.HandleTTL)
-	if options.Timeout != nil {
-		settings.Timeout = *options.Timeout
+	settings.Timeout = *cmp.Or(options.Timeout, &settings.Timeout)
+	registry := entities.NewRegistry(files, loaders.New(root, settings))
+	p = &Project{
+		catalog: &catalog.Catalog{Files: files, Registry: registry},
+		handles: &handles.Keeper{Registry: registry, TTL: cmp.Or(options.HandleTTL, settings.HandleTTL)},
 	}
-	sources := loaders.New(files.Root, settings)
-	return &Project{files: files, settings: settings, sources: sources, registry: entities.NewRegistry(files, sources)}
+	return p, append(definitions.Mistakes(err), registry.Sources.Check()...), nil
 }
 
 // Root returns the project's folder, or "" outside any project.
-func (p *Project) Root() string { return p.files.Root }
+func (p *Project) Root() string { return p.catalog.Files.Root }
 
 // AgentTools returns the patterns of the `mcp.tools` setting, or nil if it is not set.
-func (p *Project) AgentTools() []string { return p.settings.AgentTools }
+func (p *Project) AgentTools() []string { return p.catalog.Files.Settings.AgentTools }
 
 // Close closes the connections that calls have opened.
-func (p *Project) Close() error { return p.sources.Close() }
+func (p *Project) Close() error { return p.catalog.Registry.Sources.Close() }

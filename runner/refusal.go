@@ -1,13 +1,10 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 
-	"toolctl/definitions"
-	"toolctl/loaders/source"
 	"toolctl/runner/handler"
-	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
 )
 
@@ -45,10 +42,10 @@ type Instead struct {
 	Command string `json:"command"` // a line for a POSIX shell
 }
 
-// Refuse returns a refusal. As with fmt.Errorf, %w keeps a cause.
+// Refuse returns a refusal, whose message shows no password of a URL. As with fmt.Errorf, %w keeps a cause.
 func Refuse(errorType ErrorType, format string, args ...any) *Refusal {
 	cause := fmt.Errorf(format, args...)
-	return &Refusal{Type: errorType, Message: cause.Error(), Cause: cause}
+	return &Refusal{Type: errorType, Message: secrets.MaskPasswords(cause.Error()), Cause: cause}
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -63,32 +60,4 @@ func (r *Refusal) Category() handler.Category {
 		return handler.Access
 	}
 	return handler.Runtime
-}
-
-// refusalFor gives an error that came before a tool ran its type and its documented wording.
-func refusalFor(id string, as *account.Account, err error) *Refusal {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal
-	}
-	if violations, ok := errors.AsType[validation.Violations](err); ok {
-		refusal := Refuse(InvalidInput, "Input validation failed for tool '%s': %w", id, violations)
-		refusal.Violations = violations
-		return refusal
-	}
-	switch {
-	case is[*account.Denied](err) && as.Unnamed:
-		return Refuse(AccessDenied, "Access denied for tool '%s': %w Ran as anonymous (uid 0); pass --uid=<id> to run as a user.", id, err)
-	case is[*account.Denied](err), is[*source.Denied](err):
-		return Refuse(AccessDenied, "Access denied for tool '%s': %w", id, err)
-	case is[definitions.LimitError](err):
-		return Refuse(InvalidOption, "The input is past a limit: %w.", err)
-	case is[*definitions.Error](err):
-		return Refuse(InvalidDefinition, "%w", err)
-	}
-	return Refuse(ExecutionFailed, "%w", err)
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

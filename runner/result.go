@@ -20,7 +20,7 @@ type Result struct {
 	Inputs  map[string]any
 	Command []string
 
-	tool *Tool
+	tool *definitions.Tool
 }
 
 // Shown returns the outputs, or a dry run's inputs, as they are printed: in declared order, and with each entity
@@ -30,12 +30,7 @@ func (r *Result) Shown() definitions.Object {
 	if r.DryRun {
 		definition, values = r.tool.Inputs.AsMap(), r.Inputs
 	}
-	references := validation.Rewrite(definition, values, func(_ validation.Path, _ *definitions.Value, value any) any {
-		if entity, ok := value.(*definitions.Entity); ok {
-			return entity.Reference()
-		}
-		return value
-	})
+	references := validation.ReplaceEntities(definition, values, func(e *definitions.Entity) any { return e.Reference() })
 	return validation.InOrder(definition, references).(definitions.Object)
 }
 
@@ -76,6 +71,12 @@ func reportFailure(report *definitions.Object, f *handler.Failure) {
 	report.Add("message", f.Message)
 	report.Add("category", f.Category)
 	report.Add("failure", f.Kind)
+	if f.RolledBack {
+		report.Add("rolled_back", true)
+	}
+	if f.OutcomeUnknown {
+		report.Add("outcome_unknown", true)
+	}
 	if f.ExitCode != nil {
 		report.Add("exit_code", *f.ExitCode)
 	}

@@ -4,70 +4,63 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
-	"toolctl/runner/internal/program"
-	"toolctl/runner/internal/query"
-	"toolctl/runner/internal/steps"
-	"toolctl/runner/internal/toolbelt"
+	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
 )
-
-// Run reads a tool and runs it once. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.
-func (p *Project) Run(ctx context.Context, id string, request Request) (*Result, error) {
-	tool, err := p.Tool(id)
-	if err != nil {
-		return nil, err
-	}
-	return tool.Run(ctx, request)
-}
 
 // call is one run of a tool, and what is known of it so far.
 type call struct {
 	Request
-	tool   *Tool
-	depth  int // how many calls this one is a step of
-	access entities.Access
+	project *Project
+	tool    *catalog.Tool
+	depth   int // how many calls this one is a step of
+	access  entities.Access
 
 	given   map[string]any     // the inputs as they were given
 	checked map[string]any     // coerced and validated
 	scope   placeholders.Scope // what the handler's templates see: the inputs, with their entities loaded
-	printed printout           // by its steps
-	saves   *saves             // shared with its steps
-}
-
-// Run makes one call. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.
-func (t *Tool) Run(ctx context.Context, request Request) (*Result, error) {
-	return (&call{Request: request, tool: t, saves: &saves{}}).run(ctx)
+	plan    *job.Plan
+	started bool
+	elapsed time.Duration // towards its timeout
+	log     callLog
 }
 
 // run is the one sequence that every call follows.
-func (c *call) run(ctx context.Context) (*Result, error) {
+func (c *call) run(ctx context.Context) (result *Result, err error) {
 	if err := c.admit(); err != nil {
-		return nil, c.refuse(err)
+		return nil, c.classify(ctx, err)
 	}
-
-	clock := c.startClock()
-	release, err := timed(ctx, clock, c.holdHandles)
+	unlock := func() {}
+	defer func() { unlock() }()
+	err = c.timed(ctx, func(ctx context.Context) (err error) {
+		if unlock, err = c.lockHandles(ctx); err != nil {
+			return err
+		}
+		return c.prepare(ctx)
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer release()
-	plan, err := timed(ctx, clock, c.prepare)
-	switch {
-	case err != nil:
-		return nil, c.refuse(err)
-	case c.DryRun:
-		return c.dryRun(plan), nil
+	if c.DryRun {
+		return c.dryRun(), nil
 	}
 	if err := c.confirm(ctx); err != nil {
-		return nil, c.refuse(err)
+		return nil, c.classify(ctx, err)
 	}
-	return timed(ctx, clock, func(ctx context.Context) (*Result, error) { return c.perform(ctx, plan) })
+	err = c.timed(ctx, func(ctx context.Context) (err error) {
+		result, err = c.perform(ctx)
+		return err
+	})
+	return result, err
 }
 
 // admit makes the checks that come before any input is validated: options, account and permission.
@@ -75,16 +68,13 @@ func (c *call) admit() (err error) {
 	if err := c.assemble(); err != nil {
 		return err
 	}
-	if taken := c.stdinTaken(); taken != "" && c.tool.declared().readsStdin() {
+	if taken := c.stdinTaken(); taken != "" && c.tool.ReadsStdin {
 		return Refuse(InvalidOption, "Tool '%s' reads the caller's standard input (`stdin: inherit`), which is taken by %s.", c.tool.ID, taken)
 	}
-	if c.access, err = c.tool.project.access(c.Account); err != nil {
+	if c.access, err = c.project.access(c.Account); err != nil {
 		return err
 	}
-	if c.tool.builtin != nil {
-		return c.tool.builtin.Permit(c.access, c.given)
-	}
-	return c.access.Account.Require(c.tool.Permissions...)
+	return c.tool.Permission.Check(c.access, c.given)
 }
 
 func (c *call) assemble() (err error) {
@@ -100,68 +90,46 @@ func (c *call) assemble() (err error) {
 }
 
 func (c *call) stdinTaken() string {
-	if c.Invoker.Can(EntitiesAsHandles) {
+	if c.usesHandles() {
 		return cmp.Or(c.StdinTaken, "a caller that passes handles")
 	}
 	return c.StdinTaken
 }
 
-func (t *Tool) readsStdin() bool {
-	return t.stepReadsStdin || t.Program != nil && t.Program.Stdin == definitions.StdinInherit
-}
-
 // prepare makes every remaining check but confirmation, and changes nothing.
-func (c *call) prepare(ctx context.Context) (*job.Plan, error) {
-	checked, err := c.tool.checker(c.Invoker, false).Check(c.given)
+func (c *call) prepare(ctx context.Context) error {
+	checked, err := c.tool.Checker(c.Invoker.Name, c.usesHandles(), false).Check(c.given)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if c.Dir == "" {
 		if c.Dir, err = os.Getwd(); err != nil {
-			return nil, Refuse(ExecutionFailed, "The working folder cannot be found: %w.", err)
+			return Refuse(ExecutionFailed, "The working folder cannot be found: %w.", err)
 		}
 	}
 	c.checked = validation.AbsolutePaths(c.tool.Inputs.AsMap(), checked, c.Dir).(map[string]any)
 
 	inputs, err := c.loadInputs(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	c.scope = placeholders.Scope{"inputs": inputs}
 	if err := c.scope.CheckFields(c.tool.Message); err != nil {
-		return nil, err
+		return err
 	}
-	plan, err := c.plan(ctx, inputs)
+	c.plan, err = c.tool.Handler.Prepare(ctx, &job.Call{Access: c.access, Arguments: c.Arguments, Call: &handler.Call{
+		Tool: c.tool.Original.Tool, Inputs: inputs, Invoker: c.Invoker.Name, UID: c.access.Account.UID,
+		Root: c.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.step,
+	}})
 	if err != nil {
-		return nil, c.blameTwin(err)
+		return c.blameTwin(err)
 	}
-	return plan, c.tool.checkRequirements()
+	return c.checkAhead(ctx, inputs, new(bool))
 }
 
-// plan is where a tool's handler is chosen.
-func (c *call) plan(ctx context.Context, inputs map[string]any) (*job.Plan, error) {
-	t := c.tool.declared()
-	call := &handler.Call{
-		Tool: t.Tool, Inputs: inputs, Invoker: c.Invoker.Name, UID: c.access.Account.UID,
-		Root: t.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.step,
-	}
-	switch {
-	case t.builtin != nil:
-		return t.builtin.Prepare(ctx, &toolbelt.Call{Call: call, Access: c.access, Arguments: c.Arguments})
-	case t.function != nil:
-		return t.function.plan(call), nil
-	case t.Steps != nil:
-		return steps.Prepare(call)
-	case t.Query != nil:
-		return query.Prepare(call, t.project.sources)
-	default:
-		return program.Prepare(call)
-	}
-}
-
-func (c *call) dryRun(plan *job.Plan) *Result {
+func (c *call) dryRun() *Result {
 	return &Result{
-		Message: "Every check passed. Nothing was run.", DryRun: true, Command: plan.Command, tool: c.tool,
+		Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.plan.Command, tool: c.tool.Tool,
 		Inputs: validation.Masked(c.tool.Inputs.AsMap(), c.checked).(map[string]any),
 	}
 }
@@ -170,35 +138,54 @@ func (c *call) confirm(ctx context.Context) error {
 	if !c.tool.Destructive || c.Confirm == nil {
 		return nil
 	}
-	err := c.Confirm(ctx, entitiesIn(c.tool.declared().Inputs, c.scope["inputs"]))
+	err := c.Confirm(ctx, c.inputEntities())
 	if err != nil && !is[*Refusal](err) && !is[*handler.Failure](err) {
 		return Refuse(ConfirmationRequired, "%w", err)
 	}
 	return err
 }
 
-// perform runs the tool and checks its outputs.
-func (c *call) perform(ctx context.Context, plan *job.Plan) (*Result, error) {
-	reply, err := plan.Run(ctx)
-	if notStarted, ok := err.(*job.NotStarted); ok {
-		return nil, c.refuse(c.blameTwin(notStarted.Err))
-	}
-	if c.Invoker.Can(EntitiesAsHandles) {
-		err = cmp.Or(err, c.keepSaves(ctx))
-	}
-	result := &Result{Stdout: cmp.Or(reply.Stdout, c.printed.all()), tool: c.tool}
-	if err == nil {
-		result.Outputs, err = c.checkOutputs(ctx, reply.Outputs)
-	}
-	if err == nil {
-		c.scope["steps"], c.scope["outputs"] = reply.Steps, result.Outputs
-		result.Message = cmp.Or(c.message(), reply.Message, "Done.")
-		if c.Invoker.Can(EntitiesAsHandles) {
-			err = c.toHandles(ctx, result)
+// perform runs the plan and checks its outputs. Where the handler is transactional, only then does it commit.
+func (c *call) perform(ctx context.Context) (result *Result, err error) {
+	c.started = true
+	var reply job.Reply
+	result = &Result{tool: c.tool.Tool}
+	runAndCheck := func(ctx context.Context) (err error) {
+		if reply, err = c.plan.Run(ctx); err != nil {
+			return c.blameTwin(err)
 		}
+		result.Outputs, err = c.checkOutputs(ctx, reply.Outputs)
+		return err
+	}
+	if c.tool.Handler.Transactional {
+		err = loaders.Transact(ctx, runAndCheck)
+	} else {
+		err = runAndCheck(ctx)
 	}
 	if err != nil {
-		return nil, c.fail(ctx, err, result.Stdout)
+		_ = c.log.add(reply.Stdout, nil)
+		_ = c.publishHandles(ctx, &Result{}) // those that its steps saved
+		return nil, err
+	}
+	_ = c.log.add(reply.Stdout, reply.Changes) // a program's own output is within the limit
+	c.scope["steps"], c.scope["outputs"] = reply.Steps, result.Outputs
+	result.Message, result.Stdout = cmp.Or(c.message(), reply.Message, "Done."), c.log.printed()
+	if err := c.publishHandles(ctx, result); err != nil {
+		return nil, err
 	}
 	return result, nil
 }
+
+// message fills in the manifest's message, if it has one.
+func (c *call) message() string {
+	return placeholders.Fill(c.tool.Message, func(p *definitions.Placeholder) string {
+		text := c.scope.Shown(p)
+		if p.Path[0] != "inputs" { // a tool may hand a secret back
+			return c.mask(text)
+		}
+		return text
+	})
+}
+
+// mask hides each of the call's secrets in text that came from the tool or a source.
+func (c *call) mask(text string) string { return secrets.Mask(text, c.tool.Inputs, c.checked) }

@@ -1,15 +1,13 @@
 package runner
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
-	"sync"
 
 	"toolctl/definitions"
-	"toolctl/runner/internal/toolbelt"
-	"toolctl/runner/internal/twin"
+	"toolctl/runner/internal/catalog"
 	"toolctl/validation"
 )
 
@@ -18,132 +16,77 @@ import (
 type Tool struct {
 	*definitions.Tool
 
-	project  *Project
-	builtin  *toolbelt.Tool
-	function *Function
-	original *Tool    // for a twin, the tool that it loads entities for
-	checkers sync.Map // checkerKey to *validation.Checker
-
-	steps          map[string]*Tool // the tools that its steps call, by ID
-	depth          int              // how deep those are nested
-	stepReadsStdin bool
+	project *Project
+	tool    *catalog.Tool
 }
 
 // Tool reads the tool of that ID. The error is a *Refusal.
 func (p *Project) Tool(id string) (*Tool, error) {
-	tool, err := p.reading().tool(id)
+	tool, err := p.catalog.Tool(id)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, p.notFound(id)
+		refusal := Refuse(ToolNotFound, "Tool '%s' not found.", id)
+		refusal.Hint = p.catalog.Suggest(id)
+		return nil, refusal
 	} else if err != nil {
-		return nil, Refuse(InvalidDefinition, "%w", err)
+		return nil, refuse(err)
 	}
-	return tool, nil
+	return &Tool{tool.Tool, p, tool}, nil
 }
 
 // Tools reads every sound tool, twins included, in order of ID.
-func (p *Project) Tools() []*Tool {
-	var tools []*Tool
-	for _, id := range p.declaredIDs("") {
-		if tool, err := p.reading().declared(id); err == nil {
-			if tools = append(tools, tool); tool.hasTwin() && !p.declares(tool.insteadID()) {
-				tools = append(tools, tool.twin())
-			}
-		}
+func (p *Project) Tools() (tools []*Tool) {
+	for _, tool := range p.catalog.Tools() {
+		tools = append(tools, &Tool{tool.Tool, p, tool})
 	}
-	slices.SortFunc(tools, func(a, b *Tool) int { return strings.Compare(a.ID, b.ID) })
 	return tools
 }
 
 // FunctionName returns the name that models and MCP clients know a tool by, since theirs may hold no colon.
-func FunctionName(id string) string { return strings.ReplaceAll(id, ":", "__") }
+func FunctionName(id string) string { return catalog.FunctionName(id) }
 
-func (t *Tool) hasTwin() bool { return t.Instead == "" && t.TakesEntities() }
-
-func (t *Tool) twin() *Tool {
-	definition := *t.Tool
-	definition.ID += twin.Suffix
-	definition.Label += " (by ID)"
-	definition.Inputs, _ = twin.Inputs(t.Inputs)
-	return &Tool{Tool: &definition, project: t.project, builtin: t.builtin, original: t}
+// Run reads a tool and runs it once. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.
+func (p *Project) Run(ctx context.Context, id string, request Request) (*Result, error) {
+	tool, err := p.Tool(id)
+	if err != nil {
+		return nil, err
+	}
+	return tool.Run(ctx, request)
 }
 
-// declared returns the tool whose handler runs: a twin's original, or the tool itself.
-func (t *Tool) declared() *Tool {
-	if t.original != nil {
-		return t.original
-	}
-	return t
+// Run makes one call. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.
+func (t *Tool) Run(ctx context.Context, request Request) (*Result, error) {
+	return t.newCall(request).run(ctx)
 }
 
-// insteadID returns the tool to use where entities cannot be passed, or "".
-func (t *Tool) insteadID() string {
-	if t.hasTwin() {
-		return t.ID + twin.Suffix
-	}
-	return t.Instead
+func (t *Tool) newCall(request Request) *call {
+	return &call{Request: request, project: t.project, tool: t.tool}
 }
 
-func (p *Project) notFound(id string) *Refusal {
-	refusal := Refuse(ToolNotFound, "Tool '%s' not found.", id)
-	refusal.Hint = p.suggestTool(id)
-	return refusal
+// CommandLine returns the shell line that repeats a request, through the twin if it holds entities. It returns ""
+// if the shell has no way to make the call.
+func (t *Tool) CommandLine(request Request) string {
+	c := t.newCall(request)
+	if c.admit() != nil {
+		return ""
+	}
+	if inputs := t.Inputs.AsMap(); validation.Entities(inputs, validation.Coerce(inputs, c.given)) == nil {
+		return c.shell(c.access).Run(t.ID, t.Inputs, c.given)
+	}
+	if instead := c.steer(); instead != nil {
+		return instead.Command
+	}
+	return ""
 }
 
-func (p *Project) suggestTool(id string) string {
-	const mostSuggested = 3
-	ids := p.declaredIDs("")
-	near := definitions.Nearest(strings.ReplaceAll(id, "/", ":"), ids)
-	for _, other := range ids {
-		if !slices.Contains(near, other) && (strings.HasSuffix(other, ":"+id) || strings.HasPrefix(other, id+":")) {
-			near = append(near, other)
-		}
+// steer returns the call that does, by type and ID, what this one could not do with an entity.
+func (c *call) steer() *Instead {
+	target := c.tool.Alternative()
+	if target == nil {
+		return nil
 	}
-	switch {
-	case slices.ContainsFunc(p.files.ToolFiles(id), func(file definitions.File) bool { return file.ID == id }):
-		return "Rename its file: each part of an ID " + definitions.IDRule + "."
-	case len(near) > 0:
-		return "Did you mean " + strings.Join(near[:min(len(near), mostSuggested)], " or ") + "?"
-	case p.Root() == "":
-		return "This folder is in no project, so there are only the built-in tools. Make one with `toolctl init`, or name one with --project."
+	shell := c.shell(c.access)
+	if c.DryRun { // or pasting the line would do what the caller only meant to check
+		shell.Flags = append(slices.Clip(shell.Flags), "--dry-run")
 	}
-	return "See the tools with `toolctl list`, or find one with `toolctl search`."
-}
-
-// declaredIDs returns, in order, the IDs that start with prefix, twins aside.
-func (p *Project) declaredIDs(prefix string) []string {
-	ids := slices.DeleteFunc(append(toolbelt.IDs(), p.functionIDs()...), func(id string) bool { return !strings.HasPrefix(id, prefix) })
-	for _, file := range p.files.ToolFiles(prefix) {
-		if definitions.IsToolID(file.ID) {
-			ids = append(ids, file.ID)
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
-type checkerKey struct {
-	output, handles bool
-	invoker         string
-}
-
-func (t *Tool) view(invoker Invoker, output bool) validation.View {
-	return validation.View{
-		Output: output, Invoker: invoker.Name, Handles: invoker.Can(EntitiesAsHandles),
-		Instead: t.insteadID(), IsConfig: t.project.registry.IsConfig,
-	}
-}
-
-// checker compiles the schema of the inputs or outputs once for each invoker.
-func (t *Tool) checker(invoker Invoker, output bool) *validation.Checker {
-	key := checkerKey{output, invoker.Can(EntitiesAsHandles), invoker.Name}
-	if known, ok := t.checkers.Load(key); ok {
-		return known.(*validation.Checker)
-	}
-	values := t.Inputs
-	if output {
-		values = t.Outputs
-	}
-	checker := validation.Compile(values.AsMap(), t.view(invoker, output))
-	t.checkers.Store(key, checker)
-	return checker
+	return &Instead{Tool: target.ID, Command: shell.Steer(c.tool, target, c.given)}
 }

@@ -87,3 +87,22 @@ func InOrder(definition *definitions.Value, value any) any {
 		return object
 	})
 }
+
+// ReplaceEntities returns a copy of a value with what replace makes of each entity in a declared part.
+func ReplaceEntities(definition *definitions.Value, value any, replace func(*definitions.Entity) any) any {
+	return Rewrite(definition, value, func(_ Path, _ *definitions.Value, value any) any {
+		if entity, ok := value.(*definitions.Entity); ok {
+			return replace(entity)
+		}
+		return value
+	})
+}
+
+// Entities returns the entities in the declared parts of a value, in order.
+func Entities(definition *definitions.Value, value any) (found []*definitions.Entity) {
+	ReplaceEntities(definition, value, func(entity *definitions.Entity) any {
+		found = append(found, entity)
+		return entity
+	})
+	return found
+}

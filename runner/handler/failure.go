@@ -44,6 +44,9 @@ type Failure struct {
 	ExitCode *int    // a program's exit status
 	Stdout   *string // what a tool with no outputs printed, when the request gave it no stream
 	Cause    error
+
+	RolledBack     bool // the tool has changed nothing
+	OutcomeUnknown bool // a write may or may not have been made, so check before repeating it
 }
 
 // Fail returns the error by which a tool reports that it failed. As with fmt.Errorf, %w keeps a cause.

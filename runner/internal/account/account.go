@@ -37,6 +37,7 @@ func (e *Unusable) Error() string {
 // Denied is the error for a permission that the account lacks.
 type Denied struct {
 	Permission string
+	Hint       string
 }
 
 func (e *Denied) Error() string { return fmt.Sprintf("The '%s' permission is required.", e.Permission) }

@@ -13,45 +13,76 @@ import (
 	"toolctl/validation"
 )
 
-// Verb is what a permission allows on an entity type.
-type Verb string
-
-// The verbs. A permission is a verb, a space and a type: "view node".
-const (
-	View   Verb = "view"
-	Create Verb = "create"
-	Update Verb = "update"
-	Delete Verb = "delete"
-)
-
-// On returns the permission to do this to a type.
-func (v Verb) On(entityType string) string { return string(v) + " " + entityType }
-
 // Access is the project's entities as one account may see them. Its methods report a bad value as a violation
 // at the path that they are given.
 type Access struct {
 	*Registry
 	Account *account.Account
+	Offline bool // inputs are narrowed by what can be read with no network connection
 }
 
 // Allowed lists the types that the account may do something to.
 func (a Access) Allowed(verb Verb) []string {
-	return slices.DeleteFunc(a.project.EntityTypeIDs(), func(id string) bool { return !a.Account.May(verb.On(id)) })
+	return slices.DeleteFunc(a.Project.EntityTypeIDs(), func(id string) bool { return !a.Account.May(verb.On(id)) })
 }
 
-// MayAny reports whether there is a type that the account may do something to. The admin needs none.
-func (a Access) MayAny(verb Verb) bool {
+// mayAny reports whether there is a type that the account may do something to. The admin needs none.
+func (a Access) mayAny(verb Verb) bool {
 	return a.Account.UID == account.Admin || len(a.Allowed(verb)) > 0
+}
+
+// Types returns the types that the account may view and whose files are sound, in order of ID.
+func (a Access) Types() (types []*Type) {
+	for _, id := range a.Allowed(View) {
+		if t, err := a.Type(id); err == nil {
+			types = append(types, t)
+		}
+	}
+	return types
+}
+
+// OnlyType returns the project's entity type, if it has just one and the account may know of it.
+func (a Access) OnlyType() string {
+	if ids := a.Project.EntityTypeIDs(); len(ids) == 1 && a.Account.May(View.On(ids[0])) {
+		return ids[0]
+	}
+	return ""
+}
+
+// OfferTypes makes the types that fit the choices of an input. As the example it prefers one in the store, whose
+// fields are always known.
+func (a Access) OfferTypes(input *definitions.Value, fits func(*Type) bool) {
+	types := slices.DeleteFunc(a.Types(), func(t *Type) bool { return !fits(t) })
+	input.Choices, input.ChoiceLabels, input.Examples = nil, nil, []any{validation.Unknown("TYPE")}
+	for _, t := range types {
+		input.AddChoice(t.ID, t.Label)
+	}
+	if len(types) > 0 {
+		input.Examples = []any{types[max(slices.IndexFunc(types, (*Type).InStore), 0)].ID}
+	}
+}
+
+// Require returns a denial unless the account may do this to a type. It is the same whether or not the type exists.
+// Text that cannot be a type's ID is left for validation to refuse.
+func (a Access) Require(verb Verb, id string) error {
+	if !definitions.IsToolID(id) || a.Account.May(verb.On(id)) {
+		return nil
+	}
+	denied := &account.Denied{Permission: verb.On(id)}
+	if near := definitions.Nearest(id, a.Allowed(View)); len(near) > 0 && near[0] != id {
+		denied.Hint = "Did you mean the type '" + near[0] + "'?"
+	}
+	return denied
 }
 
 // Open returns a type, if the account may do this to it.
 func (a Access) Open(path, id string, verb Verb) (*Type, error) {
+	if err := a.Require(verb, id); err != nil {
+		return nil, err
+	}
 	t, err := a.Type(id)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, validation.Violate(path, "There is no entity type %s. %s", validation.Brief(id), a.suggestType(id))
-	}
-	if denied := a.Account.Require(verb.On(id)); denied != nil {
-		return nil, denied
 	}
 	return t, err
 }
@@ -59,7 +90,7 @@ func (a Access) Open(path, id string, verb Verb) (*Type, error) {
 func (a Access) suggestType(id string) string {
 	viewable := a.Allowed(View)
 	switch {
-	case a.project.Root == "":
+	case a.Project.Root == "":
 		return "This folder is in no project; make one with `toolctl init`."
 	case len(viewable) > 0:
 		return definitions.Suggest(id, viewable)
@@ -71,7 +102,7 @@ func (a Access) suggestType(id string) string {
 
 // Load returns the entity that has this ID.
 func (t *Type) Load(ctx context.Context, path, id string) (*definitions.Entity, error) {
-	entity, err := t.Loader.Load(ctx, id)
+	entity, err := t.Repository.Load(ctx, id)
 	if errors.Is(err, source.ErrNotFound) {
 		return nil, t.NotFound(path, id)
 	}

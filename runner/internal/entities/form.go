@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -35,28 +36,34 @@ type formKey struct {
 	extent Extent
 }
 
-// Form returns the form for a bundle or, with "", for any bundle.
+// Form returns the form for a bundle or, with "", for any bundle. It is compiled again only if the fields have changed.
 func (t *Type) Form(ctx context.Context, bundle string, extent Extent) (*Form, error) {
-	key := formKey{bundle, extent}
-	if known, ok := t.forms.Load(key); ok {
-		return known.(*Form), nil
-	}
-	fields, err := t.Loader.Fields(ctx, bundle)
+	fields, err := t.Repository.Fields(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}
-	definition := definitions.Values{}.AsMap()
-	definition.Name = "fields"
-	for _, declared := range fields.Values {
-		field := *declared
-		if extent == Partial || slices.Contains(fields.Generated, field.Name) {
-			field.Omissible, field.Default = true, nil
-		}
-		definition.Properties = append(definition.Properties, &field)
+	key := formKey{bundle, extent}
+	if known, ok := t.forms.Load(key); ok && reflect.DeepEqual(known.(*Form).Fields, fields) {
+		return known.(*Form), nil
 	}
+	definition := fields.Values.AsMap()
+	if extent == Partial {
+		definition = AllOmissible(fields.Values).AsMap()
+	}
+	definition.Name = "fields"
 	form := &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{})}
 	t.forms.Store(key, form)
 	return form, nil
+}
+
+// AllOmissible returns a copy of fields in which any may be left out, and none has a default.
+func AllOmissible(declared definitions.Values) (fields definitions.Values) {
+	for _, field := range declared {
+		omissible := *field
+		omissible.Omissible, omissible.Default = true, nil
+		fields = append(fields, &omissible)
+	}
+	return fields
 }
 
 // Check coerces and checks field values. The path of a violation starts with what locate makes of its field's name.

@@ -1,4 +1,4 @@
-// Package entities joins a project's entity types to their loaders, and guards them by account.
+// Package entities joins a project's entity types to their repositories, and guards them by account.
 package entities
 
 import (
@@ -14,20 +14,20 @@ import (
 
 // Registry opens each entity type once. It is safe for concurrent use.
 type Registry struct {
-	project *definitions.Project
-	sources *loaders.Sources
+	Project *definitions.Project
+	Sources *loaders.Sources
 	types   sync.Map // ID to *Type
 }
 
 // NewRegistry returns a registry that has opened nothing yet.
 func NewRegistry(project *definitions.Project, sources *loaders.Sources) *Registry {
-	return &Registry{project: project, sources: sources}
+	return &Registry{Project: project, Sources: sources}
 }
 
-// Type is an entity type with its loader.
+// Type is an entity type with its repository.
 type Type struct {
 	*definitions.EntityType
-	Loader source.Loader
+	Repository source.Repository
 
 	forms sync.Map // formKey to *Form
 }
@@ -37,7 +37,7 @@ func (r *Registry) Type(id string) (*Type, error) {
 	if known, ok := r.types.Load(id); ok {
 		return known.(*Type), nil
 	}
-	definition, err := r.project.ReadEntityType(id)
+	definition, err := r.Project.ReadEntityType(id)
 	if definition == nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (r *Registry) Type(id string) (*Type, error) {
 	if errs != nil {
 		return nil, errs.Err()
 	}
-	known, _ := r.types.LoadOrStore(id, &Type{EntityType: definition, Loader: r.sources.Loader(definition)})
+	known, _ := r.types.LoadOrStore(id, &Type{EntityType: definition, Repository: r.Sources.Repository(definition)})
 	return known.(*Type), nil
 }
 
@@ -60,7 +60,7 @@ func (r *Registry) IsConfig(id string) bool {
 
 // BundleIDs returns the IDs of the type's bundles.
 func (t *Type) BundleIDs(ctx context.Context) ([]string, error) {
-	bundles, err := t.Loader.Bundles(ctx)
+	bundles, err := t.Repository.Bundles(ctx)
 	ids := make([]string, len(bundles))
 	for i, bundle := range bundles {
 		ids[i] = bundle.ID
@@ -78,4 +78,4 @@ func (t *Type) CheckBundle(ctx context.Context, path, bundle string) error {
 }
 
 // IsLocal reports whether a type can be read without a network connection.
-func (r *Registry) IsLocal(t *Type) bool { return r.sources.IsLocal(t.EntityType) }
+func (r *Registry) IsLocal(t *Type) bool { return r.Sources.IsLocal(t.EntityType) }

@@ -1,11 +1,46 @@
-// Package job holds what a handler gives the runner: a plan, and then its reply.
+// Package job is the interface between the runner and the handlers: a call goes in, then a plan and its reply come out.
 package job
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
+	"toolctl/definitions"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/entities"
+	"toolctl/validation"
 )
+
+// Handler is the code behind a tool. Only Prepare is required.
+type Handler struct {
+	// Prepare makes the handler's own checks, and changes nothing.
+	Prepare func(context.Context, *Call) (*Plan, error)
+	// Transactional says that the plan runs in a transaction, so that a failure leaves nothing behind.
+	Transactional bool
+	// RunsCode says that the plan may change the machine in any way, such as by building a program.
+	RunsCode bool
+	// Permission takes the place of the manifest's.
+	Permission *entities.Permission
+	// Narrow makes inputs more exact from those given so far. With an error, it still returns them all.
+	Narrow func(ctx context.Context, access entities.Access, inputs definitions.Values, given map[string]any) (definitions.Values, error)
+	// Steer rewrites given inputs for the tool named in `instead`, and returns the definitions to print them by.
+	Steer func(given map[string]any, target definitions.Values) definitions.Values
+}
+
+// GoTool is a tool written in Go: a built-in one, or a function that a program has registered.
+type GoTool struct {
+	Manifest string
+	Handler  Handler
+}
+
+// Call is what a handler gets.
+type Call struct {
+	*handler.Call
+	Access entities.Access
+	// Arguments are the inputs as they were given, to read again once more is known of their types.
+	Arguments []validation.Argument
+}
 
 // Plan is a call that its handler has found nothing wrong with, and has not begun.
 type Plan struct {
@@ -16,6 +51,7 @@ type Plan struct {
 // Reply is what a handler hands back, before its outputs are checked.
 type Reply struct {
 	Outputs map[string]any
+	Changes []entities.Change
 	Steps   map[string]any // the outputs of each step by its name, for the manifest's message
 	Message string         // used if the manifest has none
 	Stdout  *string        // what the tool printed, if that was captured and is no output
@@ -35,3 +71,13 @@ type NotStarted struct {
 
 func (e *NotStarted) Error() string { return e.Err.Error() }
 func (e *NotStarted) Unwrap() error { return e.Err }
+
+// Failed returns err as a failure, whose message starts with a prefix. It keeps what a failure within err says,
+// except that it was rolled back: the tool that reports it may have done more.
+func Failed(prefix string, err error) *handler.Failure {
+	failure := handler.Fail(cmp.Or(handler.CategoryOf(err), handler.Runtime), "%s%w", prefix, err)
+	if inner, ok := errors.AsType[*handler.Failure](err); ok {
+		failure.Kind, failure.ExitCode, failure.OutcomeUnknown = cmp.Or(inner.Kind, failure.Kind), inner.ExitCode, inner.OutcomeUnknown
+	}
+	return failure
+}

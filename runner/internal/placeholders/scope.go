@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/runner/internal/entities"
 	"toolctl/validation"
 )
 
@@ -20,14 +21,19 @@ func (s Scope) Value(p *definitions.Placeholder) any {
 	return value
 }
 
-// CheckFields returns an error if a template names a field that its entity turns out not to have.
+// CheckFields returns an error if a template names a field that its entity turns out not to have, or not to show.
 func (s Scope) CheckFields(templates ...definitions.Template) error {
 	for _, template := range templates {
 		for _, p := range template.Placeholders() {
-			for i, part := range p.Path[:len(p.Path)-1] {
+			for i, part := range p.Path {
 				owner, _ := validation.Lookup(map[string]any(s), p.Path[:i])
 				entity, ok := owner.(*definitions.Entity)
 				if !ok || part != "fields" {
+					continue
+				}
+				if err := entities.CheckVisible(entity); err != nil {
+					return err
+				} else if i+1 == len(p.Path) {
 					continue
 				}
 				field := p.Path[i+1]
@@ -46,25 +52,19 @@ func (s Scope) Text(template definitions.Template) string {
 	return Fill(template, func(p *definitions.Placeholder) string { return definitions.AsText(s.Value(p)) })
 }
 
-// Shown spells a placeholder for people to read: a secret is masked, and an entity is shown by its label.
+// Shown formats a placeholder for people to read: a secret is masked, and an entity is shown by its label.
 func (s Scope) Shown(p *definitions.Placeholder) string {
-	return definitions.AsText(validation.Rewrite(p.Value, validation.Masked(p.Value, s.Value(p)), labelled))
+	label := func(entity *definitions.Entity) any { return entity.Label }
+	return definitions.AsText(validation.ReplaceEntities(p.Value, validation.Masked(p.Value, s.Value(p)), label))
 }
 
-func labelled(_ validation.Path, _ *definitions.Value, value any) any {
-	if entity, ok := value.(*definitions.Entity); ok {
-		return entity.Label
-	}
-	return value
-}
-
-// Fill joins a template's text and what spell makes of each placeholder. Nothing is expanded twice.
-func Fill(template definitions.Template, spell func(*definitions.Placeholder) string) string {
+// Fill joins a template's text and what format makes of each placeholder. Nothing is expanded twice.
+func Fill(template definitions.Template, format func(*definitions.Placeholder) string) string {
 	var text strings.Builder
 	for _, segment := range template {
 		text.WriteString(segment.Text)
 		if segment.Placeholder != nil {
-			text.WriteString(spell(segment.Placeholder))
+			text.WriteString(format(segment.Placeholder))
 		}
 	}
 	return text.String()

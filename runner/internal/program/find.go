@@ -11,6 +11,19 @@ import (
 	"toolctl/definitions"
 )
 
+// Locate returns the file that a tool's program stands for.
+func Locate(program *definitions.Program, root, callerDir string) (string, error) {
+	name, _ := program.Arguments[0].Arguments[0].Literal()
+	return Find(name, program, folder(program, root, callerDir), root)
+}
+
+func folder(program *definitions.Program, root, callerDir string) string {
+	if program.Dir == definitions.CallerDir {
+		return callerDir
+	}
+	return filepath.Join(root, program.Dir)
+}
+
 // Find returns the file that a program's name stands for. A name with a slash is looked for in the tool's folder
 // and then in the root; any other on the PATH, which the tool's own `env` may set. Program may be nil.
 func Find(name string, program *definitions.Program, dir, root string) (string, error) {
@@ -21,11 +34,11 @@ func Find(name string, program *definitions.Program, dir, root string) (string, 
 		candidates, where = []string{filepath.Join(dir, name), filepath.Join(root, name)}, " in the project"
 	} else if path, set := ownPath(program); set {
 		candidates = nil
-		for _, folder := range filepath.SplitList(path) {
-			if !filepath.IsAbs(folder) {
-				folder = filepath.Join(root, folder)
+		for _, entry := range filepath.SplitList(path) {
+			if !filepath.IsAbs(entry) {
+				entry = filepath.Join(root, entry)
 			}
-			candidates = append(candidates, filepath.Join(folder, name))
+			candidates = append(candidates, filepath.Join(entry, name))
 		}
 	}
 	for _, candidate := range candidates {

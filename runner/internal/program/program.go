@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,14 +21,15 @@ import (
 )
 
 // Prepare works out a call's arguments and environment, and refuses values that they cannot carry safely.
-func Prepare(call *handler.Call) (*job.Plan, error) {
-	program := call.Tool.Program
+func Prepare(_ context.Context, given *job.Call) (*job.Plan, error) {
+	call, program := given.Call, given.Tool.Program
 	scope := placeholders.Scope{"inputs": call.Inputs}
 	arguments := argumentList{scope: scope}
 	var templates []definitions.Template
 	for _, group := range program.Arguments {
 		arguments.addGroup(group)
-		if templates = append(templates, group.Arguments...); group.If != nil {
+		templates = append(templates, group.Arguments...)
+		if group.If != nil {
 			templates = append(templates, definitions.Template{{Placeholder: group.If}})
 		}
 	}
@@ -40,10 +40,7 @@ func Prepare(call *handler.Call) (*job.Plan, error) {
 		return nil, err
 	}
 
-	dir := filepath.Join(call.Root, program.Dir)
-	if program.Dir == definitions.CallerDir {
-		dir = call.Dir
-	}
+	dir := folder(program, call.Root, call.Dir)
 	env, violations := environment(call, scope, dir)
 	if err := oneForEachInput(append(arguments.violations, violations...), call.Tool.Inputs).Err(); err != nil {
 		return nil, err
@@ -76,7 +73,7 @@ func oneForEachInput(violations validation.Violations, inputs definitions.Values
 
 func run(ctx context.Context, call *handler.Call, spec process.Spec) (job.Reply, error) {
 	var err error
-	if spec.Path, err = Find(spec.Args[0], call.Tool.Program, spec.Dir, call.Root); err != nil {
+	if spec.Path, err = Locate(call.Tool.Program, call.Root, call.Dir); err != nil {
 		return job.Reply{}, &job.NotStarted{Err: err}
 	}
 	stdout, stderr := connect(call, &spec)
@@ -110,7 +107,8 @@ func connect(call *handler.Call, spec *process.Spec) (stdout *capture, stderr *t
 	case definitions.StdinInherit:
 		spec.Stdin = call.Stdin
 	}
-	if spec.Stdout = call.Stdout; call.Stdout == nil || len(call.Tool.Outputs) > 0 {
+	spec.Stdout = call.Stdout
+	if call.Stdout == nil || len(call.Tool.Outputs) > 0 {
 		stdout = &capture{}
 		spec.Stdout = stdout
 	}

@@ -3,17 +3,18 @@ package steps
 
 import (
 	"context"
-	"errors"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
 	"toolctl/validation"
 )
 
 // Prepare checks what can be known of a call's steps before the first one runs.
-func Prepare(call *handler.Call) (*job.Plan, error) {
+func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 	steps := call.Tool.Steps
 	done := map[string]any{}
 	scope := placeholders.Scope{"inputs": call.Inputs, "steps": done}
@@ -28,23 +29,54 @@ func Prepare(call *handler.Call) (*job.Plan, error) {
 				done[step.Name], err = call.Step(ctx, step.Tool, inputs)
 			}
 			if err != nil {
-				return job.Reply{}, failed(step, err)
+				return job.Reply{}, Failed(step, err)
 			}
 		}
 		outputs, err := fill(steps.Outputs, scope)
-		return job.Reply{Outputs: outputs, Steps: done}, err
+		if err != nil {
+			return job.Reply{}, handler.Fail(category(err), "The steps are done, but their outputs cannot be used: %w", err)
+		}
+		return job.Reply{Outputs: outputs, Steps: done}, nil
 	}}, scope.CheckFields(templates...)
 }
 
-// failed makes any error of a step a failure of the whole, since the steps before it stay done.
-func failed(step definitions.Step, err error) *handler.Failure {
-	failure := handler.Fail(handler.CategoryOf(err), "Step '%s' failed: %w", step.Name, err)
-	if own, ok := errors.AsType[*handler.Failure](err); ok {
-		if failure.ExitCode = own.ExitCode; own.Kind == handler.Timeout || own.Kind == handler.Interrupted {
-			failure.Kind = own.Kind
-		}
+// Failed makes any error of a step a failure of the whole, since the steps before it stay done.
+func Failed(step definitions.Step, err error) *handler.Failure {
+	failure := job.Failed("Step '"+step.Name+"' failed: ", err)
+	failure.Category = category(err)
+	if failure.Kind == handler.InvalidOutput {
+		failure.Kind = handler.ToolFailed
 	}
 	return failure
+}
+
+func category(err error) handler.Category {
+	if _, denied := err.(*account.Denied); denied { // a placeholder names a field that the account may not view
+		return handler.Access
+	}
+	return handler.CategoryOf(err)
+}
+
+// KnownInputs returns those of a step's inputs that can be told before any step has run, from these of its tool's.
+func KnownInputs(step definitions.Step, inputs map[string]any) map[string]any {
+	known := map[string]any{}
+	for name, expression := range step.With.Members {
+		if value, ok := Evaluate(expression, inputs); ok {
+			known[name] = value
+		}
+	}
+	return known
+}
+
+// Evaluate returns the value of an expression, if it names nothing but these inputs.
+func Evaluate(e definitions.Expression, inputs map[string]any) (value any, known bool) {
+	scope := placeholders.Scope{"inputs": inputs}
+	for _, p := range slices.Concat(e.Templates()...).Placeholders() {
+		if scope.Value(p) == nil {
+			return nil, false
+		}
+	}
+	return evaluate(e, scope)
 }
 
 func fill(members definitions.Expression, scope placeholders.Scope) (map[string]any, error) {

@@ -8,43 +8,37 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
 
-// Call is a call of a built-in tool.
-type Call struct {
-	*handler.Call
-	Access entities.Access
-	// Arguments are the inputs as they were given. Field values are read from them again once the type is known.
-	Arguments []validation.Argument
-
+type call struct {
+	*job.Call
 	entityType *entities.Type
 }
 
-func (c *Call) text(name string) string { return definitions.AsText(c.Inputs[name]) }
+func (c *call) text(name string) string { return definitions.AsText(c.Inputs[name]) }
 
-func (c *Call) entity() *definitions.Entity { return c.Inputs["entity"].(*definitions.Entity) }
+func (c *call) entity() *definitions.Entity { return c.Inputs["entity"].(*definitions.Entity) }
 
 // count reads an integer that is not negative. One too large for an int is as good as the largest.
-func (c *Call) count(name string) int {
+func (c *call) count(name string) int {
 	number, _ := c.Inputs[name].(json.Number).Int64()
 	return int(min(number, math.MaxInt32))
 }
 
 // reread returns an input as it reads under a more exact definition.
-func (c *Call) reread(name string, definition *definitions.Value) (value any, err error) {
+func reread(arguments []validation.Argument, name string, definition *definitions.Value) (value any, err error) {
 	exact := *definition
 	exact.Name = name
-	inputs, err := validation.Assemble(definitions.Values{&exact}.AsMap(), c.Arguments)
+	inputs, err := validation.Assemble(definitions.Values{&exact}.AsMap(), arguments)
 	return inputs[name], err
 }
 
 // rereadFields returns a map of field values, each pair in it read by its field's type.
-func (c *Call) rereadFields(name string, form *entities.Form) (map[string]any, error) {
-	value, err := c.reread(name, form.Definition)
+func (c *call) rereadFields(name string, form *entities.Form) (map[string]any, error) {
+	value, err := reread(c.Arguments, name, form.Definition)
 	if fields, ok := value.(map[string]any); ok {
 		return fields, err
 	}
@@ -58,7 +52,7 @@ func under(input string) func(field string) string {
 }
 
 // optionalBundle returns the bundle given, or "".
-func (c *Call) optionalBundle(ctx context.Context) (string, error) {
+func (c *call) optionalBundle(ctx context.Context) (string, error) {
 	if c.text("bundle") == "" {
 		return "", nil
 	}

@@ -9,7 +9,7 @@ import (
 	"toolctl/validation"
 )
 
-func listTypes(_ context.Context, c *Call) (work, error) {
+func listTypes(_ context.Context, c *call) (work, error) {
 	return func(ctx context.Context) (job.Reply, error) {
 		types := map[string]any{}
 		var troubles string // one broken type must not hide the others
@@ -33,7 +33,7 @@ func listTypes(_ context.Context, c *Call) (work, error) {
 }
 
 func describeType(ctx context.Context, t *entities.Type) (map[string]any, error) {
-	declared, err := t.Loader.Bundles(ctx)
+	declared, err := t.Repository.Bundles(ctx)
 	bundles := map[string]any{}
 	for _, bundle := range declared {
 		bundles[bundle.ID] = map[string]any{"id": bundle.ID, "label": bundle.Label}
@@ -45,12 +45,12 @@ func describeType(ctx context.Context, t *entities.Type) (map[string]any, error)
 	return map[string]any{"id": t.ID, "label": t.Label, "kind": kind, "writable": t.Writable, "bundles": bundles}, err
 }
 
-func describeFields(ctx context.Context, c *Call) (work, error) {
+func describeFields(ctx context.Context, c *call) (work, error) {
 	bundle, err := c.optionalBundle(ctx)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := c.entityType.Loader.Fields(ctx, bundle)
+	fields, err := c.entityType.Repository.Fields(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}

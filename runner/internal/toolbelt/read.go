@@ -14,7 +14,7 @@ import (
 	"toolctl/validation"
 )
 
-func loadByID(ctx context.Context, c *Call) (work, error) {
+func loadByID(ctx context.Context, c *call) (work, error) {
 	entity, err := c.entityType.Load(ctx, "entity_id", c.text("entity_id"))
 	if err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func loadByID(ctx context.Context, c *Call) (work, error) {
 	return done(reply), nil
 }
 
-func fieldValues(_ context.Context, c *Call) (work, error) {
+func readValues(_ context.Context, c *call) (work, error) {
 	entity := c.entity()
 	names, _ := c.Inputs["fields"].([]any)
 	var faults entities.Faults
@@ -49,7 +49,7 @@ func selected(entity *definitions.Entity, names []any) map[string]any {
 }
 
 // startQuery returns a query for the bundle given, if any, and the form for its fields.
-func (c *Call) startQuery(ctx context.Context) (source.Query, *entities.Form, error) {
+func (c *call) startQuery(ctx context.Context) (source.Query, *entities.Form, error) {
 	bundle, err := c.optionalBundle(ctx)
 	if err != nil {
 		return source.Query{}, nil, err
@@ -58,7 +58,7 @@ func (c *Call) startQuery(ctx context.Context) (source.Query, *entities.Form, er
 	return source.Query{Bundle: bundle}, form, err
 }
 
-func list(ctx context.Context, c *Call) (work, error) {
+func list(ctx context.Context, c *call) (work, error) {
 	query, form, err := c.startQuery(ctx)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,8 @@ func list(ctx context.Context, c *Call) (work, error) {
 	}
 	var faults entities.Faults
 	query.Filter, err = form.Check(filter, under("filter"))
-	if faults.Add(err); filter != nil {
+	faults.Add(err)
+	if filter != nil {
 		c.Inputs["filter"] = query.Filter
 	}
 	names, _ := c.Inputs["fields"].([]any)
@@ -87,22 +88,21 @@ func list(ctx context.Context, c *Call) (work, error) {
 	}
 
 	return func(ctx context.Context) (job.Reply, error) {
-		page, err := c.entityType.Loader.List(ctx, query)
-		outputs := map[string]any{}
-		if amount > 0 && len(page) > amount {
-			page, outputs["next_offset"] = page[:amount], json.Number(strconv.Itoa(query.Offset+amount))
-		}
-		results := make([]any, len(page))
-		for i, entity := range page {
+		results, outputs := []any{}, map[string]any{}
+		err := c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
 			row := selected(entity, names)
-			row["_metadata"], results[i] = metadata(entity), row
+			row["_metadata"], results = metadata(entity), append(results, row)
+			return nil
+		})
+		if amount > 0 && len(results) > amount {
+			results, outputs["next_offset"] = results[:amount], json.Number(strconv.Itoa(query.Offset+amount))
 		}
 		outputs["results"] = results
-		return job.Reply{Outputs: outputs, Message: found(len(page), "entity", "entities")}, err
+		return job.Reply{Outputs: outputs, Message: found(len(results), "entity", "entities")}, err
 	}, faults.Err()
 }
 
-func loadByProperty(ctx context.Context, c *Call) (work, error) {
+func loadByProperty(ctx context.Context, c *call) (work, error) {
 	query, form, err := c.startQuery(ctx)
 	if err != nil {
 		return nil, err
@@ -118,22 +118,22 @@ func loadByProperty(ctx context.Context, c *Call) (work, error) {
 	query.Filter, query.Limit = map[string]any{field: value}, c.count("limit")
 
 	return func(ctx context.Context) (job.Reply, error) {
-		matches, err := c.entityType.Loader.List(ctx, query)
-		loaded := make([]any, len(matches))
-		for i, entity := range matches {
-			loaded[i] = entity
-		}
+		loaded := []any{}
+		err := c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
+			loaded = append(loaded, entity)
+			return nil
+		})
 		return job.Reply{Outputs: map[string]any{"entities": loaded}, Message: found(len(loaded), "entity", "entities")}, err
 	}, nil
 }
 
 // fieldValue checks one input as the value of the field that another input names.
-func (c *Call) fieldValue(form *entities.Form, nameInput, valueInput string) (any, error) {
+func (c *call) fieldValue(form *entities.Form, nameInput, valueInput string) (any, error) {
 	field := c.text(nameInput)
 	if err := form.CheckName(nameInput, field); err != nil {
 		return nil, err
 	}
-	value, err := c.reread(valueInput, form.Definition.Member(field))
+	value, err := reread(c.Arguments, valueInput, form.Definition.Member(field))
 	if err != nil {
 		return nil, err
 	}

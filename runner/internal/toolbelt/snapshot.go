@@ -5,33 +5,35 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
+	"toolctl/validation"
 )
 
 // These tools work on an entity in hand: they start one, change it, and only then write it.
 
-func stub(ctx context.Context, c *Call) (work, error) {
+func stub(ctx context.Context, c *call) (work, error) {
 	bundle, err := c.newBundle(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ch, err := c.givenChange(ctx, bundle, entities.Partial, nil)
+	fields, err := c.readFields(ctx, bundle, entities.Partial, nil)
 	if err != nil {
 		return nil, err
 	}
 	entity := &definitions.Entity{Type: c.entityType.ID, Bundle: bundle, Fields: map[string]any{}}
-	for _, field := range ch.form.Values {
+	for _, field := range fields.form.Values {
 		entity.Fields[field.Name] = field.Default
 	}
-	for field, value := range ch.fields {
+	for field, value := range fields.checked {
 		entity = entity.With(field, value)
 	}
 	entity.Label = c.entityType.LabelOf("", entity.Fields)
 	return done(job.Reply{Outputs: map[string]any{"created_entity": entity}, Message: "Made " + name(entity) + ", not yet saved."}), nil
 }
 
-func setField(ctx context.Context, c *Call) (work, error) {
+func setField(ctx context.Context, c *call) (work, error) {
 	entity, field := c.entity(), c.text("field_name")
 	form, err := c.entityType.Form(ctx, entity.Bundle, entities.Partial)
 	if err != nil {
@@ -59,7 +61,7 @@ func stored(entity *definitions.Entity) map[string]any {
 	return entity.AsLoaded()
 }
 
-func save(ctx context.Context, c *Call) (work, error) {
+func save(ctx context.Context, c *call) (work, error) {
 	if err := c.checkWritable("entity"); err != nil {
 		return nil, err
 	}
@@ -69,27 +71,22 @@ func save(ctx context.Context, c *Call) (work, error) {
 			return nil, err
 		}
 	}
-	ch, err := c.unsavedChange(ctx, entity)
-	return func(ctx context.Context) (reply job.Reply, err error) {
-		var saved *definitions.Entity
-		if entity.IsNew() {
-			saved, err = c.entityType.Loader.Create(ctx, entity.Bundle, ch.fields)
-		} else {
-			saved, err = c.entityType.Loader.Update(ctx, entity.ID, ch.fields, entity.Replaced)
-		}
-		if err != nil {
-			return reply, gone(entity, ch.blame(err))
-		}
-		saved.Handle = entity.Handle
-		return report("Saved", "saved_entity", saved), nil
-	}, err
+	fields, err := c.unsavedFields(ctx, entity)
+	if err != nil {
+		return nil, err
+	}
+	write := source.Write{Action: source.Update, ID: entity.ID, Fields: fields.checked, Expected: entity.Replaced}
+	if entity.IsNew() {
+		write = source.Write{Action: source.Create, Bundle: entity.Bundle, Fields: fields.checked}
+	}
+	return c.write(write, fields, "Saved", "saved_entity"), nil
 }
 
-// unsavedChange validates the whole entity, and returns the part of it that the source does not have yet.
-func (c *Call) unsavedChange(ctx context.Context, entity *definitions.Entity) (change, error) {
+// unsavedFields validates the whole entity, and returns the part of it that the source does not have yet.
+func (c *call) unsavedFields(ctx context.Context, entity *definitions.Entity) (*fieldValues, error) {
 	form, err := c.entityType.Form(ctx, entity.Bundle, entities.Whole)
 	if err != nil {
-		return change{}, err
+		return nil, err
 	}
 	whole := map[string]any{}
 	for field, value := range entity.Fields {
@@ -100,14 +97,34 @@ func (c *Call) unsavedChange(ctx context.Context, entity *definitions.Entity) (c
 			whole[field] = value
 		}
 	}
-	ch := change{form: form, locate: under("entity.fields")}
-	if ch.fields, err = form.Check(whole, ch.locate); err != nil {
-		return change{}, err
+	fields := &fieldValues{form: form, locate: under("entity.fields")}
+	if fields.checked, err = form.Check(whole, fields.locate); err != nil {
+		return nil, err
 	}
-	for field := range ch.fields {
+	for field := range fields.checked {
 		if _, wasSet := entity.Replaced[field]; !wasSet && !entity.IsNew() {
-			delete(ch.fields, field)
+			delete(fields.checked, field)
 		}
 	}
-	return ch, form.CheckWrite(ch.fields, stored(entity), ch.locate)
+	return fields, form.CheckWrite(fields.checked, stored(entity), fields.locate)
+}
+
+// steerField turns the field_name and value given to field_set_value into the `fields` of entity_update, defined
+// such that the value is printed as a pair.
+func steerField(given map[string]any, target definitions.Values) definitions.Values {
+	field, isText := given["field_name"].(string)
+	if !isText {
+		field = "FIELD"
+	}
+	value, isGiven := given["value"]
+	if !isGiven {
+		value = validation.Unknown("VALUE")
+	}
+	given["fields"] = map[string]any{field: value}
+	member := &definitions.Value{Name: field, Type: definitions.TypeAny, Optional: true}
+	if _, isText := value.(string); isText || value == nil {
+		member.Type = definitions.TypeString
+	}
+	fields := &definitions.Value{Name: "fields", Type: definitions.TypeMap, Optional: true, Properties: definitions.Values{member}}
+	return definitions.Values{target.Get("entity_type_id"), target.Get("entity_id"), fields}
 }

@@ -4,13 +4,9 @@ package toolbelt
 import (
 	"context"
 	"embed"
-	"errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 )
@@ -18,111 +14,73 @@ import (
 //go:embed manifests
 var manifests embed.FS
 
-// Prefix starts the ID of every built-in tool.
-const Prefix = definitions.BuiltinProvider + ":"
+const prefix = definitions.BuiltinProvider + ":"
 
-// Tool is a built-in tool.
-type Tool struct {
-	// Verb is what the account must be allowed to do to the entity type; empty if the tool takes no type.
-	Verb    entities.Verb
-	name    string
-	prepare func(context.Context, *Call) (work, error)
+type builtin struct {
+	verb    entities.Verb // empty if the tool takes no entity type
+	prepare func(context.Context, *call) (work, error)
+	writes  bool
+	unsaved bool // it takes an entity that may be new
 }
 
 // work is what remains of a call once it has been checked.
 type work func(context.Context) (job.Reply, error)
 
-func all() map[string]Tool {
-	return map[string]Tool{
+func builtins() map[string]builtin {
+	return map[string]builtin{
 		"entity_type_list":               {prepare: listTypes},
-		"entity_field_value_definitions": {Verb: entities.View, prepare: describeFields},
-		"entity_list":                    {Verb: entities.View, prepare: list},
-		"entity_load_by_id":              {Verb: entities.View, prepare: loadByID},
-		"entity_load_by_property":        {Verb: entities.View, prepare: loadByProperty},
-		"entity_field_values":            {Verb: entities.View, prepare: fieldValues},
-		"entity_create":                  {Verb: entities.Create, prepare: create},
-		"entity_stub":                    {Verb: entities.Create, prepare: stub},
-		"entity_update":                  {Verb: entities.Update, prepare: update},
-		"field_set_value":                {Verb: entities.Update, prepare: setField},
-		"entity_save":                    {Verb: entities.Update, prepare: save},
-		"entity_delete":                  {Verb: entities.Delete, prepare: remove},
+		"entity_field_value_definitions": {verb: entities.View, prepare: describeFields},
+		"entity_list":                    {verb: entities.View, prepare: list},
+		"entity_load_by_id":              {verb: entities.View, prepare: loadByID},
+		"entity_load_by_property":        {verb: entities.View, prepare: loadByProperty},
+		"entity_field_values":            {verb: entities.View, prepare: readValues},
+		"entity_stub":                    {verb: entities.Create, prepare: stub},
+		"field_set_value":                {verb: entities.Update, prepare: setField, unsaved: true},
+		"entity_save":                    {verb: entities.Update, prepare: save, unsaved: true, writes: true},
+		"entity_create":                  {verb: entities.Create, prepare: create, writes: true},
+		"entity_update":                  {verb: entities.Update, prepare: update, writes: true},
+		"entity_delete":                  {verb: entities.Delete, prepare: remove, writes: true},
 	}
 }
 
-// IDs returns the ID of every built-in tool but the twins.
-func IDs() []string {
-	ids := slices.Sorted(maps.Keys(all()))
-	for i, name := range ids {
-		ids[i] = Prefix + name
+// IDs returns the ID of every built-in tool but the twins, in no particular order.
+func IDs() (ids []string) {
+	for name := range builtins() {
+		ids = append(ids, prefix+name)
 	}
 	return ids
 }
 
 // Find returns the built-in tool of that ID, or nil.
-func Find(id string) *Tool {
-	name, isBuiltin := strings.CutPrefix(id, Prefix)
+func Find(id string) *job.GoTool {
+	name, isBuiltin := strings.CutPrefix(id, prefix)
 	if !isBuiltin {
 		return nil
 	}
-	tool, found := all()[name]
-	if !found {
+	manifest, err := manifests.ReadFile("manifests/" + name + ".yaml")
+	if err != nil {
 		return nil
 	}
-	tool.name = name
-	return &tool
-}
-
-// Manifest returns the tool's declaration.
-func (t *Tool) Manifest() []byte {
-	text, _ := manifests.ReadFile("manifests/" + t.name + ".yaml")
-	return text
-}
-
-// Permit returns the denial, if any, that inputs not yet validated already call for.
-func (t *Tool) Permit(access entities.Access, inputs map[string]any) error {
-	if t.Verb == "" {
-		return nil
+	b := builtins()[name]
+	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Permission: b.permission(), Narrow: b.narrow}
+	if name == "field_set_value" {
+		handler.Steer = steerField
 	}
-	_, err := t.open(access, inputs)
-	if denied, ok := errors.AsType[*account.Denied](err); ok {
-		return denied
-	}
-	return nil
+	return &job.GoTool{Manifest: string(manifest), Handler: handler}
 }
 
-// TypeID returns the ID of the entity type that a call's inputs name.
-func TypeID(inputs map[string]any) string {
-	if entity, ok := inputs["entity"].(*definitions.Entity); ok {
-		return entity.Type
-	}
-	return definitions.AsText(inputs["entity_type_id"])
+func (b builtin) permission() *entities.Permission {
+	return &entities.Permission{Verb: b.verb, OrCreate: b.unsaved}
 }
 
-// open returns the entity type that a call is about.
-func (t *Tool) open(access entities.Access, inputs map[string]any) (*entities.Type, error) {
-	entity, ok := inputs["entity"].(*definitions.Entity)
-	switch {
-	case !ok:
-		return access.Open("entity_type_id", TypeID(inputs), t.Verb)
-	case entity.IsNew() && t.Verb == entities.Update:
-		return access.Open("entity", entity.Type, entities.Create)
-	}
-	return access.Open("entity", entity.Type, t.Verb)
-}
-
-// Prepare makes the checks that depend on the entity type and on stored data.
-func (t *Tool) Prepare(ctx context.Context, call *Call) (plan *job.Plan, err error) {
-	if t.Verb != "" {
-		if call.entityType, err = t.open(call.Access, call.Inputs); err != nil {
+// plan makes the checks that depend on the entity type and on stored data.
+func (b builtin) plan(ctx context.Context, given *job.Call) (plan *job.Plan, err error) {
+	c := &call{Call: given}
+	if b.verb != "" {
+		if c.entityType, err = c.Access.Open(b.permission().Subject(c.Inputs)); err != nil {
 			return nil, err
 		}
 	}
-	work, err := t.prepare(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	return &job.Plan{Run: func(ctx context.Context) (job.Reply, error) {
-		reply, err := work(ctx)
-		return reply, entities.Classify(err)
-	}}, nil
+	run, err := b.prepare(ctx, c)
+	return &job.Plan{Run: run}, err
 }

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -11,17 +12,17 @@ import (
 
 // Load turns a twin's checked inputs into those of its original, loading each entity.
 func Load(ctx context.Context, access entities.Access, original definitions.Values, given map[string]any) (map[string]any, error) {
-	l := loading{access: access}
+	l := loader{access: access}
 	inputs := l.members(ctx, nil, original, given)
 	return inputs, l.faults.Err()
 }
 
-type loading struct {
+type loader struct {
 	access entities.Access
 	faults entities.Faults
 }
 
-func (l *loading) members(ctx context.Context, path validation.Path, original definitions.Values, given map[string]any) map[string]any {
+func (l *loader) members(ctx context.Context, path validation.Path, original definitions.Values, given map[string]any) map[string]any {
 	members := map[string]any{}
 	for _, v := range original {
 		if !v.Leaf().IsEntity() {
@@ -46,7 +47,7 @@ func (l *loading) members(ctx context.Context, path validation.Path, original de
 	return members
 }
 
-func (l *loading) within(ctx context.Context, path validation.Path, v *definitions.Value, value any) any {
+func (l *loader) within(ctx context.Context, path validation.Path, v *definitions.Value, value any) any {
 	if !v.Contains((*definitions.Value).IsEntity) {
 		return value
 	}
@@ -63,7 +64,7 @@ func (l *loading) within(ctx context.Context, path validation.Path, v *definitio
 	return value
 }
 
-func (l *loading) open(path validation.Path, typeID any) *entities.Type {
+func (l *loader) open(path validation.Path, typeID any) *entities.Type {
 	if typeID == nil {
 		l.faults.Add(validation.Violate(path.String(), "A value is required: the entity type that the ID belongs to."))
 		return nil
@@ -73,7 +74,7 @@ func (l *loading) open(path validation.Path, typeID any) *entities.Type {
 	return t
 }
 
-func (l *loading) entities(ctx context.Context, path validation.Path, v *definitions.Value, t *entities.Type, ids any) any {
+func (l *loader) entities(ctx context.Context, path validation.Path, v *definitions.Value, t *entities.Type, ids any) any {
 	if l.faults.Stopped() {
 		return nil
 	}
@@ -90,4 +91,14 @@ func (l *loading) entities(ctx context.Context, path validation.Path, v *definit
 	}
 	l.faults.Add(err)
 	return entity
+}
+
+// Permit returns the denial, if any, that loading the required entities is sure to meet.
+func Permit(access entities.Access, original definitions.Values, given map[string]any) (err error) {
+	for _, v := range original {
+		if typeInput, _ := names(v); v.IsEntity() && v.Required() {
+			err = cmp.Or(err, access.Require(entities.View, cmp.Or(v.EntityType, definitions.AsText(given[typeInput]))))
+		}
+	}
+	return err
 }

@@ -1,32 +1,25 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 
-	"toolctl/loaders/source"
+	"toolctl/loaders"
 	"toolctl/runner/handler"
-	"toolctl/runner/internal/account"
-	"toolctl/runner/internal/toolbelt"
 )
 
 // Admit makes, once, the checks that many calls on top of one request share: the account, the permission, the
 // requirements and confirmation. The error is that of Run.
 func (t *Tool) Admit(ctx context.Context, request Request) error {
-	c := &call{Request: request, tool: t}
+	c := t.newCall(request)
 	err := c.admit()
-	if e := t.entry(); err == nil && e.Verb != "" && !summary(e, c.access, t.project.lacks).Allowed { // on no type at all
-		err = &account.Denied{Permission: e.Verb.On("<type>")}
-	}
 	if err == nil {
-		err = t.checkRequirements()
+		err = cmp.Or(c.tool.Permission.CheckAny(c.access), c.checkRequirements(true))
 	}
 	if err == nil && !c.DryRun {
 		err = c.confirm(ctx)
 	}
-	if err != nil {
-		return c.refuse(err)
-	}
-	return nil
+	return c.classify(ctx, err)
 }
 
 // Outcome is what Run returned.
@@ -38,13 +31,14 @@ type Outcome struct {
 // SharesCommit reports whether a request does nothing slow but write to the embedded store, and so may be run
 // with RunTogether.
 func (t *Tool) SharesCommit(request Request) bool {
-	if t.builtin == nil || !t.Operation.Modifies() || request.DryRun {
+	if t.tool.Permission.Verb == "" || !t.Operation.Modifies() || request.DryRun {
 		return false
 	}
-	c := &call{Request: request, tool: t}
+	c, registry := t.newCall(request), t.project.catalog.Registry
 	_ = c.assemble() // with an error there are no inputs, and so no type
-	entityType, err := t.project.registry.Type(toolbelt.TypeID(c.given))
-	return err != nil || entityType.InStore() && t.project.registry.IsLocal(entityType) // a refusal is quick too
+	_, typeID, _ := t.tool.Permission.Subject(c.given)
+	entityType, err := registry.Type(typeID)
+	return err != nil || entityType.InStore() && registry.IsLocal(entityType) // a refusal is quick too
 }
 
 // RunTogether runs, in order, requests for which SharesCommit holds, and commits their writes at once. Each
@@ -55,32 +49,23 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 	goesOn := func() bool {
 		return len(outcomes) < len(requests) && ctx.Err() == nil && (!failFast || len(outcomes) == 0 || outcomes[len(outcomes)-1].Err == nil)
 	}
-	runNext := func(ctx context.Context) {
-		result, err := t.Run(ctx, requests[len(outcomes)])
-		outcomes = append(outcomes, Outcome{result, err})
-	}
 	for goesOn() {
 		first := len(outcomes)
-		began, err := t.project.sources.ShareCommit(ctx, func(ctx context.Context) {
-			for goesOn() {
-				runNext(ctx)
+		err := loaders.Transact(ctx, func(ctx context.Context) error {
+			// A failure may have cost the whole transaction, so the requests after it get a new one.
+			for failed := false; !failed && goesOn(); {
+				result, err := t.Run(ctx, requests[len(outcomes)])
+				outcomes, failed = append(outcomes, Outcome{result, err}), is[*handler.Failure](err)
 			}
+			return nil
 		})
-		if !began { // alone, a call makes the store, waits for it, or says what is wrong with it
-			runNext(ctx)
-		}
 		for i := first; err != nil && i < len(outcomes); i++ {
 			if outcomes[i].Err == nil {
-				outcomes[i] = Outcome{Err: uncommitted(err)}
+				c := t.newCall(requests[i])
+				c.started = true
+				outcomes[i] = Outcome{Err: c.classify(ctx, err)}
 			}
 		}
 	}
 	return outcomes
-}
-
-func uncommitted(err error) error {
-	if is[*source.Unavailable](err) {
-		return Refuse(ExecutionFailed, "%w", err)
-	}
-	return handler.Fail(handler.Runtime, "%w", err)
 }

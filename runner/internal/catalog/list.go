@@ -1,4 +1,4 @@
-package runner
+package catalog
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/runner/internal/entities"
-	"toolctl/runner/internal/toolbelt"
 	"toolctl/runner/internal/twin"
 )
 
@@ -18,6 +17,7 @@ type Summary struct {
 	Description string
 	Operation   definitions.Operation // empty if the manifest is broken
 	Destructive bool
+	Original    string // for a twin, the tool that it loads entities for
 	Runnable    bool   // a caller that cannot pass entities can run it
 	Instead     string // the tool that takes its entities by type and ID
 	Unmet       string // what keeps it from running here: a requirement, or a definition error
@@ -27,33 +27,28 @@ type Summary struct {
 // entry is the part of a Summary that depends on the project's files alone.
 type entry struct {
 	Summary
-	Permissions []string
-	Verb        entities.Verb // for a built-in tool, in place of permissions
-	Requires    definitions.Requirements
+	Permission entities.Permission
+	Requires   definitions.Requirements
 }
 
 // List returns the tools whose ID starts with prefix, twins and broken manifests among them, sorted by ID.
-func (p *Project) List(as Account, prefix string) ([]Summary, error) {
-	access, err := p.access(as)
-	if err != nil {
-		return nil, err
-	}
-	records := p.records(originalPrefix(prefix))
-	ids := slices.DeleteFunc(append(toolbelt.IDs(), p.functionIDs()...), func(id string) bool { return !strings.HasPrefix(id, originalPrefix(prefix)) })
-	records = append(records, make([]record, len(ids))...)
-	inParallel(len(ids), func(i int) { records[len(records)-len(ids)+i] = p.record(ids[i]) })
+func (c *Catalog) List(access entities.Access, prefix string) []Summary {
+	ids := c.goToolIDs(originalPrefix(prefix))
+	records := make([]record, len(ids))
+	inParallel(len(ids), func(i int) { records[i] = c.record(ids[i]) })
+	records = append(records, c.manifestRecords(originalPrefix(prefix))...)
 
-	lacks := p.lacksOnce()
+	searches := map[string]error{}
 	summaries := make([]Summary, 0, len(records))
 	for _, r := range records {
 		for _, e := range r.Entries {
 			if strings.HasPrefix(e.ID, prefix) {
-				summaries = append(summaries, summary(e, access, lacks))
+				summaries = append(summaries, c.summary(e, access, searches))
 			}
 		}
 	}
 	slices.SortFunc(summaries, func(a, b Summary) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(summaries, func(a, b Summary) bool { return a.ID == b.ID }), nil
+	return slices.CompactFunc(summaries, func(a, b Summary) bool { return a.ID == b.ID })
 }
 
 // originalPrefix shortens a prefix that may reach into a twin's suffix, so that it covers the original.
@@ -67,50 +62,41 @@ func originalPrefix(prefix string) string {
 }
 
 // record describes a declared tool and its twin.
-func (p *Project) record(id string) record {
-	tool, err := p.reading().declared(id)
+func (c *Catalog) record(id string) record {
+	tool, err := c.newResolver().declared(id)
 	switch {
 	case tool == nil:
 		return record{ID: id, Linked: true}
 	case err != nil:
 		broken := Summary{ID: id, Label: tool.Label, Description: tool.Description, Unmet: err.Error()}
-		return record{ID: id, Linked: true, Entries: []entry{{Summary: broken, Permissions: tool.Permissions}}}
+		return record{ID: id, Linked: true, Entries: []entry{{Summary: broken, Permission: tool.Permission}}}
 	}
-	r := record{ID: id, Linked: tool.Steps != nil || tool.TakesEntities(), Entries: []entry{tool.entry()}}
-	if tool.hasTwin() && !p.declares(tool.insteadID()) {
-		r.Entries = append(r.Entries, tool.twin().entry())
+	r := record{ID: id, Linked: tool.Steps != nil || tool.TakesEntities()}
+	for _, t := range c.withTwin(tool) {
+		r.Entries = append(r.Entries, t.entry())
 	}
 	return r
 }
 
 func (t *Tool) entry() entry {
-	e := entry{Permissions: t.Permissions, Requires: t.Requires, Summary: Summary{
+	e := entry{Permission: t.Permission, Requires: t.Requires, Summary: Summary{
 		ID: t.ID, Label: t.Label, Description: t.Description, Operation: t.Operation, Destructive: t.Destructive,
-		Runnable: !slices.ContainsFunc(t.Inputs, needsEntity), Instead: t.insteadID(),
+		Runnable: !t.NeedsEntity(), Instead: t.InsteadID(),
 	}}
-	if t.builtin != nil {
-		e.Permissions, e.Verb = nil, t.builtin.Verb
+	if t.IsTwin() {
+		e.Original = t.Original.ID
 	}
 	return e
 }
 
-// needsEntity reports whether no value passes without an entity in it.
-func needsEntity(v *definitions.Value) bool {
-	switch {
-	case !v.Required():
-		return false
-	case v.Items != nil:
-		return v.Count.Min != "" && v.Count.Min != "0" && needsEntity(v.Items)
-	}
-	return v.IsEntity() || slices.ContainsFunc(v.Properties, needsEntity)
+// Summary describes the tool as one account sees it.
+func (t *Tool) Summary(access entities.Access) Summary {
+	return t.catalog.summary(t.entry(), access, map[string]error{})
 }
 
-func summary(e entry, access entities.Access, lacks func(command string) string) Summary {
-	e.Allowed = access.Account.Require(e.Permissions...) == nil && (e.Verb == "" || access.MayAny(e.Verb) ||
-		e.Verb == entities.Update && e.Instead != "" && access.MayAny(entities.Create)) // setting and saving a new entity
-	if e.Unmet == "" {
-		e.Unmet = unmet(e.Requires, lacks)
-	}
+func (c *Catalog) summary(e entry, access entities.Access, searches map[string]error) Summary {
+	e.Allowed = e.Permission.CheckAny(access) == nil
+	e.Unmet = cmp.Or(e.Unmet, c.unmet(e.Requires, searches))
 	return e.Summary
 }
 

@@ -1,4 +1,4 @@
-package runner
+package catalog
 
 import (
 	"cmp"
@@ -17,11 +17,11 @@ import (
 	"toolctl/runner/internal/index"
 )
 
-// leastIndexed is how many manifests make an index quicker than reading them.
-const leastIndexed = 32
+// minIndexed is how many manifests make an index quicker than reading them.
+const minIndexed = 32
 
-// catalog is the index of a project's manifests.
-type catalog struct {
+// savedIndex is the index of a project's manifests.
+type savedIndex struct {
 	Records []record // in order of ID
 	All     uint64   // a digest of every manifest's stamp, or 0
 }
@@ -34,38 +34,39 @@ type record struct {
 	Entries []entry
 }
 
-// records describes the manifests whose ID starts with prefix, reading only those that the index cannot vouch for.
-func (p *Project) records(prefix string) []record {
+// manifestRecords describes the manifests whose ID starts with prefix, reading only those that the index cannot vouch for.
+func (c *Catalog) manifestRecords(prefix string) []record {
 	start := time.Now()
-	files := slices.DeleteFunc(p.files.ToolFiles(prefix), func(file definitions.File) bool { return !definitions.IsToolID(file.ID) })
+	files := slices.DeleteFunc(c.Files.ToolFiles(prefix), func(file definitions.File) bool { return !definitions.IsToolID(file.ID) })
 	slices.SortFunc(files, func(a, b definitions.File) int { return cmp.Compare(a.ID, b.ID) })
 	records := make([]record, len(files))
-	if len(files) < leastIndexed {
-		inParallel(len(files), func(i int) { records[i] = p.record(files[i].ID) })
+	if len(files) < minIndexed {
+		inParallel(len(files), func(i int) { records[i] = c.record(files[i].ID) })
 		return records
 	}
 
-	key, keySettled := p.indexKey()
-	var saved catalog
+	key, keySettled := c.indexKey()
+	var saved savedIndex
 	var loading sync.WaitGroup
-	loading.Go(func() { saved = index.Load[catalog](p.Root(), key) })
+	loading.Go(func() { saved = index.Load[savedIndex](c.Files.Root, key) })
 	inParallel(len(files), func(i int) {
 		// Two files of one ID are an error that neither's stamp would show.
 		twice := i > 0 && files[i-1].ID == files[i].ID || i+1 < len(files) && files[i+1].ID == files[i].ID
-		if records[i].ID = files[i].ID; !twice {
-			records[i].Stamp = index.StampOf(p.Root() + string(filepath.Separator) + files[i].Path)
+		records[i].ID = files[i].ID
+		if !twice {
+			records[i].Stamp = index.StampOf(c.Files.Root + string(filepath.Separator) + files[i].Path)
 		}
 	})
 	loading.Wait()
 
-	fresh := catalog{}
+	fresh := savedIndex{}
 	if prefix == "" {
 		fresh.All = digest(records, start)
 	}
 	stale := saved.fill(records, fresh.All)
 	inParallel(len(stale), func(n int) {
 		r := &records[stale[n]]
-		read := p.record(r.ID)
+		read := c.record(r.ID)
 		r.Entries, r.Linked = read.Entries, read.Linked
 	})
 
@@ -74,19 +75,19 @@ func (p *Project) records(prefix string) []record {
 		others := slices.DeleteFunc(saved.Records, func(r record) bool { return strings.HasPrefix(r.ID, prefix) })
 		fresh.Records = slices.DeleteFunc(append(others, records...), func(r record) bool { return !keeps(r) })
 		slices.SortFunc(fresh.Records, func(a, b record) int { return cmp.Compare(a.ID, b.ID) })
-		index.Save(p.Root(), key, fresh)
+		index.Save(c.Files.Root, key, fresh)
 	}
 	return records
 }
 
-// fill completes each record that the catalog has with the same stamp, and returns the positions of the others.
-func (c catalog) fill(records []record, all uint64) (stale []int) {
-	rest := c.Records
+// fill completes each record that the index has with the same stamp, and returns the positions of the others.
+func (saved savedIndex) fill(records []record, all uint64) (stale []int) {
+	rest := saved.Records
 	for i, r := range records {
 		for len(rest) > 0 && rest[0].ID < r.ID {
 			rest = rest[1:]
 		}
-		if len(rest) > 0 && rest[0].ID == r.ID && rest[0].Stamp == r.Stamp && (!rest[0].Linked || all != 0 && all == c.All) {
+		if len(rest) > 0 && rest[0].ID == r.ID && rest[0].Stamp == r.Stamp && (!rest[0].Linked || all != 0 && all == saved.All) {
 			records[i] = rest[0]
 		} else {
 			stale = append(stale, i)
@@ -113,21 +114,21 @@ func digest(records []record, start time.Time) uint64 {
 
 // indexKey names everything but manifests that a listing depends on: this binary, its functions, the settings
 // and the entity types.
-func (p *Project) indexKey() (key string, settled bool) {
+func (c *Catalog) indexKey() (key string, settled bool) {
 	executable, _ := os.Executable()
-	paths := []string{executable, filepath.Join(p.Root(), definitions.SettingsFile)}
-	for _, file := range p.files.EntityTypeFiles() {
-		paths = append(paths, filepath.Join(p.Root(), file.Path))
+	paths := []string{executable, filepath.Join(c.Files.Root, definitions.SettingsFile)}
+	for _, file := range c.Files.EntityTypeFiles() {
+		paths = append(paths, filepath.Join(c.Files.Root, file.Path))
 	}
 	var parts []string
 	settled = true
 	for _, path := range paths {
 		stamp := index.StampOf(path)
 		// This process may have read the settings, and some entity types, as soon as it opened the project.
-		parts, settled = append(parts, fmt.Sprint(path, stamp)), settled && stamp.SettledBy(p.files.Opened)
+		parts, settled = append(parts, fmt.Sprint(path, stamp)), settled && stamp.SettledBy(c.Files.Opened)
 	}
-	for _, id := range p.functionIDs() {
-		parts = append(parts, id+p.function(id).Manifest)
+	for _, id := range c.RegisteredIDs() {
+		parts = append(parts, id+c.goTool(id).Manifest)
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, "\x00"), settled

@@ -1,0 +1,123 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner/handler"
+	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/secrets"
+	"toolctl/validation"
+)
+
+// classify is the one place where an error becomes what a caller sees: a *Refusal if nothing was done, and
+// otherwise a *handler.Failure. It keeps the call's secrets out of both.
+func (c *call) classify(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	errorType, nothingDone := errorTypeOf(err)
+	if ctx.Err() != nil || is[*handler.Failure](err) || c.started && !nothingDone {
+		return c.failure(ctx, err)
+	}
+	return c.refusal(errorType, err)
+}
+
+// errorTypeOf also reports whether an error promises that nothing was done, even by a tool that has started.
+func errorTypeOf(err error) (errorType ErrorType, nothingDone bool) {
+	refusal, refused := errors.AsType[*Refusal](err)
+	unusable, badAccount := errors.AsType[*account.Unusable](err)
+	switch {
+	case is[*source.OutcomeUnknown](err), is[*source.NotRolledBack](err):
+		return ExecutionFailed, false
+	case refused:
+		return refusal.Type, true
+	case badAccount && unusable.Blocked:
+		return UserBlocked, true
+	case badAccount:
+		return UserNotFound, true
+	case is[validation.Violations](err):
+		return InvalidInput, true
+	case is[*account.Denied](err), is[*source.Denied](err):
+		return AccessDenied, true
+	case is[definitions.LimitError](err):
+		return InvalidOption, true
+	case is[*definitions.Error](err):
+		return InvalidDefinition, true
+	}
+	return ExecutionFailed, is[*source.Unavailable](err) || is[*job.NotStarted](err)
+}
+
+// refuse classifies an error that came outside any call.
+func refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	errorType, _ := errorTypeOf(err)
+	if violations, ok := errors.AsType[validation.Violations](err); ok {
+		return &Refusal{Type: errorType, Message: violations[0].Message, Cause: err}
+	}
+	return Refuse(errorType, "%w", err)
+}
+
+// refusal gives an error its documented wording.
+func (c *call) refusal(errorType ErrorType, err error) *Refusal {
+	refusal, worded := errors.AsType[*Refusal](err)
+	violations, invalid := errors.AsType[validation.Violations](err)
+	denied, lacksPermission := errors.AsType[*account.Denied](err)
+	switch {
+	case worded:
+	case invalid:
+		for i, violation := range violations { // past validation, a message may quote an ID or a name
+			violations[i].Message = secrets.MaskPasswords(c.mask(violation.Message))
+		}
+		refusal = Refuse(errorType, "Input validation failed for tool '%s': %w", c.tool.ID, violations)
+		refusal.Violations = violations
+		if slices.ContainsFunc(violations, func(v validation.Violation) bool { return v.NeedsEntity }) {
+			refusal.Instead = c.steer()
+		}
+	case errorType == AccessDenied:
+		refusal = Refuse(errorType, "Access denied for tool '%s': %w", c.tool.ID, err)
+		if lacksPermission {
+			refusal.Hint = denied.Hint
+		}
+		if lacksPermission && c.access.Account.Unnamed {
+			refusal.Message += " Ran as anonymous (uid 0); pass --uid=<id> to run as a user."
+		}
+	case errorType == InvalidOption:
+		refusal = Refuse(errorType, "The input is past a limit: %w.", err)
+	default:
+		refusal = Refuse(errorType, "%w", err)
+	}
+	return refusal
+}
+
+// failure says what became of the call's writes, whatever else went wrong.
+func (c *call) failure(ctx context.Context, err error) *handler.Failure {
+	failure := job.Failed("", err)
+	unknown, kept := failure.OutcomeUnknown || is[*source.OutcomeUnknown](err), is[*source.NotRolledBack](err)
+	if !is[*handler.Failure](err) && (is[*source.Rejected](err) || is[*source.Stale](err)) {
+		failure.Category = handler.Input
+	}
+	if ctx.Err() != nil && failure.Kind != handler.Timeout && failure.Kind != handler.Interrupted {
+		err = c.cutShort(ctx)
+		if unknown {
+			err = &source.OutcomeUnknown{Cause: err}
+		} else if kept {
+			err = &source.NotRolledBack{Cause: err}
+		}
+		failure = job.Failed("", err)
+	}
+	failure.OutcomeUnknown, failure.RolledBack = unknown, c.tool.Handler.Transactional && !unknown && !kept
+	failure.Message, failure.Stdout = c.mask(failure.Message), c.log.printed()
+	return failure
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}

@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/program"
+	"toolctl/runner/internal/query"
+	"toolctl/runner/internal/steps"
+	"toolctl/runner/internal/twin"
+	"toolctl/validation"
+)
+
+// TooDeep is the message for steps that are nested past the limit.
+const TooDeep = "The steps are nested deeper than the limit of 16. Call the inner tools directly."
+
+// resolver reads one tool and, once each, the tools of its steps. Its methods return fs.ErrNotExist, or definition
+// errors along with what could be read of the tool.
+type resolver struct {
+	*Catalog
+	chain   []string // the manifests being read, outermost first
+	called  map[string]resolved
+	tooDeep bool
+}
+
+type resolved struct {
+	tool *Tool
+	err  error
+}
+
+func (c *Catalog) newResolver() *resolver {
+	return &resolver{Catalog: c, called: map[string]resolved{}}
+}
+
+// tool reads a declared tool or a twin.
+func (r *resolver) tool(id string) (*Tool, error) {
+	tool, err := r.declared(id)
+	originalID, mayBeTwin := strings.CutSuffix(id, twin.Suffix)
+	if !mayBeTwin || !errors.Is(err, fs.ErrNotExist) {
+		return tool, err
+	}
+	original, err := r.declared(originalID)
+	if err != nil {
+		return original, err
+	}
+	if !original.hasTwin() {
+		return nil, fs.ErrNotExist
+	}
+	return original.twin(), nil
+}
+
+func (r *resolver) declared(id string) (*Tool, error) {
+	if start := slices.Index(r.chain, id); start >= 0 {
+		return nil, fmt.Errorf("The steps form a cycle: %s calls %s.", strings.Join(r.chain[start:], " calls "), id)
+	}
+	r.chain = append(r.chain, id)
+	defer func() { r.chain = r.chain[:len(r.chain)-1] }()
+
+	t := &Tool{catalog: r.Catalog, Called: map[string]*Tool{}}
+	t.Original = t
+	var err error
+	if t.Tool, t.Handler, err = r.read(id, func(id string) (*definitions.Tool, error) { return r.step(t, id) }); t.Tool == nil {
+		return nil, err
+	}
+	t.Permission = *cmp.Or(t.Handler.Permission, &entities.Permission{Names: t.Permissions})
+	t.ReadsStdin = t.ReadsStdin || t.Program != nil && t.Program.Stdin == definitions.StdinInherit
+	if r.tooDeep && t.Steps != nil { // the tools further in may be sound by themselves, so only this one is blamed
+		return t, t.Keys["run"].Errorf(TooDeep)
+	}
+	return t, append(definitions.Mistakes(err), r.check(t)...).Err()
+}
+
+// read is where a tool's handler is chosen.
+func (c *Catalog) read(id string, find definitions.Finder) (*definitions.Tool, job.Handler, error) {
+	if written := c.goTool(id); written != nil {
+		t, err := c.Files.Signature(id, []byte(written.Manifest))
+		if _, registered := c.registered.Load(id); registered && c.Files.HasTool(id) {
+			err = definitions.Position{File: id}.Errorf("This tool is both a Go function and a file under tools/. Rename one.")
+		}
+		return t, written.Handler, err
+	}
+	switch t, err := c.Files.Tool(id, find); {
+	case t != nil && t.Steps != nil:
+		return t, job.Handler{Prepare: steps.Prepare}, err
+	case t != nil && t.Query != nil:
+		return t, job.Handler{Prepare: query.Prepare, Transactional: true}, err
+	default:
+		return t, job.Handler{Prepare: program.Prepare, RunsCode: true}, err
+	}
+}
+
+// step reads a tool that a step of outer calls.
+func (r *resolver) step(outer *Tool, id string) (*definitions.Tool, error) {
+	r.tooDeep = r.tooDeep || len(r.chain) > definitions.MaxStepDepth
+	if r.tooDeep {
+		return nil, errors.New(TooDeep)
+	}
+	inner, known := r.called[id]
+	if !known {
+		inner.tool, inner.err = r.tool(id)
+		r.called[id] = inner
+	}
+	if errors.Is(inner.err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("There is no tool '%s'. %s", id, r.Suggest(id))
+	} else if inner.err != nil {
+		return nil, inner.err
+	}
+	outer.Called[id], outer.depth = inner.tool, max(outer.depth, inner.tool.depth+1)
+	outer.ReadsStdin = outer.ReadsStdin || inner.tool.ReadsStdin
+	r.tooDeep = r.tooDeep || len(r.chain)+inner.tool.depth > definitions.MaxStepDepth
+	return inner.tool.Tool, nil
+}
+
+// check finds the mistakes that take validation or other tools to see.
+func (c *Catalog) check(t *Tool) definitions.Errors {
+	errs := validation.Settle(slices.Concat(t.Inputs, t.Outputs))
+	if t.hasTwin() && !c.declares(t.ID+twin.Suffix) {
+		_, clashes := twin.Inputs(t.Inputs)
+		errs = append(errs, clashes...)
+	}
+	if t.Instead != "" && !c.declares(t.Instead) && !c.declaresTwin(t.Instead) {
+		errs = append(errs, t.Keys["instead"].Errorf("There is no tool '%s'. %s", t.Instead, c.Suggest(t.Instead)))
+	}
+	return errs
+}
+
+// declaresTwin looks no further than the original's own manifest, so that tools may name each other.
+func (c *Catalog) declaresTwin(id string) bool {
+	originalID, mayBeTwin := strings.CutSuffix(id, twin.Suffix)
+	original, _, _ := c.read(originalID, func(string) (*definitions.Tool, error) { return nil, fs.ErrNotExist })
+	return mayBeTwin && original != nil && (&Tool{Tool: original}).hasTwin()
+}

@@ -1,0 +1,113 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"toolctl/definitions"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/twin"
+	"toolctl/validation"
+)
+
+// Tool is a definition joined to its handler and to the tools that it calls.
+type Tool struct {
+	*definitions.Tool
+	Handler    job.Handler
+	Permission entities.Permission
+	Original   *Tool            // for a twin, the tool that it loads entities for; otherwise the tool itself
+	Called     map[string]*Tool // the tools of its steps, by ID
+	ReadsStdin bool             // it, or one of its steps, takes the caller's standard input
+
+	catalog  *Catalog
+	depth    int      // how deep its steps are nested
+	checkers sync.Map // checkerKey to *validation.Checker
+}
+
+// IsTwin reports whether the tool takes its original's entities by type and ID.
+func (t *Tool) IsTwin() bool { return t.Original != t }
+
+func (t *Tool) hasTwin() bool { return t.Instead == "" && t.TakesEntities() }
+
+func (t *Tool) twin() *Tool {
+	definition, permission := *t.Tool, t.Permission
+	definition.ID += twin.Suffix
+	definition.Label += " (by ID)"
+	definition.Inputs, _ = twin.Inputs(t.Inputs)
+	permission.Loads = true
+	return &Tool{
+		Tool: &definition, Handler: t.Handler, Permission: permission, Original: t, Called: t.Called, ReadsStdin: t.ReadsStdin,
+		catalog: t.catalog, depth: t.depth,
+	}
+}
+
+// InsteadID returns the tool to use where entities cannot be passed, or "".
+func (t *Tool) InsteadID() string {
+	if t.hasTwin() {
+		return t.ID + twin.Suffix
+	}
+	return t.Instead
+}
+
+// FunctionName returns an ID as models and MCP clients know it.
+func FunctionName(id string) string { return strings.ReplaceAll(id, ":", "__") }
+
+// Alternative reads the tool that InsteadID names. It returns nil if there is none, or it is broken.
+func (t *Tool) Alternative() *Tool {
+	if target, err := t.catalog.Tool(t.InsteadID()); err == nil {
+		return target
+	}
+	return nil
+}
+
+// NeedsEntity reports whether no inputs pass without an entity among them.
+func (t *Tool) NeedsEntity() bool { return slices.ContainsFunc(t.Inputs, needsEntity) }
+
+func needsEntity(v *definitions.Value) bool {
+	switch {
+	case !v.Required():
+		return false
+	case v.Items != nil:
+		return v.Count.Min != "" && v.Count.Min != "0" && needsEntity(v.Items)
+	}
+	return v.IsEntity() || slices.ContainsFunc(v.Properties, needsEntity)
+}
+
+// Narrow returns the inputs as exactly as those given so far allow. With an error, it still returns them all.
+func (t *Tool) Narrow(ctx context.Context, access entities.Access, given map[string]any) (definitions.Values, error) {
+	inputs := t.Inputs
+	if t.IsTwin() {
+		inputs = twin.Narrow(access, t.Original.Inputs, given)
+	}
+	if t.Handler.Narrow == nil {
+		return inputs, nil
+	}
+	return t.Handler.Narrow(ctx, access, inputs, given)
+}
+
+// View says how the tool's inputs, or outputs, look to an invoker.
+func (t *Tool) View(invoker string, handles, output bool) validation.View {
+	return validation.View{Output: output, Invoker: invoker, Handles: handles, Instead: t.InsteadID(), IsConfig: t.catalog.Registry.IsConfig}
+}
+
+// Checker compiles the schema of each View once.
+func (t *Tool) Checker(invoker string, handles, output bool) *validation.Checker {
+	type checkerKey struct {
+		invoker         string
+		handles, output bool
+	}
+	key := checkerKey{invoker, handles, output}
+	if known, ok := t.checkers.Load(key); ok {
+		return known.(*validation.Checker)
+	}
+	values := t.Inputs
+	if output {
+		values = t.Outputs
+	}
+	checker := validation.Compile(values.AsMap(), t.View(invoker, handles, output))
+	t.checkers.Store(key, checker)
+	return checker
+}

@@ -1,0 +1,69 @@
+// Package handles lets an invoker pass content entities as handle:<uuid>, each of which holds a snapshot in the store.
+package handles
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/entities"
+	"toolctl/validation"
+)
+
+// Keeper keeps the handles of one project. It is safe for concurrent use.
+type Keeper struct {
+	Registry *entities.Registry
+	TTL      time.Duration
+	locked   sync.Map // handle to the channel that closes when its call ends
+}
+
+// canonical returns the standard form of a handle, or "" if the text is none.
+func canonical(text string) string {
+	rest, found := strings.CutPrefix(text, validation.HandlePrefix)
+	if id, err := uuid.Parse(rest); found && err == nil && len(rest) == len(id.String()) {
+		return validation.HandlePrefix + id.String()
+	}
+	return ""
+}
+
+// Load returns the snapshot that a handle holds.
+func (k *Keeper) Load(ctx context.Context, access entities.Access, path validation.Path, v *definitions.Value, given string) (*definitions.Entity, error) {
+	violate := func(err error) error {
+		return validation.Violations{{Path: path.String(), Message: err.Error(), Cause: err}}
+	}
+	handle := canonical(given)
+	switch {
+	case handle == "":
+		return nil, violate(InvalidHandle(given))
+	case v.EntityType != "" && k.Registry.IsConfig(v.EntityType):
+		return nil, violate(NotContentHandle(given))
+	case k.Registry.Project.Root == "":
+		return nil, violate(UnknownHandle(given))
+	}
+	entity, err := k.Registry.Sources.LoadHandle(ctx, access.Account.UID, handle)
+	switch {
+	case errors.Is(err, source.ErrNotFound):
+		return nil, violate(UnknownHandle(given))
+	case err != nil:
+		return nil, err
+	case entity == nil || k.Registry.IsConfig(entity.Type):
+		return nil, violate(NotContentHandle(given))
+	case entity.IsNew():
+		return entity, nil
+	}
+	t, err := access.Open(path.String(), entity.Type, entities.View)
+	if err != nil {
+		return nil, err
+	}
+	for _, hidden := range t.Hidden { // it may have been hidden since
+		delete(entity.Fields, hidden)
+		delete(entity.Replaced, hidden)
+	}
+	return entity, nil
+}

@@ -1,0 +1,122 @@
+// Package lint checks every definition of a project. It runs nothing and opens no network connection.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"toolctl/definitions"
+	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/entities"
+	"toolctl/validation"
+)
+
+type linter struct {
+	*catalog.Catalog
+	admin            entities.Access
+	errors, warnings definitions.Errors
+}
+
+// Run returns what it finds, in no particular order.
+func Run(ctx context.Context, tools *catalog.Catalog) (errors, warnings definitions.Errors) {
+	l := linter{Catalog: tools, admin: entities.Access{Registry: tools.Registry, Account: &account.Account{UID: account.Admin}, Offline: true}}
+	typeIDs := l.Files.EntityTypeIDs()
+	for _, file := range l.Files.EntityTypeFiles() {
+		if slices.Contains(typeIDs, file.ID) {
+			l.checkEntityType(ctx, file.ID)
+		} else {
+			l.errors = append(l.errors, misnamed(file, "no entity type"))
+		}
+	}
+	for _, id := range l.RegisteredIDs() {
+		l.checkTool(ctx, id)
+	}
+	for _, file := range l.Files.ToolFiles("") {
+		switch {
+		case !definitions.IsToolID(file.ID):
+			l.warnings = append(l.warnings, misnamed(file, "no tool"))
+		case definitions.Provider(file.ID) == definitions.BuiltinProvider: // a built-in tool would hide it
+			_, err := l.Files.Tool(file.ID, nil)
+			l.errors = append(l.errors, definitions.Mistakes(err)...)
+		default:
+			l.checkTool(ctx, file.ID)
+		}
+	}
+	return l.errors, l.warnings
+}
+
+func misnamed(file definitions.File, what string) *definitions.Error {
+	return definitions.Position{File: file.Path}.Errorf("The file declares %s, as its name is no ID. An ID %s.", what, definitions.IDRule)
+}
+
+func (l *linter) warn(at definitions.Position, format string, args ...any) {
+	l.warnings = append(l.warnings, at.Errorf(format, args...))
+}
+
+// checkEntityType also holds a type to its table or files, where those are local.
+func (l *linter) checkEntityType(ctx context.Context, id string) {
+	t, err := l.Registry.Type(id)
+	if err == nil && t.Table != "" && l.Registry.IsLocal(t) {
+		_, err = t.Repository.Fields(ctx, "")
+	}
+	l.errors = append(l.errors, definitions.Mistakes(err)...)
+	if err != nil || !t.IsConfig() || t.Hidden == nil {
+		return
+	}
+	unhidden := *t.EntityType
+	unhidden.Hidden = nil
+	fields, _ := l.Registry.Sources.Repository(&unhidden).Fields(ctx, "")
+	for _, name := range t.Hidden {
+		if !fields.Open && fields.Values.Get(name) == nil {
+			l.warn(t.Keys["hidden"], "No file has the top-level key '%s', so it hides nothing. %s", name, definitions.Suggest(name, fields.Values.Names()))
+		}
+	}
+}
+
+func (l *linter) checkTool(ctx context.Context, id string) {
+	t, err := l.Tool(id)
+	if err != nil {
+		l.errors = append(l.errors, definitions.Mistakes(err)...)
+		return
+	}
+	const longestName = 64
+	file := t.Keys["description"].File
+	name := catalog.FunctionName(t.ID)
+	if t.Instead == "" && t.TakesEntities() {
+		name = catalog.FunctionName(t.InsteadID())
+	}
+	if len(name) > longestName {
+		l.warn(definitions.Position{File: file}, "The MCP name %s is too long for clients, many of which allow %d characters. Shorten the tool's path.", name, longestName)
+	}
+	slices.Concat(t.Inputs, t.Outputs).Contains(func(v *definitions.Value) bool {
+		if piece := validation.Unportable(v.Pattern); piece != "" {
+			l.warn(v.At.Name, "The pattern of '%s' holds %s, which validators in other languages may not read.", v.Name, piece)
+		}
+		return false
+	})
+	for _, permission := range t.Permissions {
+		if settings := l.Files.Settings; settings.HasAccounts && !settings.Grants(permission) {
+			l.warn(cmp.Or(t.Keys["permission"], definitions.Position{File: file}), "No role grants the permission '%s', so only uid 1 can run the tool.", permission)
+		}
+	}
+	if t.Program != nil {
+		l.checkArguments(t.Program)
+	}
+	if t.Steps != nil {
+		for _, step := range t.Steps.Calls {
+			l.checkStep(ctx, step, t.Called[step.Tool])
+		}
+	}
+}
+
+func (l *linter) checkArguments(program *definitions.Program) {
+	for _, group := range program.Arguments {
+		for _, p := range slices.Concat(group.Arguments...).Placeholders() {
+			if p.Value.Contains((*definitions.Value).IsSecret) {
+				l.warn(p.At, "The secret %s is in an argument, where other users of the machine can see it. Pass it through 'env' or `stdin: json`.", p)
+			}
+		}
+	}
+}

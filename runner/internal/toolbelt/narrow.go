@@ -1,0 +1,121 @@
+package toolbelt
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"toolctl/definitions"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/twin"
+	"toolctl/validation"
+)
+
+// subject is what the inputs so far say of the entities that a call will work on.
+type subject struct {
+	typeID         string
+	bundles        []definitions.Bundle
+	fields         definitions.Values // any may be left out
+	writableFields definitions.Values
+	open           bool // there may be more fields
+}
+
+// narrow turns plain strings and maps into the project's own types, bundles and fields.
+func (b builtin) narrow(ctx context.Context, access entities.Access, declared definitions.Values, given map[string]any) (definitions.Values, error) {
+	s, err := b.findSubject(ctx, access, given)
+	inputs := make(definitions.Values, len(declared))
+	for i, input := range declared {
+		v := *input
+		switch v.Name {
+		case "entity_type_id":
+			access.OfferTypes(&v, func(t *entities.Type) bool { return t.Writable || !b.writes })
+		case "entity_id":
+			v.References, v.Examples = s.typeID, []any{twin.UnknownID}
+		case "bundle":
+			for _, bundle := range s.bundles {
+				v.AddChoice(bundle.ID, bundle.Label)
+			}
+			v.Optional = b.verb != entities.Create || len(s.bundles) < 2
+		case "sort_field", "property_name", "field_name":
+			s.offerFields(&v)
+		case "value":
+			v = s.fieldValue(v, given["field_name"])
+		case "property_value":
+			v = s.fieldValue(v, given["property_name"])
+			v = *v.Leaf()
+			v.Name, v.Optional = input.Name, false
+		case "filter":
+			v.Properties = s.fields
+		case "base_fields":
+			v.Properties = entities.AllOmissible(s.writableFields)
+		case "fields":
+			if v.Items != nil {
+				v.Items = &definitions.Value{Type: definitions.TypeString}
+				s.offerFields(v.Items)
+			} else if s.writableFields != nil {
+				v.Properties, v.Description, v.Optional = s.writableFields, "", false
+			}
+		}
+		inputs[i] = &v
+	}
+	return inputs, err
+}
+
+// findSubject takes an entity_id that is text, or the entity itself.
+func (b builtin) findSubject(ctx context.Context, access entities.Access, given map[string]any) (s subject, err error) {
+	t, err := access.Open((&entities.Permission{Verb: entities.View}).Subject(given))
+	if err != nil {
+		return s, nil //nolint:nilerr // the run will say what is wrong with the type
+	}
+	s.typeID = t.ID
+	reachable := !access.Offline || access.IsLocal(t)
+	if !reachable && !t.InStore() { // the fields of a type in the store are in its own file
+		return s, nil
+	}
+	if s.bundles, err = t.Repository.Bundles(ctx); err != nil {
+		return s, err
+	}
+	bundle := definitions.AsText(given["bundle"])
+	entity, _ := cmp.Or(given["entity"], given["entity_id"]).(*definitions.Entity)
+	if id, isText := given["entity_id"].(string); isText && reachable {
+		entity, _ = t.Load(ctx, "", id)
+	}
+	if entity != nil && entity.Type == t.ID {
+		bundle = entity.Bundle
+	} else if !slices.ContainsFunc(s.bundles, func(known definitions.Bundle) bool { return known.ID == bundle }) {
+		bundle = ""
+	}
+	fields, err := t.Repository.Fields(ctx, bundle)
+	s.fields, s.open = entities.AllOmissible(fields.Values), fields.Open
+	for _, field := range fields.Values {
+		if !slices.Contains(fields.Generated, field.Name) && (b.verb == entities.Create || field.Name != fields.Key) {
+			s.writableFields = append(s.writableFields, field)
+		}
+	}
+	if b.verb != entities.Create {
+		s.writableFields = entities.AllOmissible(s.writableFields)
+	}
+	return s, err
+}
+
+func (s subject) offerFields(v *definitions.Value) {
+	if s.open || s.fields == nil {
+		v.Examples = []any{validation.Unknown("FIELD")}
+		return
+	}
+	for _, field := range s.fields {
+		v.AddChoice(field.Name, cmp.Or(field.Description, field.Label))
+	}
+}
+
+// fieldValue narrows the input that holds a value for the field of that name.
+func (s subject) fieldValue(input definitions.Value, name any) definitions.Value {
+	field := s.fields.Get(definitions.AsText(name))
+	if field == nil {
+		input.Examples = []any{validation.Unknown("VALUE")}
+		return input
+	}
+	narrowed := *field
+	narrowed.Name, narrowed.Omissible = input.Name, false
+	return narrowed
+}
