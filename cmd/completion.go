@@ -10,8 +10,8 @@ import (
 	"toolctl/runner"
 )
 
-func (a *app) completionCommand() *cobra.Command {
-	named := strings.NewReplacer("PROGRAM", a.root.Name()).Replace
+func newCompletionCommand(inv *invocation) *cobra.Command {
+	named := strings.NewReplacer("PROGRAM", inv.Name).Replace
 	return &cobra.Command{
 		Use:   "completion " + strings.Join(completions.Shells(), "|"),
 		Short: "Print the script that makes TAB work in a shell",
@@ -34,11 +34,11 @@ To install it, add a line to your shell's start-up file and open a new shell:
 		ValidArgs: completions.Shells(),
 		Args:      takes(1, 1, "the name of a shell"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			script, err := completions.Script(args[0], a.root.Name())
+			script, err := completions.Script(args[0], inv.Name)
 			if err != nil {
 				return runner.Refuse(runner.InvalidOption, "%w", err)
 			}
-			_, _ = io.WriteString(a.stdout, script) // exit reports a failed write
+			_, _ = io.WriteString(inv.stdout, script) // finish reports a failed write
 			return nil
 		},
 	}

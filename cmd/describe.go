@@ -11,7 +11,12 @@ import (
 	"toolctl/runner"
 )
 
-func (a *app) describeCommand() *cobra.Command {
+type describeOptions struct {
+	id, format string
+}
+
+func newDescribeCommand(inv *invocation) *cobra.Command {
+	var options describeOptions
 	command := &cobra.Command{
 		Use:     "describe <id>",
 		Aliases: []string{"tool:info", "tinfo"},
@@ -19,18 +24,21 @@ func (a *app) describeCommand() *cobra.Command {
 		Example: `  toolctl describe tool_belt:entity_create
   toolctl describe greet --json`,
 		Args: takes(1, 1, "the ID of one tool"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			options.id = args[0]
+			return runDescribe(inv, options)
+		},
 	}
-	format := a.addFormat(command, formatMarkdown)
-	command.RunE = func(_ *cobra.Command, args []string) error { return a.describe(args[0], format.value) }
+	addFormat(command, &options.format, formatMarkdown)
 	return command
 }
 
-func (a *app) describe(id, format string) error {
-	tool, err := a.tool(id)
+func runDescribe(inv *invocation, options describeOptions) error {
+	tool, err := inv.tool(options.id)
 	if err != nil {
 		return err
 	}
-	caller, err := a.caller()
+	caller, err := inv.caller()
 	if err != nil {
 		return err
 	}
@@ -38,12 +46,12 @@ func (a *app) describe(id, format string) error {
 	switch {
 	case err != nil:
 		return err
-	case a.json:
-		a.printJSON(description.Document())
-	case format == formatMarkdown:
-		printMarkdownDescription(a.stdout, description)
+	case options.format == formatJSON:
+		inv.stdout.JSON(description.Document())
+	case options.format == formatMarkdown:
+		printMarkdownDescription(inv.stdout, description)
 	default:
-		printDescription(a.stdout, description)
+		printDescription(inv.stdout, description)
 	}
 	return nil
 }
@@ -79,7 +87,7 @@ func valueSections(d *runner.Description) []valueSection {
 
 func printDescription(out *screen.Stream, d *runner.Description) {
 	title := out.Paint(screen.Heading, d.ID)
-	if !strings.HasPrefix(d.Label, strings.TrimSuffix(d.ID, "_by_id")) {
+	if !strings.HasPrefix(d.Label, cmp.Or(d.Original, d.ID)) {
 		title += "  " + screen.Line(d.Label)
 	}
 	out.Println(title)
@@ -89,7 +97,8 @@ func printDescription(out *screen.Stream, d *runner.Description) {
 		out.Paragraph(fact.name + ": " + fact.text)
 	}
 	for _, section := range valueSections(d) {
-		if out.Println("\n" + out.Paint(screen.Heading, section.name)); len(section.values) == 0 {
+		out.Println("\n" + out.Paint(screen.Heading, section.name))
+		if len(section.values) == 0 {
 			out.Println("  none")
 		}
 		for name, v := range flattened("", section.values) {
@@ -109,7 +118,8 @@ func printMarkdownDescription(out *screen.Stream, d *runner.Description) {
 		for name, v := range flattened("", section.values) {
 			rows = append(rows, []string{screen.Markdown(name), typeInWords(v), screen.Markdown(strings.Join(rules(v), ", ")), screen.Markdown(v.Description)})
 		}
-		if out.Println("\n## " + section.name + "\n"); rows == nil {
+		out.Println("\n## " + section.name + "\n")
+		if rows == nil {
 			out.Println("None.")
 		} else {
 			out.MarkdownTable([]string{"Name", "Type", "Rules", "Description"}, rows)

@@ -56,7 +56,7 @@ func TestTheReadmeWalkthroughPrintsWhatItShows(t *testing.T) {
 
 func TestEachHelpHasAnExample(t *testing.T) {
 	t.Parallel()
-	for _, command := range newApp(Options{}).root.Commands() {
+	for _, command := range newRootCommand(&invocation{}).Commands() {
 		out, _ := shell(t, t.TempDir(), "toolctl "+command.Name()+" --help")
 		wantText(t, out, "\nExamples:\n  ")
 	}

@@ -1,10 +1,14 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"os"
-	"strings"
+	"os/signal"
 	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
@@ -17,63 +21,61 @@ type alreadyReported struct{}
 
 func (alreadyReported) Error() string { return "already reported" }
 
-// exit is the one place where errors are printed and become an exit status.
-func (a *app) exit(err error) {
-	closedPipe := errors.Is(a.stdout.Err(), syscall.EPIPE) || errors.Is(err, errClosedPipe)
-	if err != nil && !closedPipe && !errors.Is(err, alreadyReported{}) {
-		a.report(err)
+// finish is the one place where errors are printed and become an exit status. A signal decides the status only of
+// a command that failed: one that came too late to stop a write must not hide that it was made.
+func (inv *invocation) finish(command *cobra.Command, err error) int {
+	caught, silent := err.(interruption)
+	if err != nil && !silent && !errors.Is(inv.stdout.Err(), syscall.EPIPE) && !errors.Is(err, alreadyReported{}) {
+		inv.printError(err, command.Name() != "mcp" && (asksForJSON(inv.args) || command.Flags().Changed("batch")))
+	}
+	if ctx := command.Context(); ctx != nil && ctx.Err() != nil {
+		caught, _ = context.Cause(ctx).(interruption)
 	}
 	switch {
-	case a.signalled != 0:
-		a.endBy(a.signalled)
-	case closedPipe:
-		os.Exit(128 + int(syscall.SIGPIPE))
-	case a.stdout.Err() != nil:
-		a.stderr.Say(screen.Error, "Standard output could not be written: "+definitions.WithoutPath(a.stdout.Err()).Error()+".")
-		os.Exit(1)
-	case err != nil:
-		os.Exit(1)
+	case err == nil && inv.stdout.Err() == nil:
+		return 0
+	case caught != 0:
+		return caught.exitStatus()
+	case errors.Is(inv.stdout.Err(), syscall.EPIPE):
+		return interruption(syscall.SIGPIPE).exitStatus()
+	case inv.stdout.Err() != nil:
+		inv.stderr.Say(screen.Error, "Standard output could not be written: "+definitions.WithoutPath(inv.stdout.Err()).Error()+".")
 	}
-	os.Exit(0)
+	return 1
 }
 
-func (a *app) report(err error) {
-	_, ran := err.(*handler.Failure)
-	refusal, refused := err.(*runner.Refusal)
-	if !ran && !refused { // Cobra's own, for an unknown command
-		message, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?")
-		refusal = runner.Refuse(runner.InvalidOption, "%s.", strings.ToUpper(message[:1])+message[1:])
-		refusal.Hint = "See `" + a.root.Name() + " --help`. To run a tool, use `" + a.root.Name() + " run <id>`."
-		if names := strings.Fields(suggestions); len(names) > 0 {
-			refusal.Hint = "Did you mean " + strings.Join(names, " or ") + "?"
+// exit ends the process. A shell stops a loop on Ctrl-C only if the signal itself ended the program.
+func exit(status int) {
+	if status == interruption(syscall.SIGINT).exitStatus() && (screen.IsTerminal(os.Stdin) || screen.IsTerminal(os.Stderr)) {
+		signal.Reset(os.Interrupt)
+		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(os.Interrupt) == nil {
+			time.Sleep(time.Second) // for another thread to take it
 		}
-		err = refusal
 	}
-	switch {
-	case a.json:
-		a.printJSON(runner.Report(nil, err))
-	case ran:
-		a.stderr.Say(screen.Error, err.Error())
-	default:
-		a.printRefusal(refusal)
-	}
+	os.Exit(status)
 }
 
-func (a *app) printRefusal(refusal *runner.Refusal) {
-	mistakes := definitions.Mistakes(refusal)
-	if refusal.Type != runner.InvalidDefinition || mistakes == nil {
-		a.stderr.Say(screen.Error, refusal.Message)
+func (inv *invocation) printError(err error, asJSON bool) {
+	if asJSON {
+		inv.stdout.JSON(runner.Report(nil, err))
+		return
+	}
+	refusal, refused := err.(*runner.Refusal)
+	mistakes := definitions.Mistakes(err)
+	if !refused || refusal.Type != runner.InvalidDefinition || mistakes == nil {
+		inv.stderr.Say(screen.Error, err.Error())
 		mistakes = nil
 	}
 	for _, mistake := range mistakes {
-		a.stderr.Mistake(screen.Error, mistake)
+		inv.stderr.Mistake(screen.Error, mistake)
 	}
-	if refusal.Instead != nil {
-		a.stderr.Println(a.stderr.Paint(screen.Heading, "Try:") + " " + screen.Line(refusal.Instead.Command))
+	if refused && refusal.Instead != nil {
+		inv.stderr.Println(inv.stderr.Paint(screen.Heading, "Try:") + " " + screen.Line(refusal.Instead.Command))
 	}
-	if refusal.Hint != "" {
-		a.stderr.Say(screen.Plain, refusal.Hint)
+	if refused && refusal.Hint != "" {
+		inv.stderr.Say(screen.Plain, refusal.Hint)
+	}
+	if failure, ran := err.(*handler.Failure); ran && failure.RolledBack {
+		inv.stderr.Say(screen.Plain, "Nothing was changed.")
 	}
 }
-
-func (a *app) printJSON(document any) { a.stdout.Println(definitions.JSON(document)) }

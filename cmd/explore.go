@@ -16,7 +16,8 @@ import (
 	"toolctl/runner"
 )
 
-func (a *app) exploreCommand() *cobra.Command {
+func newExploreCommand(inv *invocation) *cobra.Command {
+	var options runOptions
 	command := &cobra.Command{
 		Use:   "explore [id]",
 		Short: "Pick a tool, fill in a form and run it",
@@ -30,29 +31,28 @@ After the result comes the "toolctl run" line that repeats the call.`,
   toolctl explore tool_belt:entity_create --user=editor`,
 		Args: takes(0, 1, "at most the ID of a tool"),
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx, release := a.catchSignals(command.Context())
-			err := a.explore(ctx, strings.Join(args, ""))
-			release()
+			options.id = strings.Join(args, "")
+			err := runExplore(inv.catchSignals(command), inv, options)
 			if errors.Is(err, form.Quit) {
-				a.signalled = cmp.Or(a.signalled, syscall.SIGINT) // in the form, Ctrl-C is a key like any other
-				return alreadyReported{}
+				return interruption(syscall.SIGINT) // in the form, Ctrl-C is a key like any other
 			}
 			return err
 		},
 	}
-	a.addFormat(command)
+	addFormat(command, &options.format)
 	return command
 }
 
-func (a *app) explore(ctx context.Context, id string) error {
-	if !screen.IsTerminal(a.stdin) || !screen.IsTerminal(a.stderr.File) || os.Getenv("TERM") == "dumb" {
-		return runner.Refuse(runner.InvalidOption, "`%s explore` needs a terminal. Without one, use `%[1]s run %s name=value ...`.", a.root.Name(), cmp.Or(id, "<id>"))
+func runExplore(ctx context.Context, inv *invocation, options runOptions) error {
+	id := options.id
+	if !inv.hasTerminal() || os.Getenv("TERM") == "dumb" {
+		return runner.Refuse(runner.InvalidOption, "`%s explore` needs a terminal. Without one, use `%[1]s run %s name=value ...`.", inv.Name, cmp.Or(id, "<id>"))
 	}
-	project, caller, err := a.openAsCaller()
+	project, caller, err := inv.openAsCaller()
 	if err != nil {
 		return err
 	}
-	questions := &form.Form{In: a.stdin, Out: a.stderr, Rules: rulesForForm}
+	questions := &form.Form{In: inv.stdin.(*os.File), Out: inv.stderr, Rules: rulesForForm}
 	if questions.Entities, err = project.Entities(caller.Account); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (a *app) explore(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	request, err := a.request(ctx, tool, nil, runOptions{})
+	request, err := newRequest(ctx, inv, tool, options)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *app) explore(ctx context.Context, id string) error {
 	if err := tool.Admit(ctx, runner.Request{Caller: request.Caller}); err != nil {
 		return err
 	}
-	return a.fillAndRun(ctx, questions, tool, request)
+	return fillAndRun(ctx, inv, questions, tool, request, options.format)
 }
 
 // rulesForForm leaves out the choices, which the form lists anyway.
@@ -90,10 +90,8 @@ func pickTool(ctx context.Context, questions *form.Form, project *runner.Project
 		return "", err
 	}
 	var rows []form.Row
-	twins := map[string]bool{}
-	for _, tool := range summaries { // sorted, so an original comes before its twin
-		twins[tool.Instead] = twins[tool.Instead] || tool.Instead == tool.ID+"_by_id"
-		if tool.Allowed && tool.Unmet == "" && !twins[tool.ID] {
+	for _, tool := range summaries {
+		if tool.Allowed && tool.Unmet == "" && tool.Original == "" {
 			rows = append(rows, form.Row{Name: tool.ID, Detail: cmp.Or(tool.Description, tool.Label)})
 		}
 	}
@@ -104,9 +102,9 @@ func pickTool(ctx context.Context, questions *form.Form, project *runner.Project
 	return rows[picked].Name, err
 }
 
-func (a *app) fillAndRun(ctx context.Context, questions *form.Form, tool *runner.Tool, request runner.Request) (err error) {
+func fillAndRun(ctx context.Context, inv *invocation, questions *form.Form, tool *runner.Tool, request runner.Request, format string) (err error) {
 	for problem := ""; ; {
-		if request.Inputs, err = questions.Fill(ctx, tool.Tool, problem); err != nil {
+		if request.Inputs, err = questions.Fill(ctx, tool, problem); err != nil {
 			return err
 		}
 		result, err := tool.Run(ctx, request)
@@ -117,13 +115,13 @@ func (a *app) fillAndRun(ctx context.Context, questions *form.Form, tool *runner
 		case refusedAs(err, runner.ConfirmationRequired):
 			return err
 		case err != nil:
-			a.report(err)
+			inv.printError(err, format == formatJSON)
 			err = alreadyReported{}
 		default:
-			a.printResult(result)
+			printResult(inv, result, format)
 		}
 		if line := tool.CommandLine(request); line != "" {
-			a.stderr.Println(a.stderr.Paint(screen.Heading, "To run it again:") + "\n" + screen.Line(line))
+			inv.stderr.Println(inv.stderr.Paint(screen.Heading, "To run it again:") + "\n" + screen.Line(line))
 		}
 		return err
 	}

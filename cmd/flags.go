@@ -16,25 +16,24 @@ import (
 
 // choice is a flag that takes one of a few words.
 type choice struct {
-	value   string
+	value   *string
 	choices []string
 }
 
-func (c *choice) String() string { return c.value }
+func (c *choice) String() string { return *c.value }
 func (c *choice) Type() string   { return "string" }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.choices, value) {
 		return errors.New("Use one of: " + strings.Join(c.choices, ", "))
 	}
-	c.value = value
+	*c.value = value
 	return nil
 }
 
-func addChoice(command *cobra.Command, name, fallback, usage string, choices ...string) *choice {
-	flag := &choice{value: fallback, choices: choices}
-	command.Flags().Var(flag, name, usage+": "+strings.Join(choices, ", "))
-	return flag
+// addChoice adds a flag whose default is what value holds.
+func addChoice(command *cobra.Command, value *string, name, usage string, choices ...string) {
+	command.Flags().Var(&choice{value, choices}, name, usage+": "+strings.Join(choices, ", "))
 }
 
 // The values of --format.
@@ -44,16 +43,15 @@ const (
 	formatJSON     = "json"
 )
 
-// addFormat adds --format, with table, json and any others.
-func (a *app) addFormat(command *cobra.Command, others ...string) *choice {
-	format := addChoice(command, "format", formatTable, "the output's `format`", slices.Concat([]string{formatTable}, others, []string{formatJSON})...)
+// addFormat adds --format, with table, json and any others. The global --json sets it too.
+func addFormat(command *cobra.Command, format *string, others ...string) {
+	*format = formatTable
+	addChoice(command, format, "format", "the output's `format`", slices.Concat([]string{formatTable}, others, []string{formatJSON})...)
 	command.PreRun = func(*cobra.Command, []string) {
-		if shorthand, _ := a.root.PersistentFlags().GetBool("json"); shorthand {
-			format.value = formatJSON
+		if shorthand, _ := command.Flags().GetBool("json"); shorthand {
+			*format = formatJSON
 		}
-		a.json = format.value == formatJSON
 	}
-	return format
 }
 
 // asksForJSON reads the raw arguments, since an error in one flag must be JSON even if --json comes after it.
@@ -73,23 +71,38 @@ func asksForJSON(args []string) bool {
 
 // flagError rewords the flag parser's errors. It does not repeat an unknown flag's value, which may be a secret.
 func flagError(command *cobra.Command, err error) error {
-	refusal := runner.Refuse(runner.InvalidOption, "A flag is malformed. Write it as --name=value.")
-	refusal.Hint = fmt.Sprintf("See `%s --help`.", command.CommandPath())
+	message, hint := "A flag is malformed. Write it as --name=value.", "See `"+command.CommandPath()+" --help`."
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		name := unknown.GetSpecifiedName()
-		refusal.Message = "Unknown flag --" + name + "."
+		message = "Unknown flag --" + name + "."
 		var names []string
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if near := definitions.Nearest(name, names); unknown.GetSpecifiedShortnames() != "" {
-			refusal.Message = "Unknown flag -" + name + "."
-		} else if len(near) > 0 {
-			refusal.Hint = "Did you mean --" + near[0] + "?"
+		if unknown.GetSpecifiedShortnames() != "" {
+			message = "Unknown flag -" + name + "."
+		} else if near := definitions.Nearest(name, names); len(near) > 0 {
+			hint = "Did you mean --" + near[0] + "?"
 		}
 	} else if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		refusal.Message = "--" + missing.GetFlag().Name + " needs a value."
+		message = "--" + missing.GetFlag().Name + " needs a value."
 	} else if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		refusal.Message = fmt.Sprintf("--%s cannot be '%s'. %s.", invalid.GetFlag().Name, invalid.GetValue(), allowedBy(invalid))
+		message = fmt.Sprintf("--%s cannot be '%s'. %s.", invalid.GetFlag().Name, invalid.GetValue(), allowedBy(invalid))
 	}
+	return invalidOption(message, hint)
+}
+
+// unknownCommand rewords Cobra's error, which has any suggestions in its text.
+func unknownCommand(root *cobra.Command, err error) error {
+	message, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?")
+	hint := "See `" + root.Name() + " --help`. To run a tool, use `" + root.Name() + " run <id>`."
+	if names := strings.Fields(suggestions); len(names) > 0 {
+		hint = "Did you mean " + strings.Join(names, " or ") + "?"
+	}
+	return invalidOption(strings.ToUpper(message[:1])+message[1:]+".", hint)
+}
+
+func invalidOption(message, hint string) *runner.Refusal {
+	refusal := runner.Refuse(runner.InvalidOption, "%s", message)
+	refusal.Hint = hint
 	return refusal
 }
 
@@ -103,14 +116,12 @@ func allowedBy(invalid *pflag.InvalidValueError) string {
 	return invalid.Unwrap().Error()
 }
 
-// takes checks the number of a command's arguments. Most is negative for no limit.
-func takes(least, most int, what string) cobra.PositionalArgs {
+// takes checks the number of a command's arguments. A negative maxArgs is no limit.
+func takes(minArgs, maxArgs int, what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
-		if len(args) >= least && (most < 0 || len(args) <= most) {
+		if len(args) >= minArgs && (maxArgs < 0 || len(args) <= maxArgs) {
 			return nil
 		}
-		refusal := runner.Refuse(runner.InvalidOption, "`%s` takes %s.", command.CommandPath(), what)
-		refusal.Hint = "Usage: " + command.UseLine()
-		return refusal
+		return invalidOption("`"+command.CommandPath()+"` takes "+what+".", "Usage: "+command.UseLine())
 	}
 }

@@ -20,7 +20,8 @@ import (
 //go:embed starter
 var starter embed.FS
 
-func (a *app) initCommand() *cobra.Command {
+func newInitCommand(inv *invocation) *cobra.Command {
+	var format string
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Start a project in this folder",
@@ -29,15 +30,14 @@ a rule that keeps the store out of git. Files that exist are left as they are.`,
 		Example: `  toolctl init
   toolctl init -C ops`,
 		Args: takes(0, 0, "no arguments; to start a project elsewhere, use -C"),
-		RunE: func(*cobra.Command, []string) error {
-			return a.initProject(cmp.Or(a.settings.GetString("project"), "."))
-		},
+		RunE: func(*cobra.Command, []string) error { return runInit(inv, format) },
 	}
-	a.addFormat(command)
+	addFormat(command, &format)
 	return command
 }
 
-func (a *app) initProject(root string) error {
+func runInit(inv *invocation, format string) error {
+	root := cmp.Or(inv.settings.GetString("project"), ".")
 	written, kept := []string{}, []string{}
 	for _, name := range []string{definitions.SettingsFile, "entities/node.yaml", "tools/greet.yaml", "tools/word_count.yaml", ".gitignore"} {
 		write := writeStarter
@@ -45,7 +45,7 @@ func (a *app) initProject(root string) error {
 			write = ignoreStore
 		}
 		switch err := write(root, name); {
-		case errors.Is(err, errPresent{}):
+		case errors.Is(err, fs.ErrExist):
 			kept = append(kept, name)
 		case err != nil:
 			return handler.Fail(handler.Runtime, "%s cannot be written: %w.", filepath.Join(root, name), definitions.WithoutPath(err))
@@ -53,43 +53,34 @@ func (a *app) initProject(root string) error {
 			written = append(written, name)
 		}
 	}
-	if a.json {
-		a.printJSON(definitions.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}})
+	if format == formatJSON {
+		inv.stdout.JSON(definitions.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}})
 		return nil
 	}
 	for _, name := range written {
-		a.stdout.Println("wrote " + name)
+		inv.stdout.Println("wrote " + name)
 	}
 	for _, name := range kept {
-		a.stdout.Println("kept  " + name)
+		inv.stdout.Println("kept  " + name)
 	}
-	next := []string{a.root.Name(), "run", "greet", "name=Ada"}
+	next := []string{inv.Name, "run", "greet", "name=Ada"}
 	if root != "." {
 		next = append(next, "-C", root)
 	}
-	a.stderr.Println("Try: " + screen.Line(shellescape.QuoteCommand(next)))
+	inv.stderr.Println("Try: " + screen.Line(shellescape.QuoteCommand(next)))
 	return nil
 }
-
-// errPresent means that a file already has what init would give it.
-type errPresent struct{}
-
-func (errPresent) Error() string { return "already there" }
 
 func writeStarter(root, name string) error {
 	path := filepath.Join(root, name)
 	if _, err := os.Lstat(strings.TrimSuffix(path, ".yaml") + ".yml"); err == nil && name != definitions.SettingsFile {
-		return errPresent{}
+		return fs.ErrExist
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	content, _ := starter.ReadFile("starter/" + name)
-	err := addToFile(path, os.O_EXCL, string(content))
-	if errors.Is(err, fs.ErrExist) {
-		return errPresent{}
-	}
-	return err
+	return appendWhole(path, os.O_EXCL, 0, string(content))
 }
 
 func ignoreStore(root, name string) error {
@@ -97,21 +88,27 @@ func ignoreStore(root, name string) error {
 	rules, _ := os.ReadFile(path)
 	for line := range strings.Lines(string(rules)) {
 		if strings.Trim(line, "/ \r\n") == ".toolctl" {
-			return errPresent{}
+			return fs.ErrExist
 		}
 	}
 	rule := ".toolctl/\n"
 	if len(rules) > 0 && rules[len(rules)-1] != '\n' {
 		rule = "\n" + rule
 	}
-	return addToFile(path, os.O_APPEND, rule)
+	return appendWhole(path, os.O_APPEND, len(rules), rule)
 }
 
-func addToFile(path string, mode int, text string) error {
+// appendWhole adds all of the text to a file of that size, or none: the next init would keep half a file.
+func appendWhole(path string, mode, size int, text string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
 	if err != nil {
 		return err
 	}
 	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	if err = cmp.Or(err, file.Close()); err != nil && size == 0 {
+		_ = os.Remove(path)
+	} else if err != nil {
+		_ = os.Truncate(path, int64(size))
+	}
+	return err
 }

@@ -10,7 +10,8 @@ import (
 	"toolctl/runner"
 )
 
-func (a *app) lintCommand() *cobra.Command {
+func newLintCommand(inv *invocation) *cobra.Command {
+	var format string
 	command := &cobra.Command{
 		Use:   "lint",
 		Short: "Check every definition in the project",
@@ -19,32 +20,32 @@ The exit status is 1 if there is an error; warnings leave it 0.`,
 		Example: `  toolctl lint
   toolctl lint --json`,
 		Args: takes(0, 0, "no arguments: it checks the whole project"),
-		RunE: func(command *cobra.Command, _ []string) error { return a.lint(command.Context()) },
+		RunE: func(command *cobra.Command, _ []string) error { return runLint(command.Context(), inv, format) },
 	}
-	a.addFormat(command)
+	addFormat(command, &format)
 	return command
 }
 
-func (a *app) lint(ctx context.Context) error {
-	root, err := a.projectRoot()
+func runLint(ctx context.Context, inv *invocation, format string) error {
+	root, err := inv.projectRoot()
 	if err != nil {
 		return err
 	}
-	found, err := runner.Lint(ctx, root, a.functions...)
+	found, err := runner.Lint(ctx, root, inv.Functions...)
 	if err != nil {
 		return err
 	}
 	summary := "Found " + screen.Count(len(found.Errors), "error") + " and " + screen.Count(len(found.Warnings), "warning") + "."
-	if a.json {
-		a.printJSON(lintReport{len(found.Errors) == 0, summary, findings(found.Errors), findings(found.Warnings)})
+	if format == formatJSON {
+		inv.stdout.JSON(lintReport{len(found.Errors) == 0, summary, findings(found.Errors), findings(found.Warnings)})
 	} else {
 		for _, warning := range found.Warnings {
-			a.stdout.Mistake(screen.Warning, warning.Position.Errorf("warning: %s", warning.Message))
+			inv.stdout.Mistake(screen.Warning, warning.Position.Errorf("warning: %s", warning.Message))
 		}
 		for _, mistake := range found.Errors {
-			a.stdout.Mistake(screen.Error, mistake)
+			inv.stdout.Mistake(screen.Error, mistake)
 		}
-		a.stderr.Say(screen.Plain, summary)
+		inv.stderr.Say(screen.Plain, summary)
 	}
 	if len(found.Errors) > 0 {
 		return alreadyReported{}

@@ -12,10 +12,11 @@ import (
 )
 
 type listOptions struct {
-	format, operation, unmet *choice
+	format, operation, unmet string
 }
 
-func (a *app) listCommand() *cobra.Command {
+func newListCommand(inv *invocation) *cobra.Command {
+	var options listOptions
 	command := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"tool:list", "tools", "tlist"},
@@ -24,43 +25,44 @@ func (a *app) listCommand() *cobra.Command {
   toolctl list --operation=write --format=markdown
   toolctl list --unmet=only --json`,
 		Args: takes(0, 0, "no arguments; to find a tool, use `search`"),
+		RunE: func(*cobra.Command, []string) error { return runList(inv, options) },
 	}
-	options := a.addListFlags(command)
-	command.RunE = func(*cobra.Command, []string) error {
-		tools, err := a.listed(options)
-		if err != nil {
-			return err
-		}
-		a.printTools(tools, options.format.value, "No tool matches. Leave out --operation and --unmet to see them all.")
-		if a.project.Root() == "" && !a.json {
-			a.stderr.Say(screen.Faint, "This folder is in no project. Make one with `"+a.root.Name()+" init`.")
-		}
-		return nil
-	}
+	options.addTo(command)
 	return command
 }
 
-func (a *app) addListFlags(command *cobra.Command) listOptions {
-	return listOptions{
-		format:    a.addFormat(command, formatMarkdown),
-		operation: addChoice(command, "operation", "", "only this `kind`", definitions.Operations()...),
-		unmet:     addChoice(command, "unmet", "show", "`what` to do with tools that cannot run here", "show", "hide", "only"),
-	}
+func (o *listOptions) addTo(command *cobra.Command) {
+	o.unmet = "show"
+	addFormat(command, &o.format, formatMarkdown)
+	addChoice(command, &o.operation, "operation", "only this `kind`", definitions.Operations()...)
+	addChoice(command, &o.unmet, "unmet", "`what` to do with tools that cannot run here", "show", "hide", "only")
 }
 
-func (a *app) listed(options listOptions) ([]runner.Summary, error) {
-	project, caller, err := a.openAsCaller()
+func runList(inv *invocation, options listOptions) error {
+	tools, err := filteredTools(inv, options)
+	if err != nil {
+		return err
+	}
+	printTools(inv, tools, options.format, "No tool matches. Leave out --operation and --unmet to see them all.")
+	if inv.project.Root() == "" && options.format != formatJSON {
+		inv.stderr.Say(screen.Faint, "This folder is in no project. Make one with `"+inv.Name+" init`.")
+	}
+	return nil
+}
+
+func filteredTools(inv *invocation, options listOptions) ([]runner.Summary, error) {
+	project, caller, err := inv.openAsCaller()
 	if err != nil {
 		return nil, err
 	}
 	tools, err := project.List(caller.Account, "")
 	return slices.DeleteFunc(tools, func(tool runner.Summary) bool {
-		return options.operation.value != "" && string(tool.Operation) != options.operation.value ||
-			options.unmet.value == "hide" && tool.Unmet != "" || options.unmet.value == "only" && tool.Unmet == ""
+		return options.operation != "" && string(tool.Operation) != options.operation ||
+			options.unmet == "hide" && tool.Unmet != "" || options.unmet == "only" && tool.Unmet == ""
 	}), err
 }
 
-func (a *app) printTools(tools []runner.Summary, format, ifNone string) {
+func printTools(inv *invocation, tools []runner.Summary, format, ifNone string) {
 	rows := make([][]string, len(tools))
 	switch {
 	case format == formatJSON:
@@ -68,20 +70,20 @@ func (a *app) printTools(tools []runner.Summary, format, ifNone string) {
 		for i, tool := range tools {
 			documents[i] = tool.Document()
 		}
-		a.printJSON(documents)
+		inv.stdout.JSON(documents)
 	case len(tools) == 0:
-		a.stderr.Paragraph(ifNone)
+		inv.stderr.Paragraph(ifNone)
 	case format == formatMarkdown:
 		for i, tool := range tools {
 			rows[i] = []string{"`" + tool.ID + "`", screen.Markdown(tool.Label), string(tool.Operation), screen.Markdown(notes(tool) + tool.Description)}
 		}
-		a.stdout.MarkdownTable([]string{"ID", "Label", "Operation", "Description"}, rows)
+		inv.stdout.MarkdownTable([]string{"ID", "Label", "Operation", "Description"}, rows)
 	default:
 		for i, tool := range tools {
 			summary, _, _ := strings.Cut(tool.Description, "\n\n")
 			rows[i] = []string{tool.ID, string(tool.Operation), notes(tool) + strings.Join(strings.Fields(summary), " ")}
 		}
-		a.stdout.Table([]string{"ID", "OPERATION", "DESCRIPTION"}, rows)
+		inv.stdout.Table([]string{"ID", "OPERATION", "DESCRIPTION"}, rows)
 	}
 }
 

@@ -14,17 +14,17 @@ import (
 	"toolctl/runner/handler"
 )
 
-// manCommand is for packagers. Cobra has a generator, but its Markdown parser would slow every start.
-func (a *app) manCommand() *cobra.Command {
+// newManCommand is for packagers. Cobra has a generator, but its Markdown parser would slow every start.
+func newManCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "man <folder>",
 		Short:   "Write the man pages into a folder",
 		Example: "  toolctl man /usr/local/share/man/man1",
 		Hidden:  true,
 		Args:    takes(1, 1, "one folder"),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(man *cobra.Command, args []string) error {
 			err := os.MkdirAll(args[0], 0o777)
-			for _, command := range append(documented(a.root), a.root) {
+			for _, command := range append(documented(man.Root()), man.Root()) {
 				if err == nil {
 					err = os.WriteFile(filepath.Join(args[0], manName(command)+".1"), []byte(manPage(command)), 0o666)
 				}

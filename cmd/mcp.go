@@ -15,7 +15,7 @@ import (
 	"toolctl/runner/handler"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+func newMCPCommand(inv *invocation) *cobra.Command {
 	var tools []string
 	command := &cobra.Command{
 		Use:   "mcp",
@@ -27,45 +27,41 @@ are offered. Entities travel as handles.`,
   toolctl mcp --user=agent --tools='blog:*,tool_belt:entity_list'`,
 		Args: takes(0, 0, "no arguments; choose tools with --tools"),
 		RunE: func(command *cobra.Command, _ []string) error {
-			a.json = false // standard output is the protocol's alone
 			if command.Flags().Changed("tools") && len(tools) == 0 {
 				return runner.Refuse(runner.InvalidOption, "--tools is empty. Name some tools, or leave the flag out.")
 			}
-			return a.serve(command.Context(), tools)
+			return runMCP(inv.catchSignals(command), inv, tools)
 		},
 	}
 	command.Flags().StringSliceVar(&tools, "tools", nil, "offer these `IDs`; a trailing * matches any ending")
 	return command
 }
 
-func (a *app) serve(ctx context.Context, tools []string) error {
-	project, caller, err := a.openAsCaller()
+func runMCP(ctx context.Context, inv *invocation, tools []string) error {
+	project, caller, err := inv.openAsCaller()
 	if err != nil {
 		return err
 	}
-	c, err := connector.New(project, connector.Options{Account: caller.Account, Tools: tools, Invoker: mcpserver.Invoker, Stderr: a.stderr.File})
+	c, err := connector.New(project, connector.Options{Account: caller.Account, Tools: tools, Invoker: mcpserver.Invoker, Stderr: inv.stderr.Raw})
 	if err != nil {
 		return err
 	}
-	a.warnOfUnoffered(c, tools)
+	warnOfUnoffered(inv, c, tools)
 
-	protocol := a.stdout
-	os.Stdout = a.stderr.File // what a Go function prints must not reach the client
-	ctx, release := a.catchSignals(ctx)
-	defer release()
-	if err := mcpserver.Serve(ctx, c, a.root.Name(), a.root.Version, a.stdin, protocol); err != nil && ctx.Err() == nil {
+	os.Stdout = os.Stderr // what a Go function prints must not reach the client
+	if err := mcpserver.Serve(ctx, c, inv.Name, version(), inv.stdin, inv.stdout); err != nil && ctx.Err() == nil {
 		return handler.Fail(handler.Runtime, "The MCP session ended: %w.", err)
 	}
-	return nil
+	return context.Cause(ctx)
 }
 
 // warnOfUnoffered tells whoever set the server up why the agent will not see what they named.
-func (a *app) warnOfUnoffered(c *connector.Connector, patterns []string) {
-	if a.project.Root() == "" {
-		a.stderr.Say(screen.Warning, "This folder is in no project, so there are only the built-in tools. Name one with --project.")
+func warnOfUnoffered(inv *invocation, c *connector.Connector, patterns []string) {
+	if inv.project.Root() == "" {
+		inv.stderr.Say(screen.Warning, "This folder is in no project, so there are only the built-in tools. Name one with --project.")
 	}
 	if len(patterns) == 0 {
-		patterns = a.project.AgentTools()
+		patterns = inv.project.AgentTools()
 	}
 	if len(patterns) == 0 {
 		return
@@ -73,7 +69,7 @@ func (a *app) warnOfUnoffered(c *connector.Connector, patterns []string) {
 	functions := c.Functions()
 	for _, pattern := range patterns {
 		if !slices.ContainsFunc(functions, func(f connector.Function) bool { return definitions.Matches(pattern, f.Tool.ID) }) {
-			a.stderr.Say(screen.Warning, "'"+pattern+"' matches no sound tool that this account may run. See `"+a.root.Name()+" list`.")
+			inv.stderr.Say(screen.Warning, "'"+pattern+"' matches no sound tool that this account may run. See `"+inv.Name+" list`.")
 		}
 	}
 }

@@ -1,32 +1,18 @@
-// Package cmd is toolctl's command line.
+// Package cmd is toolctl's command line. Each command has a file, with its options, a constructor and a run function.
 package cmd
 
 import (
 	"cmp"
+	"io"
 	"os"
-	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/runner"
 )
-
-// app is what every command shares.
-type app struct {
-	stdin          *os.File
-	stdout, stderr *screen.Stream
-
-	args      []string
-	root      *cobra.Command
-	settings  *viper.Viper
-	functions []runner.Function
-	project   *runner.Project // once a command has opened it
-	json      bool            // results and errors are JSON
-
-	signalled syscall.Signal // the first signal that was caught
-}
 
 // Options make a binary of one's own out of toolctl.
 type Options struct {
@@ -34,16 +20,42 @@ type Options struct {
 	Functions []runner.Function // tools that it has in every project
 }
 
-// Main runs the command that the process's arguments name, and exits.
-func Main(options Options) {
-	a := newApp(options)
-	a.exit(a.execute(os.Args[1:]))
+// invocation is what every command is given: the arguments, the streams and the global settings.
+type invocation struct {
+	Options
+	args           []string
+	stdin          io.Reader
+	stdout, stderr *screen.Stream
+
+	globalFlags *pflag.FlagSet
+	settings    *viper.Viper
+	project     *runner.Project // once a command has opened it
+	helpErr     error           // Cobra gives a help function no way to return one
 }
 
-func newApp(options Options) *app {
-	a := &app{functions: options.Functions, stdin: os.Stdin, stdout: screen.New(os.Stdout), stderr: screen.New(os.Stderr)}
-	a.root = &cobra.Command{
-		Use:   cmp.Or(options.Name, "toolctl"),
+// Main runs the command that the process's arguments name, and exits.
+func Main(options Options) {
+	exit(execute(options, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs one command line, and returns its exit status.
+func execute(options Options, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	options.Name = cmp.Or(options.Name, "toolctl")
+	inv := &invocation{Options: options, args: args, stdin: stdin, stdout: screen.New(stdout), stderr: screen.New(stderr)}
+	root := newRootCommand(inv)
+	command, err := root.ExecuteC()
+	if _, worded := err.(*runner.Refusal); err != nil && command == root && !worded {
+		err = unknownCommand(root, err)
+	}
+	if inv.project != nil {
+		_ = inv.project.Close() // every write was committed before it was reported
+	}
+	return inv.finish(command, cmp.Or(err, inv.helpErr))
+}
+
+func newRootCommand(inv *invocation) *cobra.Command {
+	root := &cobra.Command{
+		Use:   inv.Name,
 		Short: "Find, check and run typed tools",
 		Long: `toolctl runs typed tools. A project declares each one in a YAML file: its
 inputs, outputs, permission and handler. People, scripts and agents then call it
@@ -57,23 +69,21 @@ the same way, and every call is checked against the schema that it publishes.`,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	a.root.SetOut(a.stdout)
-	a.root.SetErr(a.stderr)
-	a.root.SetFlagErrorFunc(flagError)
-	a.addSettings()
-	a.root.AddCommand(a.listCommand(), a.searchCommand(), a.describeCommand(), a.runCommand(), a.exploreCommand(), a.mcpCommand(),
-		a.initCommand(), a.lintCommand(), a.schemaCommand(), a.manCommand())
-	a.root.AddCommand(a.completionCommand())
-	a.addCompletions()
-	return a
+	root.SetArgs(append([]string{}, inv.args...)) // for nil, Cobra would read the process's own
+	root.SetOut(inv.stdout)
+	root.SetErr(inv.stderr)
+	root.SetFlagErrorFunc(flagError)
+	inv.addSettings(root.PersistentFlags())
+	root.AddCommand(
+		newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv), newMCPCommand(inv),
+		newInitCommand(inv), newLintCommand(inv), newSchemaCommand(inv), newCompletionCommand(inv), newManCommand(),
+	)
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	addCompletions(inv, root)
+	return root
 }
 
-func (a *app) execute(args []string) error {
-	a.args, a.json = args, asksForJSON(args)
-	a.root.SetArgs(args)
-	err := a.root.Execute()
-	if a.project != nil {
-		_ = a.project.Close() // every write was committed before it was reported
-	}
-	return err
+// hasTerminal reports whether there is a person to ask.
+func (inv *invocation) hasTerminal() bool {
+	return screen.IsTerminal(inv.stdin) && inv.stderr.IsTerminal()
 }

@@ -3,9 +3,12 @@ package cmd
 import (
 	"context"
 	"errors"
+	"io"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"toolctl/definitions"
 	"toolctl/runner"
@@ -14,7 +17,10 @@ import (
 )
 
 type runOptions struct {
+	id      string
+	pairs   []string
 	inputs  []string
+	format  string
 	field   string
 	timeout string
 	dryRun  bool
@@ -22,7 +28,7 @@ type runOptions struct {
 	batch   batchOptions
 }
 
-func (a *app) runCommand() *cobra.Command {
+func newRunCommand(inv *invocation) *cobra.Command {
 	var options runOptions
 	command := &cobra.Command{
 		Use:     "run <id> [name=value ...]",
@@ -44,7 +50,8 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
   toolctl run greet --batch=people.jsonl --jobs=4 --failed=retry.jsonl`,
 		Args: takes(1, -1, "the ID of a tool"),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.run(command.Context(), args[0], args[1:], options)
+			options.id, options.pairs = args[0], args[1:]
+			return runTool(inv.catchSignals(command), inv, options)
 		},
 	}
 	flags := command.Flags()
@@ -54,78 +61,98 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	flags.BoolVar(&options.dryRun, "dry-run", false, "make every check, and run nothing")
 	flags.BoolVarP(&options.yes, "yes", "y", false, "run a destructive tool without asking")
 	options.batch.addTo(flags)
-	a.addFormat(command)
-	command.SetFlagErrorFunc(a.runFlagError)
-	command.SetHelpFunc(a.runHelp)
+	addFormat(command, &options.format)
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
+	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
+		if flags.NArg() == 0 {
+			command.Root().HelpFunc()(command, args)
+			return
+		}
+		command.PreRun(command, nil)
+		inv.helpErr = runDescribe(inv, describeOptions{flags.Arg(0), options.format})
+	})
 	return command
 }
 
-func (a *app) tool(id string) (*runner.Tool, error) {
-	project, err := a.open()
-	if err != nil {
-		return nil, err
-	}
-	return project.Tool(id)
-}
-
-func (a *app) run(ctx context.Context, id string, pairs []string, options runOptions) error {
-	a.json = a.json || options.batch.wanted()
-	tool, err := a.tool(id)
+func runTool(ctx context.Context, inv *invocation, options runOptions) error {
+	tool, err := inv.tool(options.id)
 	if err != nil {
 		return err
 	}
 	if err := options.batch.check(); err != nil {
 		return err
 	}
-	ctx, release := a.catchSignals(ctx)
-	request, err := a.request(ctx, tool, pairs, options)
-	if err == nil && options.batch.wanted() {
-		defer release()
-		return a.runBatch(ctx, tool, request, options.batch)
+	request, err := newRequest(ctx, inv, tool, options)
+	if err != nil {
+		return err
 	}
-	var result *runner.Result
-	if err == nil {
-		result, err = tool.Run(ctx, request)
+	if options.batch.wanted() {
+		return runBatch(ctx, inv, tool, request, options.batch)
 	}
-	release()
+	result, err := tool.Run(ctx, request)
 	switch {
 	case request.Stdout != nil && len(tool.Outputs) == 0 && errors.Is(err, syscall.EPIPE):
-		return errClosedPipe
+		return interruption(syscall.SIGPIPE)
 	case err != nil:
 		return err
 	case options.field != "" && !result.DryRun:
-		return a.printField(tool, result, options.field)
+		return printField(inv, tool, result, options.field)
 	}
-	a.printResult(result)
+	printResult(inv, result, options.format)
 	return nil
 }
 
-func (a *app) request(ctx context.Context, tool *runner.Tool, pairs []string, options runOptions) (request runner.Request, err error) {
-	request = runner.Request{DryRun: options.dryRun, Streams: handler.Streams{Stdin: a.stdin, Stderr: a.stderr.File, Terminal: true}}
-	if !a.json {
-		request.Stdout = a.stdout.File
+func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
+	request = runner.Request{DryRun: options.dryRun, Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true}}
+	if options.format != formatJSON {
+		request.Stdout = inv.stdout.Raw
 	}
 	if !options.yes {
-		request.Confirm = func(ctx context.Context, subjects []*definitions.Entity) error { return a.confirm(ctx, tool, subjects) }
+		request.Confirm = func(ctx context.Context, subjects []*definitions.Entity) error {
+			return confirm(ctx, inv, tool, subjects)
+		}
 	}
-	if request.Caller, err = a.caller(); err != nil {
+	if request.Caller, err = inv.caller(); err != nil {
 		return request, err
 	}
 	if request.Timeout, err = duration("--timeout", options.timeout); err != nil {
 		return request, err
 	}
 	if options.field != "" {
-		if err := a.checkField(tool, options.field); err != nil {
+		if err := checkField(tool, options); err != nil {
 			return request, err
 		}
 	}
-	reader := inputReader{tool: tool, stdin: a.stdin, room: definitions.MaxInputBytes}
+	reader := inputReader{tool: tool, stdin: inv.stdin, room: definitions.MaxInputBytes}
 	if options.batch.file == "-" {
 		reader.stdinTaken = "--batch=-"
 	}
-	if request.Arguments, err = unlessInterrupted(ctx, func() ([]validation.Argument, error) { return reader.read(options.inputs, pairs) }); err != nil {
+	if request.Arguments, err = unlessInterrupted(ctx, func() ([]validation.Argument, error) { return reader.read(options.inputs, options.pairs) }); err != nil {
 		return request, err
 	}
 	request.StdinTaken = reader.stdinTaken
 	return request, nil
+}
+
+// runFlagError keeps the order of checks: the tool comes before its options.
+func runFlagError(inv *invocation, command *cobra.Command, err error) error {
+	refusal := flagError(command, err).(*runner.Refusal)
+	lenient := pflag.NewFlagSet("", pflag.ContinueOnError) // finds --project even after the fault
+	lenient.ParseErrorsAllowlist.UnknownFlags = true
+	lenient.AddFlagSet(inv.globalFlags)
+	lenient.SetOutput(io.Discard)
+	_ = lenient.Parse(inv.args)
+	if command.Flags().NArg() == 0 {
+		return refusal
+	}
+	tool, toolErr := inv.tool(command.Flags().Arg(0))
+	if toolErr != nil {
+		return toolErr
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if input := tool.Inputs.Get(strings.ReplaceAll(unknown.GetSpecifiedName(), "-", "_")); input != nil {
+			refusal.Hint = "Inputs are pairs, not flags: write " + input.Name + "=VALUE."
+		}
+	}
+	return refusal
 }

@@ -1,13 +1,10 @@
 package cmd
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"syscall"
@@ -22,7 +19,7 @@ import (
 	"toolctl/runner/handler"
 )
 
-const mostJobs = 1024
+const maxJobs = 1024
 
 type batchOptions struct {
 	flags        *pflag.FlagSet
@@ -48,8 +45,8 @@ func (o *batchOptions) check() error {
 		}
 	}
 	switch {
-	case o.jobs < 1 || o.jobs > mostJobs:
-		return runner.Refuse(runner.InvalidOption, "--jobs must be from 1 to %d, not %d.", mostJobs, o.jobs)
+	case o.jobs < 1 || o.jobs > maxJobs:
+		return runner.Refuse(runner.InvalidOption, "--jobs must be from 1 to %d, not %d.", maxJobs, o.jobs)
 	case o.wanted() && o.flags.Changed("field"):
 		return runner.Refuse(runner.InvalidOption, "Give --field or --batch, not both: a batch prints whole results.")
 	case o.flags.Changed("failed") && (o.failed == "" || o.failed == "-"):
@@ -59,47 +56,39 @@ func (o *batchOptions) check() error {
 }
 
 // runBatch runs the tool for each line, laid over the request.
-func (a *app) runBatch(ctx context.Context, tool *runner.Tool, request runner.Request, options batchOptions) error {
-	input, err := unlessInterrupted(ctx, func() (*os.File, error) { return a.openBatch(options.file) })
+func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request, options batchOptions) error {
+	input, err := unlessInterrupted(ctx, func() (batchInput, error) { return openBatch(options.file, inv.stdin) })
 	if err != nil {
 		return err
 	}
-	defer input.Close()
-	info, err := input.Stat()
-	if err != nil || info.IsDir() {
-		return runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: it is not a file.", options.file)
-	}
-	request.StdinTaken, request.Streams = "--batch", handler.Streams{Stderr: a.stderr.File}
+	request.StdinTaken, request.Streams = "--batch", handler.Streams{Stderr: inv.stderr.Raw}
 	if err := tool.Admit(ctx, request); err != nil {
 		return err
 	}
 	request.Confirm = nil
 	request.Dir, _ = os.Getwd() // once; if it fails, so does each line, saying why
 
-	b := batch.Batch{Tool: tool, Jobs: options.jobs, FailFast: options.failFast, Finite: info.Mode().IsRegular(), Results: a.stdout}
+	b := batch.Batch{Tool: tool, Jobs: options.jobs, FailFast: options.failFast, Finite: input.file != nil, Results: inv.stdout}
 	b.Request = func(text []byte) (runner.Request, error) {
 		inputs, err := jsonObject(text, "The line")
 		if err != nil {
-			return request, runner.Refuse(runner.InvalidOption, "%w%s", err, notLines(text))
+			return request, runner.Refuse(runner.InvalidOption, "%w%s", err, jsonLinesHint(text))
 		}
 		line := request
 		line.Arguments = append(slices.Clip(request.Arguments), inputs)
 		return line, nil
 	}
-	if b.Finite && startsArray(input) {
-		return runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read.%s", options.file, notLines([]byte("[")))
-	}
 	var retry *retryFile
 	if options.failed != "" && !request.DryRun {
-		if retry, err = createRetryFile(options.failed, info); err != nil {
+		if retry, err = createRetryFile(options.failed, input.file); err != nil {
 			return runner.Refuse(runner.InvalidOption, "--failed=%s cannot be written: %w.", options.failed, definitions.WithoutPath(err))
 		}
 		b.Failed = retry
 	}
 
 	var bar *screen.Progress
-	if !screen.IsTerminal(input) {
-		bar = a.stderr.StartProgress(info.Size(), a.stdout)
+	if !screen.IsTerminal(input.Reader) {
+		bar = inv.stderr.StartProgress(input.size, inv.stdout)
 	}
 	if bar != nil {
 		request.Stderr, b.Results = bar, bar.Results
@@ -113,41 +102,16 @@ func (a *app) runBatch(ctx context.Context, tool *runner.Tool, request runner.Re
 	if retry != nil {
 		err = cmp.Or(err, retry.finish(tally.KeptAll))
 	}
-	return a.closeBatch(tally, time.Since(start), options, err)
+	return printSummary(inv, tally, time.Since(start), options, err)
 }
 
-func (a *app) openBatch(path string) (*os.File, error) {
-	if path == "-" {
-		return a.stdin, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: %w.", path, definitions.WithoutPath(err))
-	}
-	return file, nil
-}
-
-// startsArray spots an indented JSON array, of which a line or two would otherwise run by accident.
-func startsArray(file *os.File) bool {
-	offset, _ := file.Seek(0, io.SeekCurrent)
-	first, _ := bufio.NewReader(definitions.Decoded(io.NewSectionReader(file, offset, 64))).ReadBytes('\n')
-	return string(bytes.TrimSpace(first)) == "["
-}
-
-func notLines(text []byte) string {
-	switch text = bytes.TrimSpace(text); {
-	case text[0] == '[' || text[len(text)-1] == ',' && text[0] == '{':
-		return " A batch is JSON Lines, one object a line, not a JSON array. Convert it with `jq -c '.[]'`."
-	case string(text) == "{":
-		return " A batch is JSON Lines, with each object on one line. Convert it with `jq -c .`."
-	}
-	return ""
-}
-
-// closeBatch prints the closing line.
-func (a *app) closeBatch(tally batch.Tally, took time.Duration, options batchOptions, err error) error {
+// printSummary prints a batch's closing line.
+func printSummary(inv *invocation, tally batch.Tally, took time.Duration, options batchOptions, err error) error {
 	summary := fmt.Sprintf("Ran %s in %v: %d succeeded, %d failed.",
 		screen.Count(tally.Succeeded+tally.Failed, "line"), took.Round(time.Millisecond), tally.Succeeded, tally.Failed)
+	if tally.Unknown > 0 {
+		summary += fmt.Sprintf(" The outcome of %s is unknown: check before you retry.", screen.Count(tally.Unknown, "failed line"))
+	}
 	if tally.Stopped {
 		summary += " No more were started."
 	}
@@ -160,13 +124,13 @@ func (a *app) closeBatch(tally batch.Tally, took time.Duration, options batchOpt
 		summary += fmt.Sprintf(" The batch was cut short: %v.", err)
 	}
 	switch {
-	case tally.Unread && err == nil: // standard error may be the same stalled pipe
-	case errors.Is(a.stdout.Err(), syscall.EPIPE):
+	case errors.Is(inv.stdout.Err(), os.ErrDeadlineExceeded) && err == nil: // standard error may be the same stalled pipe
+	case errors.Is(inv.stdout.Err(), syscall.EPIPE):
 	case tally.Failed == 0 && err == nil && !tally.Stopped:
-		a.stderr.Say(screen.Success, summary)
+		inv.stderr.Say(screen.Success, summary)
 		return nil
 	default:
-		a.stderr.Say(screen.Error, summary)
+		inv.stderr.Say(screen.Error, summary)
 	}
 	return alreadyReported{}
 }

@@ -73,7 +73,7 @@ func (r *inputReader) notThis(text string) string {
 
 func isPair(text string) bool {
 	name, _, found := strings.Cut(text, "=")
-	return found && strings.TrimSuffix(name, "@") != "" && !strings.ContainsAny(name, `{["`)
+	return found && strings.TrimSuffix(name, "@") != "" && !strings.ContainsAny(name, `{["`) && !strings.Contains(name, ":/") // a URL is no pair
 }
 
 func (r *inputReader) pair(text string) (validation.Argument, error) {
@@ -114,11 +114,13 @@ func (r *inputReader) document(path, option string) (validation.Argument, error)
 	if err != nil {
 		return nil, err
 	}
-	value := document.As(r.tool.Inputs.AsMap())
-	if _, isMap := value.(map[string]any); !isMap && value != nil {
-		return nil, fmt.Errorf("%s must hold a map of input names and values.", option)
+	switch document.As(r.tool.Inputs.AsMap()).(type) {
+	case map[string]any:
+		return validation.Document{Literal: document}, nil
+	case nil:
+		return nil, fmt.Errorf("%s is empty. For no inputs, write {} in it or leave the flag out.", option)
 	}
-	return validation.Document{Literal: document}, nil
+	return nil, fmt.Errorf("%s must hold a map of input names and values.", option)
 }
 
 func (r *inputReader) file(path, option string) ([]byte, error) {

@@ -1,8 +1,11 @@
 package cmd
 
 import (
+	"cmp"
+	"errors"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -13,9 +16,9 @@ import (
 	"toolctl/validation"
 )
 
-func (a *app) printResult(result *runner.Result) {
-	if a.json {
-		a.printJSON(runner.Report(result, nil))
+func printResult(inv *invocation, result *runner.Result, format string) {
+	if format == formatJSON {
+		inv.stdout.JSON(runner.Report(result, nil))
 		return
 	}
 	shown := result.Shown()
@@ -25,18 +28,19 @@ func (a *app) printResult(result *runner.Result) {
 			shown.Add("command", shellescape.QuoteCommand(result.Command))
 		}
 	}
-	if a.stdout.Values(shown); a.stdout.Err() == nil {
-		a.stderr.Say(screen.Success, result.Message)
+	inv.stdout.Values(shown)
+	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
+		inv.stderr.Say(screen.Success, result.Message)
 	}
 }
 
 // checkField refuses a --field that can name nothing, before the tool has done its work.
-func (a *app) checkField(tool *runner.Tool, field string) error {
-	if a.json {
+func checkField(tool *runner.Tool, options runOptions) error {
+	if options.format == formatJSON {
 		return runner.Refuse(runner.InvalidOption, "Give --field or --json, not both.")
 	}
 	v := tool.Outputs.AsMap()
-	for part := range strings.SplitSeq(field, ".") {
+	for part := range strings.SplitSeq(options.field, ".") {
 		if v.IsEntity() {
 			v = validation.Reference()
 		}
@@ -62,28 +66,29 @@ func (a *app) checkField(tool *runner.Tool, field string) error {
 }
 
 // printField prints one output for a script to capture. An optional output that is absent is an empty line.
-func (a *app) printField(tool *runner.Tool, result *runner.Result, field string) error {
+func printField(inv *invocation, tool *runner.Tool, result *runner.Result, field string) error {
 	var value any = result.Shown()
 	v := tool.Outputs.AsMap()
 	for part := range strings.SplitSeq(field, ".") {
 		declared := v.Properties.Get(part) != nil
 		next, found := validation.Lookup(value, validation.Path{part})
-		if !found && (declared || value == nil) {
-			a.stdout.Println("")
-			return nil
-		} else if !found {
+		switch {
+		case found:
+			value, v = next, cmp.Or(v.Items, v.Member(part))
+			continue
+		case declared || value == nil:
+		case tool.Operation.Modifies(): // an error would invite a repeat of what was done
+			inv.stderr.Say(screen.Warning, result.Message+" The tool succeeded, but its outputs have no '"+field+"'.")
+		default:
 			return handler.Fail(handler.Runtime, "Tool '%s' ran, but its outputs have no '%s'. Leave --field out to see them.", tool.ID, field)
 		}
-		if value = next; v.Items != nil {
-			v = v.Items
-		} else {
-			v = v.Member(part)
-		}
+		inv.stdout.Println("")
+		return nil
 	}
 	if text, isText := value.(string); isText {
-		a.stdout.Println(text)
+		inv.stdout.Println(text)
 	} else {
-		a.printJSON(value)
+		inv.stdout.JSON(value)
 	}
 	return nil
 }

@@ -10,7 +10,8 @@ import (
 	"toolctl/runner"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func newSchemaCommand(inv *invocation) *cobra.Command {
+	var format string
 	kinds := []string{"tool", "entity", "settings"}
 	command := &cobra.Command{
 		Use:   "schema " + strings.Join(kinds, "|"),
@@ -25,15 +26,15 @@ has it completes keys, explains them and marks mistakes as you type.`,
 			if schema == nil {
 				return runner.Refuse(runner.InvalidOption, "Unknown kind of file '%s'. %s", args[0], definitions.Suggest(args[0], kinds))
 			}
-			encoder := json.NewEncoder(a.stdout)
+			encoder := json.NewEncoder(inv.stdout)
 			encoder.SetEscapeHTML(false)
-			if !a.json {
+			if format != formatJSON {
 				encoder.SetIndent("", "  ")
 			}
 			_ = encoder.Encode(schema) // the stream keeps a write's error
 			return nil
 		},
 	}
-	a.addFormat(command)
+	addFormat(command, &format)
 	return command
 }

@@ -11,7 +11,14 @@ import (
 	"toolctl/runner"
 )
 
-func (a *app) searchCommand() *cobra.Command {
+type searchOptions struct {
+	listOptions
+	words []string
+	match string
+}
+
+func newSearchCommand(inv *invocation) *cobra.Command {
+	options := searchOptions{match: "or"}
 	command := &cobra.Command{
 		Use:     "search <words>...",
 		Aliases: []string{"tool:search", "tsearch"},
@@ -19,20 +26,24 @@ func (a *app) searchCommand() *cobra.Command {
 		Example: `  toolctl search delete
   toolctl search entity list --match=and`,
 		Args: takes(1, -1, "the words to look for"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			options.words = strings.Fields(strings.ToLower(strings.Join(args, " ")))
+			return runSearch(inv, options)
+		},
 	}
-	options := a.addListFlags(command)
-	match := addChoice(command, "match", "or", "`how` the words combine", "or", "and")
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		tools, err := a.listed(options)
-		if err != nil {
-			return err
-		}
-		words := strings.Fields(strings.ToLower(strings.Join(args, " ")))
-		a.printTools(bestMatches(tools, words, match.value == "and"), options.format.value,
-			"No tool matches. Try other or fewer words, or see them all with `"+a.root.Name()+" list`.")
-		return nil
-	}
+	options.addTo(command)
+	addChoice(command, &options.match, "match", "`how` the words combine", "or", "and")
 	return command
+}
+
+func runSearch(inv *invocation, options searchOptions) error {
+	tools, err := filteredTools(inv, options.listOptions)
+	if err != nil {
+		return err
+	}
+	printTools(inv, bestMatches(tools, options.words, options.match == "and"), options.format,
+		"No tool matches. Try other or fewer words, or see them all with `"+inv.Name+" list`.")
+	return nil
 }
 
 // bestMatches ranks tools by how many of the words they hold, then by where.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
 	"toolctl/definitions"
@@ -14,8 +15,7 @@ import (
 
 // addSettings lays flags over the environment. What neither gives is left to the project's file, which Viper never
 // reads: it would change the case of keys.
-func (a *app) addSettings() {
-	flags := a.root.PersistentFlags()
+func (inv *invocation) addSettings(flags *pflag.FlagSet) {
 	flags.StringP("project", "C", "", "the project's root `folder` (default: the nearest)")
 	flags.String("store", "", "the `path` or URL of the entity store")
 	flags.String("uid", "", "run as the account with this `number`")
@@ -23,46 +23,46 @@ func (a *app) addSettings() {
 	flags.String("handle-ttl", "", "keep handles for this `time` (default: 168h)")
 	flags.Bool("json", false, "short for --format=json")
 
-	a.settings = viper.New()
-	a.settings.SetEnvPrefix("toolctl")
+	inv.globalFlags, inv.settings = flags, viper.New()
+	inv.settings.SetEnvPrefix("toolctl")
 	for _, name := range []string{"project", "store", "uid", "timeout", "handle_ttl"} {
-		a.settings.MustBindEnv(name)
+		inv.settings.MustBindEnv(name)
 		if flag := flags.Lookup(strings.ReplaceAll(name, "_", "-")); flag != nil {
-			_ = a.settings.BindPFlag(name, flag) // it fails only for a nil flag
+			_ = inv.settings.BindPFlag(name, flag) // it fails only for a nil flag
 		}
 	}
 }
 
 // projectRoot returns the folder named or found, or "" outside any project.
-func (a *app) projectRoot() (string, error) {
-	root := a.settings.GetString("project")
+func (inv *invocation) projectRoot() (string, error) {
+	root := inv.settings.GetString("project")
 	switch {
 	case root != "":
 		return root, nil
-	case a.flagGiven("project"):
+	case inv.flagGiven("project"):
 		return "", runner.Refuse(runner.InvalidOption, "--project is empty. Name the project's root, or leave the flag out.")
 	}
 	return runner.FindRoot(), nil
 }
 
 // open opens the project, once.
-func (a *app) open() (*runner.Project, error) {
-	if a.project != nil {
-		return a.project, nil
+func (inv *invocation) open() (*runner.Project, error) {
+	if inv.project != nil {
+		return inv.project, nil
 	}
-	root, err := a.projectRoot()
+	root, err := inv.projectRoot()
 	if err != nil {
 		return nil, err
 	}
-	options := runner.Options{Store: a.settings.GetString("store")}
-	if options.Store == "" && a.flagGiven("store") {
+	options := runner.Options{Store: inv.settings.GetString("store")}
+	if options.Store == "" && inv.flagGiven("store") {
 		return nil, runner.Refuse(runner.InvalidOption, "--store is empty. Name a store, or leave the flag out.")
 	}
-	if options.Timeout, err = duration("TOOLCTL_TIMEOUT", a.settings.GetString("timeout")); err != nil {
+	if options.Timeout, err = duration("TOOLCTL_TIMEOUT", inv.settings.GetString("timeout")); err != nil {
 		return nil, err
 	}
 	const ttlName = "--handle-ttl (or TOOLCTL_HANDLE_TTL)"
-	switch ttl, err := duration(ttlName, a.settings.GetString("handle_ttl")); {
+	switch ttl, err := duration(ttlName, inv.settings.GetString("handle_ttl")); {
 	case err != nil:
 		return nil, err
 	case ttl == nil:
@@ -71,15 +71,23 @@ func (a *app) open() (*runner.Project, error) {
 	default:
 		options.HandleTTL = *ttl
 	}
-	if a.project, err = runner.Open(root, options); err != nil {
+	if inv.project, err = runner.Open(root, options); err != nil {
 		return nil, err
 	}
-	for _, function := range a.functions {
-		if err := a.project.Register(function); err != nil {
+	for _, function := range inv.Functions {
+		if err := inv.project.Register(function); err != nil {
 			return nil, runner.Refuse(runner.InvalidDefinition, "%w", err)
 		}
 	}
-	return a.project, nil
+	return inv.project, nil
+}
+
+func (inv *invocation) tool(id string) (*runner.Tool, error) {
+	project, err := inv.open()
+	if err != nil {
+		return nil, err
+	}
+	return project.Tool(id)
 }
 
 // duration reads a setting's value, and returns nil if it is empty.
@@ -94,55 +102,60 @@ func duration(name, text string) (*time.Duration, error) {
 	return &value, nil
 }
 
-func (a *app) flagGiven(name string) bool { return a.root.PersistentFlags().Changed(name) }
+func (inv *invocation) flagGiven(name string) bool { return inv.globalFlags.Changed(name) }
 
-func (a *app) openAsCaller() (*runner.Project, runner.Caller, error) {
-	project, err := a.open()
+func (inv *invocation) openAsCaller() (*runner.Project, runner.Caller, error) {
+	project, err := inv.open()
 	if err != nil {
 		return nil, runner.Caller{}, err
 	}
-	caller, err := a.caller()
+	caller, err := inv.caller()
 	return project, caller, err
 }
 
 // caller returns the shell as a caller of the project, which must be open.
-func (a *app) caller() (runner.Caller, error) {
-	caller := runner.Caller{Invoker: runner.CLI(), Program: a.root.Name()}
-	name, _ := a.root.PersistentFlags().GetString("user")
-	switch uid := a.settings.GetString("uid"); {
-	case a.flagGiven("user") && a.flagGiven("uid"):
+func (inv *invocation) caller() (runner.Caller, error) {
+	caller := runner.Caller{Invoker: runner.CLI(), Program: inv.Name}
+	name, _ := inv.globalFlags.GetString("user")
+	switch uid := inv.settings.GetString("uid"); {
+	case inv.flagGiven("user") && inv.flagGiven("uid"):
 		return caller, runner.Refuse(runner.InvalidOption, "Give --uid or --user, not both.")
-	case a.flagGiven("user") && name == "":
+	case inv.flagGiven("user") && name == "":
 		return caller, runner.Refuse(runner.InvalidOption, "--user is empty. Name an account, or leave the flag out.")
 	case name != "":
 		caller.Account, caller.Flags = runner.User(name), []string{"--user=" + name}
-	case uid != "" || a.flagGiven("uid"):
+	case uid != "" || inv.flagGiven("uid"):
 		number, err := strconv.ParseUint(uid, 10, 63)
 		if err != nil {
 			return caller, runner.Refuse(runner.InvalidOption, "--uid (or TOOLCTL_UID) must be an account's number, not '%s'. For a name, use --user.", uid)
 		}
 		caller.Account, caller.Flags = runner.UID(int(number)), []string{"--uid=" + uid}
 	}
-	if a.flagGiven("store") {
-		caller.Flags = append(caller.Flags, "--store="+withoutPassword(a.settings.GetString("store")))
+	if inv.flagGiven("store") {
+		caller.Flags = append(caller.Flags, "--store="+withoutPassword(inv.settings.GetString("store")))
 	}
-	if a.settings.GetString("project") != "" {
-		caller.Flags = append(caller.Flags, "--project="+a.project.Root())
+	if inv.settings.GetString("project") != "" {
+		caller.Flags = append(caller.Flags, "--project="+inv.project.Root())
 	}
 	return caller, nil
 }
 
 // withoutPassword returns a store's location with a placeholder for any password in it.
 func withoutPassword(store string) string {
-	if !strings.Contains(store, "://") {
+	if !strings.ContainsAny(store, ":=") {
 		return store
 	}
 	address, err := url.Parse(store)
-	if err != nil || strings.Contains(strings.ToLower(address.RawQuery), "password") || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
+	if err != nil {
 		return "STORE"
 	}
-	if _, has := address.User.Password(); has {
-		address.User = url.UserPassword(address.User.Username(), "PASSWORD")
+	user := address.User
+	address.User = nil
+	if rest := strings.ToLower(address.String()); strings.Contains(rest, "@") || strings.Contains(rest, "password") || strings.Contains(rest, "pwd") {
+		return "STORE" // the password may be anywhere in a URL that is malformed
+	}
+	if _, has := user.Password(); has {
+		address.User = url.UserPassword(user.Username(), "PASSWORD")
 		return address.String()
 	}
 	return store

@@ -20,33 +20,28 @@ type tabPress struct {
 // offer answers a TAB.
 type offer func(tabPress) []completions.Candidate
 
-// addCompletions says what TAB offers for every command and flag. It reads nothing until TAB is pressed.
-func (a *app) addCompletions() {
-	a.root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	a.addCompletionsTo(a.root)
-}
-
-func (a *app) addCompletionsTo(command *cobra.Command) {
+// addCompletions says what TAB offers for a command, its flags and its children. It reads nothing until TAB is pressed.
+func addCompletions(inv *invocation, command *cobra.Command) {
 	switch command.Name() {
 	case "run":
-		command.ValidArgsFunction = a.inProject(offerRunArguments).complete
+		command.ValidArgsFunction = inProject(inv, offerRunArguments).complete
 	case "describe", "explore":
-		command.ValidArgsFunction = a.inProject(offerOneTool).complete
+		command.ValidArgsFunction = inProject(inv, offerOneTool).complete
 	}
 	register := func(flag *pflag.Flag) {
-		if values := a.flagValues(flag); values != nil {
+		if values := flagValues(inv, flag); values != nil {
 			_ = command.RegisterFlagCompletionFunc(flag.Name, values.complete) // it fails only if the flag has one
 		}
 	}
 	command.Flags().VisitAll(register)
 	command.PersistentFlags().VisitAll(register)
 	for _, child := range command.Commands() {
-		a.addCompletionsTo(child)
+		addCompletions(inv, child)
 	}
 }
 
 // flagValues returns nil for a flag whose values cannot be known.
-func (a *app) flagValues(flag *pflag.Flag) offer {
+func flagValues(inv *invocation, flag *pflag.Flag) offer {
 	if flag, isChoice := flag.Value.(*choice); isChoice {
 		return func(tabPress) (words []completions.Candidate) {
 			for _, word := range flag.choices {
@@ -57,15 +52,15 @@ func (a *app) flagValues(flag *pflag.Flag) offer {
 	}
 	switch flag.Name {
 	case "user":
-		return a.offerAccounts(completions.UserNames)
+		return offerAccounts(inv, completions.UserNames)
 	case "uid":
-		return a.offerAccounts(completions.UIDs)
+		return offerAccounts(inv, completions.UIDs)
 	case "tools":
-		return a.inProject(offerToolList)
+		return inProject(inv, offerToolList)
 	case "field":
-		return a.inProject(offerOutputs)
+		return inProject(inv, offerOutputs)
 	case "input":
-		return a.inProject(offerInputFlag)
+		return inProject(inv, offerInputFlag)
 	}
 	switch kind, _ := pflag.UnquoteUsage(flag); strings.ToLower(kind) {
 	case "folder":
@@ -89,9 +84,9 @@ func (o offer) complete(command *cobra.Command, args []string, typed string) ([]
 }
 
 // inProject offers nothing unless the project and account that the line names are sound.
-func (a *app) inProject(within func(completions.Project, tabPress) []completions.Candidate) offer {
+func inProject(inv *invocation, within func(completions.Project, tabPress) []completions.Candidate) offer {
 	return func(tab tabPress) []completions.Candidate {
-		project, caller, err := a.openAsCaller()
+		project, caller, err := inv.openAsCaller()
 		if err != nil {
 			return nil
 		}
@@ -99,9 +94,9 @@ func (a *app) inProject(within func(completions.Project, tabPress) []completions
 	}
 }
 
-func (a *app) offerAccounts(accounts func(root string) []completions.Candidate) offer {
+func offerAccounts(inv *invocation, accounts func(root string) []completions.Candidate) offer {
 	return func(tabPress) []completions.Candidate {
-		root, _ := a.projectRoot()
+		root, _ := inv.projectRoot()
 		return accounts(root)
 	}
 }

@@ -7,111 +7,90 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders/source"
 	"toolctl/runner"
+	"toolctl/validation"
 )
 
-// patience is how long TAB waits for a database that is locked or slow.
-const patience = 2 * time.Second
+const (
+	timeout = 2 * time.Second // for a database that is locked or slow
+	maxIDs  = 50              // bounds the entities that one TAB reads, however large their table
+)
 
 // call is a `run` line that is being typed.
 type call struct {
-	tool     *runner.Tool
-	original definitions.Values // for a twin, the inputs of the tool that it loads entities for
 	entities *runner.Entities
-	given    map[string][]string // the values on the line, by their dotted names
+	given    map[string]any
+	inputs   definitions.Values // narrowed by what is given
 }
 
 // Inputs offers the name of a pair or, after its =, a value. Earlier holds the pairs and JSON already on the line.
 func (p Project) Inputs(ctx context.Context, toolID string, earlier []string, typed string) []Candidate {
-	c, err := p.call(toolID, earlier)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	tool, err := p.Runner.Tool(toolID)
 	if err != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+	var c call
+	if c.entities, err = p.Runner.Entities(p.Account); err != nil {
+		return nil
+	}
+	c.given, _ = validation.Assemble(tool.Inputs.AsMap(), arguments(earlier))
+	c.inputs, _ = c.entities.NarrowInputs(ctx, tool, c.given, true)
 	path, value, hasValue := strings.Cut(typed, "=")
 	switch {
 	case !hasValue:
-		return c.names(ctx, path)
+		return c.names(path)
 	case strings.HasSuffix(path, "@"):
 		return Prefixed(path+"=", Files(value))
 	}
 	return Prefixed(path+"=", c.values(ctx, path, value))
 }
 
-func (p Project) call(toolID string, earlier []string) (*call, error) {
-	tool, err := p.Runner.Tool(toolID)
-	if err != nil {
-		return nil, err
-	}
-	c := &call{tool: tool, given: map[string][]string{}}
-	if originalID, isTwin := strings.CutSuffix(toolID, "_by_id"); isTwin {
-		if original, err := p.Runner.Tool(originalID); err == nil {
-			c.original = original.Inputs
+func arguments(words []string) (arguments []validation.Argument) {
+	for _, word := range words {
+		document, _ := definitions.ParseJSON([]byte(word))
+		if members, isObject := document.(map[string]any); isObject {
+			arguments = append(arguments, validation.Members(members))
+		} else if name, text, isPair := strings.Cut(word, "="); isPair {
+			arguments = append(arguments, validation.Pair{Name: strings.TrimSuffix(name, "@"), Text: text})
 		}
 	}
-	for _, argument := range earlier {
-		if document, err := definitions.ParseJSON([]byte(argument)); err == nil {
-			c.note(nil, document)
-		} else if path, value, isPair := strings.Cut(argument, "="); isPair {
-			c.note([]string{strings.TrimSuffix(path, "@")}, value)
-		}
-	}
-	c.entities, err = p.Runner.Entities(p.Account)
-	return c, err
-}
-
-func (c *call) note(path []string, value any) {
-	if members, isMap := value.(map[string]any); isMap {
-		for name, member := range members {
-			c.note(append(path, name), member)
-		}
-		return
-	}
-	name := strings.Join(path, ".")
-	c.given[name] = append(c.given[name], definitions.AsText(value))
-}
-
-// last returns the value that wins among those given for an input, or "".
-func (c *call) last(path string) string {
-	if values := c.given[path]; len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
+	return arguments
 }
 
 // members returns the inputs that a pair can set in the map at a path, and whether that map is secret.
-func (c *call) members(ctx context.Context, path []string) (members definitions.Values, secret bool) {
-	members = settable(c.tool.Inputs)
-	for depth, name := range path {
-		parent := members.Get(name)
+func (c call) members(path []string) (members definitions.Values, secret bool) {
+	members = c.inputs
+	for _, name := range path {
+		parent := settable(members).Get(name)
 		if parent == nil {
 			return nil, false
 		}
-		members, secret = settable(parent.Properties), secret || parent.Secret
-		if depth == 0 && c.holdsFields(parent) {
-			members = c.fieldsFor(ctx, name)
-		}
+		members, secret = parent.Properties, secret || parent.Secret
 	}
-	return members, secret
+	return settable(members), secret
 }
 
 func settable(inputs definitions.Values) definitions.Values {
 	return slices.DeleteFunc(slices.Clone(inputs), func(v *definitions.Value) bool { return v.Locked || v.Leaf().IsEntity() })
 }
 
-func (c *call) names(ctx context.Context, typed string) []Candidate {
+func (c call) names(typed string) []Candidate {
 	parents, _ := splitPath(typed)
-	members, _ := c.members(ctx, parents)
+	members, _ := c.members(parents)
 	var names []Candidate
 	for _, v := range members {
 		path := joinPath(parents, v.Name)
+		value, given := validation.Lookup(c.given, append(slices.Clip(parents), v.Name))
+		_, hasMembers := value.(map[string]any)
 		switch {
-		case c.given[path] != nil && v.Type != definitions.TypeList:
+		case given && !hasMembers && v.Type != definitions.TypeList:
 			continue
 		case typed == path+"@":
 			path += "@="
-		case len(v.Properties) > 0, len(parents) == 0 && c.holdsFields(v):
+		case v.Properties != nil:
 			path += "."
 		default:
 			path += "="
@@ -121,39 +100,46 @@ func (c *call) names(ctx context.Context, typed string) []Candidate {
 	return names
 }
 
-func (c *call) values(ctx context.Context, path, typed string) []Candidate {
+func (c call) values(ctx context.Context, path, typed string) (values []Candidate) {
 	parents, name := splitPath(path)
-	members, secret := c.members(ctx, parents)
+	members, secret := c.members(parents)
 	v := members.Get(name)
 	if v == nil || secret || v.Contains((*definitions.Value).IsSecret) {
 		return nil
 	}
-	values, found := c.twinValues(ctx, parents, name, typed)
-	if !found {
-		values, found = c.builtinValues(ctx, path, typed)
+	switch leaf := v.Leaf(); {
+	case leaf.References != "":
+		values = c.ids(ctx, leaf.References, leaf.Bundles, typed)
+	case len(leaf.Choices) > 0:
+		for _, choice := range leaf.Choices {
+			word := definitions.AsText(choice)
+			values = append(values, Candidate{word, leaf.ChoiceLabels[word]})
+		}
+	case leaf.Type == definitions.TypeBoolean:
+		values = []Candidate{{Word: "true"}, {Word: "false"}}
+	case leaf.Type == definitions.TypePath:
+		values = Files(typed)
 	}
-	if !found {
-		values = declaredValues(v, typed)
-	}
+	given, _ := validation.Lookup(c.given, strings.Split(path, "."))
+	items, _ := given.([]any)
 	return slices.DeleteFunc(values, func(value Candidate) bool {
-		return v.Type == definitions.TypeList && slices.Contains(c.given[path], value.Word)
+		return slices.ContainsFunc(items, func(item any) bool { return definitions.AsText(item) == value.Word })
 	})
 }
 
-// declaredValues offers what a definition alone tells.
-func declaredValues(v *definitions.Value, typed string) []Candidate {
-	switch leaf := v.Leaf(); {
-	case v.Contains((*definitions.Value).IsSecret):
-	case len(leaf.Choices) > 0:
-		choices := make([]Candidate, len(leaf.Choices))
-		for i, choice := range leaf.Choices {
-			choices[i].Word = definitions.AsText(choice)
-		}
-		return choices
-	case leaf.Type == definitions.TypeBoolean:
-		return []Candidate{{Word: "true"}, {Word: "false"}}
-	case leaf.Type == definitions.TypePath:
-		return Files(typed)
+// ids offers entities of these bundles or, with none, of any.
+func (c call) ids(ctx context.Context, entityType string, bundles []string, typed string) (ids []Candidate) {
+	if !c.entities.IsLocal(entityType) {
+		return nil
 	}
-	return nil
+	if len(bundles) == 0 {
+		bundles = []string{""}
+	}
+	for _, bundle := range bundles {
+		entities, _ := c.entities.Find(ctx, entityType, source.Query{Bundle: bundle, IDPrefix: typed, Limit: max(maxIDs/len(bundles), 1)})
+		for _, entity := range entities {
+			ids = append(ids, Candidate{entity.ID, entity.Label})
+		}
+	}
+	return ids
 }

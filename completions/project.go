@@ -41,12 +41,7 @@ func (p Project) Outputs(toolID, typed string) []Candidate {
 	parents, _ := splitPath(typed)
 	v := tool.Outputs.AsMap()
 	for _, name := range parents {
-		if v.Items != nil {
-			v = v.Items
-		} else {
-			v = v.Member(name)
-		}
-		if v.IsEntity() {
+		if v = cmp.Or(v.Items, v.Member(name)); v.IsEntity() {
 			v = validation.Reference()
 		}
 	}

@@ -109,6 +109,8 @@ func (r *reader) section(node *yaml.Node, what string, known []string) section {
 	s := section{reader: r, node: node, keys: map[string]*yaml.Node{}, values: map[string]*yaml.Node{}}
 	for key, value := range r.entries(node, what) {
 		switch {
+		case !slices.Contains(known, key.Value) && node.Style&yaml.FlowStyle != 0 && isNull(value): // it may be half a password
+			r.fail(key, "Between { and }, a comma ends a value. Put quotes around text that holds one.")
 		case !slices.Contains(known, key.Value):
 			r.fail(key, "Unknown key '%s'. %s", key.Value, Suggest(key.Value, known))
 			s.misspelt = append(s.misspelt, Nearest(key.Value, known)...)

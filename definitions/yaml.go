@@ -82,6 +82,8 @@ func (r *reader) failSyntax(text []byte, err error) {
 		r.failAt(at, "The line is a Markdown code fence. Remove it.")
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		r.failAt(at, "The line is indented with a tab, which YAML does not allow. Use spaces.")
+	case strings.Contains(syntax.Message, "unknown anchor"): // its name may be a password
+		r.failAt(at, "A value that starts with * is an alias, and no anchor has its name. If it is text, put quotes around it.")
 	case strings.Contains(syntax.Message, "depth"):
 		r.failLimit(at, ErrTooDeep)
 	case regexp.MustCompile(`(^|[-:,\[]\s*)[^"'\s]*\{\{\w+\.`).MatchString(line):

@@ -12,8 +12,8 @@ import (
 	"toolctl/runner"
 )
 
-// mostShared is how many lines may share one commit.
-const mostShared = 1000
+// maxLinesPerCommit is how many lines may share one commit.
+const maxLinesPerCommit = 1000
 
 // Batch is what to run, and where its results go.
 type Batch struct {
@@ -33,9 +33,9 @@ type Batch struct {
 // Tally counts what has become of a batch's lines.
 type Tally struct {
 	Succeeded, Failed int
+	Unknown           int   // of those that failed, how many may have written
 	Bytes             int64 // of the lines reported
 	Stopped           bool  // it ended before its input did
-	Unread            bool  // it was interrupted, and gave up on a reader that took no more results
 	Kept              int   // lines written to Failed
 	KeptAll           bool  // and none is missing there
 }
@@ -79,7 +79,7 @@ func (b Batch) Run(ctx context.Context, input io.Reader) (Tally, error) {
 		r.failed = bufio.NewWriter(b.Failed)
 	}
 	var printing sync.WaitGroup
-	printing.Go(func() { r.print(ctx, abort) })
+	printing.Go(func() { r.print(abort) })
 	r.dispatch(ctx, starting)
 	close(r.queue)
 	printing.Wait()
@@ -99,7 +99,7 @@ func (r *run) dispatch(ctx, starting context.Context) {
 	var shared task
 	size := 0
 	for starting.Err() == nil {
-		if len(shared.lines) > 0 && (!r.feed.ready() || len(shared.lines) == mostShared || size >= mostQueuedBytes) {
+		if len(shared.lines) > 0 && (!r.feed.ready() || len(shared.lines) == maxLinesPerCommit || size >= maxQueuedBytes) {
 			r.runShared(ctx, starting, shared)
 			shared, size = task{}, 0
 			continue

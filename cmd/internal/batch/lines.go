@@ -22,8 +22,8 @@ type Line struct {
 	overflow *os.File // the rest of a line that is too long to hold, if it must be kept
 }
 
-// mostQueuedBytes bounds what is read ahead, and what shares a commit.
-const mostQueuedBytes = 1 << 20
+// maxQueuedBytes bounds what is read ahead, and what shares a commit.
+const maxQueuedBytes = 1 << 20
 
 // feed reads lines ahead of their use, so that the batch can tell whether more are ready without waiting.
 type feed struct {
@@ -33,7 +33,7 @@ type feed struct {
 }
 
 func startFeed(ctx context.Context, input io.Reader, keepOverflow bool) *feed {
-	f := &feed{lines: make(chan Line, mostShared), room: semaphore.NewWeighted(mostQueuedBytes)}
+	f := &feed{lines: make(chan Line, maxLinesPerCommit), room: semaphore.NewWeighted(maxQueuedBytes)}
 	go func() {
 		defer close(f.lines)
 		if err := f.fill(ctx, bufio.NewReaderSize(definitions.Decoded(input), 64<<10), keepOverflow); !errors.Is(err, io.EOF) {
@@ -81,7 +81,7 @@ func (f *feed) offer(ctx context.Context, line Line) bool {
 	}
 }
 
-func weight(line Line) int64 { return int64(min(len(line.Text), mostQueuedBytes)) }
+func weight(line Line) int64 { return int64(min(len(line.Text), maxQueuedBytes)) }
 
 // read takes the line's text up to its end or the limit. It returns bufio.ErrBufferFull if more of it is left.
 func (l *Line) read(reader *bufio.Reader) (err error) {

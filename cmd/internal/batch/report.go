@@ -7,13 +7,11 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/runner"
+	"toolctl/runner/handler"
 )
 
-// readerPatience is how long an interrupted batch waits for a result to be read.
-const readerPatience = 5 * time.Second
-
 // print reports each task in turn. If results or failed lines cannot be written, it aborts the batch.
-func (r *run) print(ctx context.Context, abort context.CancelFunc) {
+func (r *run) print(abort context.CancelFunc) {
 	for t := range r.queue {
 		<-t.done
 		var text []byte
@@ -23,10 +21,8 @@ func (r *run) print(ctx context.Context, abort context.CancelFunc) {
 				continue
 			}
 			outcome := t.outcomes[i]
-			if r.tally.Bytes += int64(len(line.Text)); outcome.Err == nil {
-				r.tally.Succeeded++
-			} else {
-				r.tally.Failed++
+			r.tally.add(line, outcome.Err)
+			if outcome.Err != nil {
 				r.keep(line)
 			}
 			report := append(definitions.Object{{Name: "line", Value: line.Number}}, runner.Report(outcome.Result, outcome.Err)...)
@@ -35,7 +31,7 @@ func (r *run) print(ctx context.Context, abort context.CancelFunc) {
 		if r.failed != nil {
 			r.note(r.failed.Flush())
 		}
-		if !r.deliver(ctx, text) || r.err != nil {
+		if _, err := r.Results.Write(text); err != nil || r.err != nil {
 			abort()
 		}
 		if r.Progress != nil {
@@ -46,28 +42,15 @@ func (r *run) print(ctx context.Context, abort context.CancelFunc) {
 	}
 }
 
-// deliver writes results. A reader that has stalled must not keep an interrupted batch from ending, and from
-// keeping the lines to retry.
-func (r *run) deliver(ctx context.Context, text []byte) bool {
-	if r.tally.Unread {
-		return false
+func (t *Tally) add(line Line, err error) {
+	t.Bytes += int64(len(line.Text))
+	if err == nil {
+		t.Succeeded++
+		return
 	}
-	written := make(chan bool, 1)
-	go func() {
-		_, err := r.Results.Write(text)
-		written <- err == nil
-	}()
-	select {
-	case ok := <-written:
-		return ok
-	case <-ctx.Done():
-	}
-	select {
-	case ok := <-written:
-		return ok
-	case <-time.After(readerPatience):
-		r.tally.Unread = true
-		return false
+	t.Failed++
+	if failure, ran := err.(*handler.Failure); ran && failure.OutcomeUnknown {
+		t.Unknown++
 	}
 }
 
@@ -83,18 +66,18 @@ func (r *run) note(err error) { r.err = cmp.Or(r.err, err) }
 // keepRest keeps the lines that were never reached, and reports whether it found the input's end. Once ctx has
 // ended it does not wait long for a producer, which may have no end.
 func (r *run) keepRest(ctx context.Context) bool {
-	patience, giveUp := context.WithCancel(context.Background())
+	waiting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	if !r.Finite {
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, giveUp) })()
 	}
-	for patience.Err() == nil && r.err == nil {
-		line, ok := r.feed.next(patience)
+	for waiting.Err() == nil && r.err == nil {
+		line, ok := r.feed.next(waiting)
 		if !ok {
 			break
 		}
 		r.keep(line)
 	}
 	r.note(r.failed.Flush())
-	return patience.Err() == nil && r.err == nil
+	return waiting.Err() == nil && r.err == nil
 }

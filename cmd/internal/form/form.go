@@ -23,18 +23,12 @@ type Form struct {
 
 // Fill returns inputs for a tool, with real entities in them. Called again, it starts from the same answers and
 // shows the problem with them.
-func (f *Form) Fill(ctx context.Context, tool *definitions.Tool, problem string) (map[string]any, error) {
+func (f *Form) Fill(ctx context.Context, tool *runner.Tool, problem string) (map[string]any, error) {
 	if f.given == nil {
 		f.given = map[string]any{}
 	}
 	q := question{title: tool.ID, notes: []string{tool.Description}, problem: problem}
-	err := f.askMembers(ctx, q, "Run", f.given, func() (*definitions.Value, error) {
-		if definitions.Provider(tool.ID) != definitions.BuiltinProvider {
-			return tool.Inputs.AsMap(), nil
-		}
-		inputs, err := f.builtinInputs(ctx, tool)
-		return inputs.AsMap(), err
-	})
+	err := f.askMembers(ctx, q, "Run", f.given, func() (*definitions.Value, error) { return f.narrowedInputs(ctx, tool) })
 	inputs := maps.Clone(f.given)
 	for name, value := range inputs {
 		if entity, picked := value.(*definitions.Entity); picked && tool.Inputs.Get(name).Type.IsText() {

@@ -37,7 +37,8 @@ func (f *Form) askMembers(ctx context.Context, q question, finish string, given 
 		}
 		member := partOf(v, members[next])
 		value, err := f.ask(ctx, q.title+" › "+member.Label, member, given[member.Name], exitsFor(member)...)
-		switch guided = err != back; err {
+		guided = err != back
+		switch err {
 		case nil:
 			given[member.Name], q.problem = value, ""
 		case setNull:

@@ -60,7 +60,7 @@ func (f *Form) show(ctx context.Context, q question, field huh.Field, keys strin
 		return unusable(err)
 	}
 	defer in.release()
-	_, err = tea.NewProgram(p, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(f.Out.File), tea.WithoutSignalHandler()).Run()
+	_, err = tea.NewProgram(p, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(f.Out.Raw), tea.WithoutSignalHandler()).Run()
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return Quit

@@ -91,7 +91,7 @@ func hint(v *definitions.Value) string {
 	switch {
 	case v.Default != nil:
 		return screen.Line(summary(v, v.Default))
-	case len(v.Examples) > 0:
+	case len(v.Examples) > 0 && !isUnknown(v.Examples[0]):
 		return "such as " + screen.Line(summary(v, v.Examples[0]))
 	}
 	return map[definitions.Type]string{
@@ -100,6 +100,11 @@ func hint(v *definitions.Value) string {
 		definitions.TypeDate:     "such as 2026-01-31",
 		definitions.TypeDatetime: "such as 2026-01-31T09:00:00Z",
 	}[v.Type]
+}
+
+func isUnknown(example any) bool {
+	_, unknown := example.(validation.Unknown)
+	return unknown
 }
 
 // checkedName is the name under which check takes a value. A field's own name may hold a dot.
@@ -125,7 +130,7 @@ func check(v *definitions.Value, given validation.Argument) (any, error) {
 	return members[checkedName], err
 }
 
-// summary spells a value for a row.
+// summary formats a value for a row.
 func summary(v *definitions.Value, value any) string {
 	if v.Secret {
 		return validation.Mask

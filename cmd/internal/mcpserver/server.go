@@ -33,7 +33,7 @@ type server struct {
 }
 
 // Serve answers one client until its input or ctx ends, and returns when every tool that it started has stopped.
-func Serve(ctx context.Context, c *connector.Connector, name, version string, in io.ReadCloser, out io.Writer) error {
+func Serve(ctx context.Context, c *connector.Connector, name, version string, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	s := &server{connector: c, life: life, Server: mcp.NewServer(&mcp.Implementation{Name: name, Version: version}, &mcp.ServerOptions{
 		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
@@ -48,7 +48,7 @@ func Serve(ctx context.Context, c *connector.Connector, name, version string, in
 		}
 	})
 	// The SDK ends the session on a line past its limit, so that is set well above the one that refuses a call.
-	err := s.Run(ctx, &mcp.IOTransport{Reader: in, Writer: unclosed{out}, MaxLineLength: 16 * definitions.MaxInputBytes})
+	err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}, MaxLineLength: 16 * definitions.MaxInputBytes})
 	end()
 	s.calls.Lock()
 	defer s.calls.Unlock()
@@ -118,6 +118,9 @@ func (s *server) call(cancelled context.Context, request *mcp.CallToolRequest) (
 		say(err.Hint)
 	case *handler.Failure:
 		stdout = err.Stdout
+		if err.RolledBack {
+			say("Nothing was changed.")
+		}
 	}
 	if stdout != nil {
 		say(*stdout)

@@ -14,8 +14,8 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 )
 
-// longestUnfinished bounds the text that waits for the end of its line.
-const longestUnfinished = 4096
+// maxPartialLine bounds the text that waits for the end of its line.
+const maxPartialLine = 4096
 
 // Progress is a bar on a terminal. What is written to it appears above the bar.
 type Progress struct {
@@ -34,13 +34,13 @@ type Progress struct {
 // StartProgress shows a bar for that many bytes of input, or a spinner for 0. It returns nil where there is no
 // terminal, or where results may reach it by another way, as through a pager: redrawing the bar would erase them.
 func (s *Stream) StartProgress(size int64, results *Stream) *Progress {
-	own, _ := s.File.Stat()
-	theirs, err := results.File.Stat()
+	own, _ := s.file.Stat()
+	theirs, err := results.file.Stat()
 	shared := os.SameFile(own, theirs)
-	if err != nil || !IsTerminal(s.File) || !shared && (IsTerminal(results.File) || theirs.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0) {
+	if err != nil || !s.IsTerminal() || !shared && (results.IsTerminal() || theirs.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0) {
 		return nil
 	}
-	p := &Progress{Results: results, canvas: mpb.New(mpb.WithOutput(s.File)), size: size}
+	p := &Progress{Results: results, canvas: mpb.New(mpb.WithOutput(s.Raw)), size: size}
 	if shared {
 		p.Results = p.canvas
 	}
@@ -70,7 +70,7 @@ func (p *Progress) Write(text []byte) (int, error) {
 	defer p.mutex.Unlock()
 	p.unfinished = append(p.unfinished, text...)
 	whole := bytes.LastIndexByte(p.unfinished, '\n') + 1
-	if len(p.unfinished)-whole > longestUnfinished {
+	if len(p.unfinished)-whole > maxPartialLine {
 		p.unfinished = append(p.unfinished, '\n')
 		whole = len(p.unfinished)
 	}

@@ -12,38 +12,69 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
+
+	"toolctl/definitions"
 )
+
+// stallTimeout is how long a write waits for its reader once the program has been interrupted.
+const stallTimeout = 5 * time.Second
 
 // Stream is standard output or standard error. After a write fails it writes no more, and Err says why.
 type Stream struct {
-	File   *os.File
+	Raw io.Writer // what it wraps, for child processes and whatever else draws by itself
+	// Interrupted, once closed, makes a stalled write fail with os.ErrDeadlineExceeded, so that the program can end.
+	Interrupted <-chan struct{}
+
+	file   *os.File // Raw, or nil
 	colour bool
 	err    error
 }
 
-// New returns the stream that writes to a file.
-func New(file *os.File) *Stream {
-	return &Stream{File: file, colour: IsTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+// New wraps a writer.
+func New(writer io.Writer) *Stream {
+	file, _ := writer.(*os.File)
+	return &Stream{Raw: writer, file: file, colour: IsTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-// IsTerminal reports whether a file is a terminal.
-func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+// IsTerminal reports whether a reader is a terminal.
+func IsTerminal(reader io.Reader) bool {
+	file, _ := reader.(*os.File)
+	return term.IsTerminal(int(file.Fd()))
+}
+
+// IsTerminal reports whether the stream is a terminal.
+func (s *Stream) IsTerminal() bool { return IsTerminal(s.file) }
 
 // Width returns the terminal's width, or 0 where lines may be of any length.
 func (s *Stream) Width() int {
-	width, _, _ := term.GetSize(int(s.File.Fd()))
+	width, _, _ := term.GetSize(int(s.file.Fd()))
 	return max(width, 0)
 }
 
-func (s *Stream) Write(text []byte) (written int, err error) {
-	if s.err == nil {
-		written, s.err = s.File.Write(text)
+func (s *Stream) Write(text []byte) (int, error) {
+	if s.err != nil {
+		return 0, s.err
 	}
-	return written, s.err
+	done := make(chan error, 1)
+	go func() {
+		_, err := s.Raw.Write(text)
+		done <- err
+	}()
+	select {
+	case s.err = <-done:
+	case <-s.Interrupted:
+		select {
+		case s.err = <-done:
+		case <-time.After(stallTimeout):
+			s.err = os.ErrDeadlineExceeded
+		}
+	}
+	return len(text), s.err
 }
 
 // Err returns the first error of a write.
@@ -51,6 +82,9 @@ func (s *Stream) Err() error { return s.err }
 
 // Println writes text that is already safe, and a newline.
 func (s *Stream) Println(text string) { _, _ = io.WriteString(s, text+"\n") }
+
+// JSON writes a JSON value on one line.
+func (s *Stream) JSON(value any) { s.Println(definitions.JSON(value)) }
 
 // Say writes any text in a style, wrapped to fit a terminal.
 func (s *Stream) Say(style Style, text string) { s.Println(s.Paint(style, s.wrap(text, 0, gap))) }
@@ -106,7 +140,7 @@ func escape(text, kept string) string {
 	return safe.String()
 }
 
-// Count spells a number of things whose plural ends in s.
+// Count formats a number of things whose plural ends in s.
 func Count(n int, thing string) string {
 	if n == 1 {
 		return "1 " + thing
