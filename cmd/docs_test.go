@@ -43,7 +43,8 @@ func TestTheReadmeWalkthroughPrintsWhatItShows(t *testing.T) {
 			for _, exchange := range strings.Split("\n"+b.text, "\n$ ")[1:] {
 				line, want, _ := strings.Cut(exchange, "\n")
 				got, _ := shell(t, dir, line)
-				if commands++; strings.TrimSpace(got) != strings.TrimSpace(want) {
+				commands++
+				if strings.TrimSpace(got) != strings.TrimSpace(want) {
 					t.Errorf("$ %s\n%s\nThe README shows:\n%s", line, got, want)
 				}
 			}

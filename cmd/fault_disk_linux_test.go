@@ -56,7 +56,8 @@ func TestFaultFullDiskInABatch(t *testing.T) {
 	enlarge()
 	titles.wantExactlyStored(t, root)
 	titles.acknowledge(pageCreation(t, root, "--batch=retry").exits(0))
-	if titles.wantExactlyStored(t, root); len(titles) != len(lines) {
+	titles.wantExactlyStored(t, root)
+	if len(titles) != len(lines) {
 		t.Errorf("after the retry, %d lines have made %d pages", len(lines), len(titles))
 	}
 	wantSoundStore(t, root)
@@ -101,7 +102,8 @@ func TestFaultReadOnlyFolder(t *testing.T) {
 	titles.acknowledge(pageCreation(t, used, pagePairs("before")...).exits(0))
 	run(`cp "$(command -v toolctl)" . && chmod -R a=rX .`)
 	unprivileged := func(r *trial) *trial {
-		if r.Path = filepath.Join(folder, "toolctl"); os.Geteuid() == 0 {
+		r.Path = filepath.Join(folder, "toolctl")
+		if os.Geteuid() == 0 {
 			r.SysProcAttr.Credential = &syscall.Credential{Uid: 65534, Gid: 65534}
 		}
 		return r

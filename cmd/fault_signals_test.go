@@ -16,11 +16,11 @@ import (
 	"toolctl/loaders/dbtest"
 )
 
-// lingeringTools has `linger`, which ends at once for n=0. Otherwise it waits on a child, notes each signal that it
+// slowTools has `slow`, which ends at once for n=0. Otherwise it waits on a child, notes each signal that it
 // hears, and takes a moment to clean up.
-func lingeringTools() map[string]string {
+func slowTools() map[string]string {
 	return map[string]string{
-		"tools/linger.yaml": readTool + `inputs: {n: {type: integer, default: 1}}
+		"tools/slow.yaml": readTool + `inputs: {n: {type: integer, default: 1}}
 run:
   script: |
     [ "$INPUT_N" != 0 ] || exit 0
@@ -33,7 +33,7 @@ run:
 		"tools/flood.yaml":  readTool + `run: {script: 'echo $$ > child1; exec yes'}`,
 		"tools/floods.yaml": readTool + "run: {steps: [{name: a, tool: flood}, {name: b, tool: mark}]}",
 		"tools/mark.yaml":   readTool + "run: {command: [touch, marked]}",
-		"tools/steps.yaml":  readTool + "run: {steps: [{name: a, tool: linger}, {name: b, tool: mark}]}",
+		"tools/steps.yaml":  readTool + "run: {steps: [{name: a, tool: slow}, {name: b, tool: mark}]}",
 	}
 }
 
@@ -83,8 +83,8 @@ func wantFailure(t *testing.T, result trialResult, kind string) {
 
 func TestFaultSignalInACall(t *testing.T) {
 	forEachSignal(t, func(t *testing.T, name string, sent syscall.Signal) {
-		for _, tool := range []string{"linger", "steps"} {
-			root := newProject(t, lingeringTools())
+		for _, tool := range []string{"slow", "steps"} {
+			root := newProject(t, slowTools())
 			call := newTrial(t, root, tool, "--json").start()
 			awaitPID(t, root+"/child1")
 			wantFailure(t, call.endsBy(sent).onlyResult(), "interrupted")
@@ -95,9 +95,9 @@ func TestFaultSignalInACall(t *testing.T) {
 
 func TestFaultSignalInABatch(t *testing.T) {
 	forEachSignal(t, func(t *testing.T, name string, sent syscall.Signal) {
-		root, unfinished := newProject(t, lingeringTools()), `{"n":1}`+"\n"+`{"n":2}`+"\n"+strings.Repeat(`{"n":3}`+"\n", 50)
+		root, unfinished := newProject(t, slowTools()), `{"n":1}`+"\n"+`{"n":2}`+"\n"+strings.Repeat(`{"n":3}`+"\n", 50)
 		writeFile(t, root+"/lines", `{"n":0}`+"\n"+unfinished)
-		batch := newTrial(t, root, "linger", "--batch=lines", "--failed=lines", "--jobs=2").start()
+		batch := newTrial(t, root, "slow", "--batch=lines", "--failed=lines", "--jobs=2").start()
 		awaitPID(t, root+"/child1")
 		awaitPID(t, root+"/child2")
 		results := batch.endsBy(sent).results()
@@ -152,12 +152,12 @@ func TestFaultSignalEndsABatchWhoseReaderHasStalled(t *testing.T) {
 }
 
 func TestFaultTimeout(t *testing.T) {
-	for name, args := range map[string][]string{"call": {"linger"}, "steps": {"steps"}, "batch": {"linger", "--batch=-", "--failed=retry"}} {
+	for name, args := range map[string][]string{"call": {"slow"}, "steps": {"steps"}, "batch": {"slow", "--batch=-", "--failed=retry"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// On a slow machine the time may be up before the tool is ready.
 			for limit := 200 * time.Millisecond; ; limit *= 2 {
-				root := newProject(t, lingeringTools())
+				root := newProject(t, slowTools())
 				call := newTrial(t, root, append(args, "--json", "--timeout="+limit.String())...)
 				call.Stdin = strings.NewReader("{}\n")
 				wantFailure(t, call.failsSaying("timed out"), "timeout")
@@ -220,12 +220,12 @@ func TestFaultSignalOrTimeoutInSQL(t *testing.T) {
 
 func TestFaultClosedPipe(t *testing.T) {
 	t.Parallel()
-	files := lingeringTools()
+	files := slowTools()
 	files["toolctl.yaml"] = "sources: {db: {url: 'sqlite:empty.db'}}"
 	files["empty.db"] = ""
 	files["tools/rows.yaml"] = readTool + "outputs: {rows: {type: list}}\nrun: {source: db, sql: SELECT 1 AS n, rows: rows}"
 	files["lines"] = `{"n":0}` + "\n" + strings.Repeat(`{"n":1}`+"\n", 20)
-	for _, line := range []string{"greet name=Ada", "greet name=Ada --json", "missing --json", "flood", "floods", "rows", "linger --batch=lines --failed=retry"} {
+	for _, line := range []string{"greet name=Ada", "greet name=Ada --json", "missing --json", "flood", "floods", "rows", "slow --batch=lines --failed=retry"} {
 		root := newProject(t, files)
 		call := newTrial(t, root, strings.Fields(line)...)
 		reader, writer, err := os.Pipe()

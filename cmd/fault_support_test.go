@@ -167,7 +167,8 @@ func (titles pageTitles) wantStored(t *testing.T, root string, args ...string) (
 	must(t, json.Unmarshal([]byte(pageListing(t, root, append(args, "amount=0")...).exits(0).stdout.String()), &listing))
 	stored := pageTitles{}
 	for _, page := range listing.Outputs.Results {
-		if stored[page.Metadata.ID] = page.Title; page.Body != pageBody(page.Title) {
+		stored[page.Metadata.ID] = page.Title
+		if page.Body != pageBody(page.Title) {
 			t.Fatalf("page %s is not whole: %+v", page.Metadata.ID, page)
 		}
 	}

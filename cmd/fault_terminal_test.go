@@ -29,7 +29,7 @@ func (term *terminal) backAtPrompt(status int) {
 }
 
 func promptingProject(t *testing.T) string {
-	files := lingeringTools()
+	files := slowTools()
 	files["tools/login.yaml"] = readTool + `outputs: {word: {type: string}}
 run: {stdout: word, script: 'stty -echo < /dev/tty; printf Password: > /dev/tty; read -r word < /dev/tty; stty echo < /dev/tty; echo "${#word} letters"'}`
 	files["tools/ask.yaml"] = readTool + `run: {stdin: inherit, script: 'echo Name:; read -r name; echo "Hello $name"'}`
@@ -39,7 +39,7 @@ run: {stdout: word, script: 'stty -echo < /dev/tty; printf Password: > /dev/tty;
 
 func TestFaultCtrlC(t *testing.T) {
 	t.Parallel()
-	for _, line := range []string{"toolctl run linger", "for n in 1 2; do toolctl run steps; done", "echo {} | toolctl run linger --batch=-"} {
+	for _, line := range []string{"toolctl run slow", "for n in 1 2; do toolctl run steps; done", "echo {} | toolctl run slow --batch=-"} {
 		root := promptingProject(t)
 		term := atPrompt(t, root, line)
 		awaitPID(t, root+"/child1")
@@ -147,7 +147,8 @@ func TestFaultProgressBarLosesNothing(t *testing.T) {
 		term.waitFor("Stopped")
 		term.answer("ready>", "fg\n")
 		term.waitFor("/s, 3 failed")
-		if term.send(keys); keys == "" {
+		term.send(keys)
+		if keys == "" {
 			writeFile(t, root+"/go", "")
 		}
 		term.backAtPrompt(status)
@@ -155,7 +156,8 @@ func TestFaultProgressBarLosesNothing(t *testing.T) {
 		for n := 1; n <= 30; n++ {
 			wantText(t, left, fmt.Sprintf("\n"+`{"line":%d,`, n), fmt.Sprintf("<note %d>", n))
 		}
-		if wantText(t, left, "Ran 30 lines"); strings.Contains(left[strings.LastIndex(left, "ready>fg"):], "/s,") {
+		wantText(t, left, "Ran 30 lines")
+		if strings.Contains(left[strings.LastIndex(left, "ready>fg"):], "/s,") {
 			t.Errorf("the bar is still there:\n%s", left)
 		}
 	}

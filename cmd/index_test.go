@@ -101,7 +101,8 @@ func TestRunAndMCPKeepNoIndex(t *testing.T) {
 	p := newIndexed(t)
 	must(t, os.Remove(p.file()))
 	out, _ := shell(t, p.root, "export HOME='"+p.cache+"' XDG_CACHE_HOME=; toolctl run chain; toolctl mcp < /dev/null")
-	if wantText(t, out, "Done."); p.file() != "" {
+	wantText(t, out, "Done.")
+	if p.file() != "" {
 		t.Error("an index was made")
 	}
 }

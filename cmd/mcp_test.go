@@ -72,7 +72,8 @@ func (c *mcpClient) await(id int) mcpResult {
 		if err := json.Unmarshal(line, &reply); err != nil {
 			c.Fatalf("the server wrote %q", line)
 		}
-		if reply.Result.IsError = reply.Result.IsError || reply.Error != nil; reply.ID == id {
+		reply.Result.IsError = reply.Result.IsError || reply.Error != nil
+		if reply.ID == id {
 			return reply.Result
 		}
 	}

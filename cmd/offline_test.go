@@ -40,7 +40,8 @@ func TestListingDescribingLintingAndTabConnectToNothing(t *testing.T) {
 		}
 	}
 	for _, entityType := range types {
-		if out, _ := shell(t, root, "toolctl run tool_belt:entity_list entity_type_id="+entityType); connections.Swap(0) == 0 {
+		out, _ := shell(t, root, "toolctl run tool_belt:entity_list entity_type_id="+entityType)
+		if connections.Swap(0) == 0 {
 			t.Errorf("reading %s did not reach the listener:\n%s", entityType, out)
 		}
 	}

@@ -68,7 +68,8 @@ func TestEveryExamplePassesTheReaderAndTheEditorSchema(t *testing.T) {
 			t.Errorf("%s: %v %v", filepath.Base(root), err, found.Errors)
 		}
 		err := fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
-			if folder, _, _ := strings.Cut(path, "/"); strings.HasSuffix(path, ".yaml") {
+			folder, _, _ := strings.Cut(path, "/")
+			if strings.HasSuffix(path, ".yaml") {
 				document, _ := definitions.ParseYAML(path, []byte(readFile(t, filepath.Join(root, path))))
 				if err := schemas[folder].Validate(document.As(&definitions.Value{})); err != nil {
 					t.Errorf("%s, %s: %v", filepath.Base(root), path, err)
@@ -91,7 +92,8 @@ func TestTheEditorSchemasAndTheReaderKnowTheSameKeys(t *testing.T) {
 		for path, known := range closedMaps(t, schema, nil) {
 			var document any = map[string]any{probe: 1, "type": "integer"}
 			for _, step := range slices.Backward(path) {
-				if document = map[string]any{step: document, "type": "integer"}; step == "[]" {
+				document = map[string]any{step: document, "type": "integer"}
+				if step == "[]" {
 					document = []any{"echo", document.(map[string]any)[step]}
 				}
 			}
@@ -100,7 +102,8 @@ func TestTheEditorSchemasAndTheReaderKnowTheSameKeys(t *testing.T) {
 			writeFile(t, filepath.Join(root, file), definitions.JSON(document))
 			found, _ := runner.Lint(t.Context(), root)
 			listed := regexp.MustCompile(`'` + probe + `'. Use one of: ([^.]*)\.`).FindStringSubmatch(found.Errors.Error())
-			if probed++; listed == nil || !slices.Equal(slices.Sorted(strings.SplitSeq(listed[1], ", ")), known) {
+			probed++
+			if listed == nil || !slices.Equal(slices.Sorted(strings.SplitSeq(listed[1], ", ")), known) {
 				t.Errorf("%s at %v: the schema knows %v, and the reader says: %v", file, path, known, found.Errors)
 			}
 		}

@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 }
 
 // jsonCommand is `json PATH VALUE ...`: standard output is one line of JSON that has each value at its path. A
-// value is spelled in JSON, or is text. `! json PATH` says that nothing is there.
+// value is written in JSON, or is text. `! json PATH` says that nothing is there.
 func jsonCommand(ts *testscript.TestScript, absent bool, args []string) {
 	stdout := ts.ReadFile("stdout")
 	document, err := definitions.ParseJSON([]byte(stdout))

@@ -14,8 +14,8 @@ import (
 	"github.com/creack/pty"
 )
 
-// terminalPatience only keeps a broken test from hanging.
-const terminalPatience = 30 * time.Second
+// terminalTimeout only keeps a broken test from hanging.
+const terminalTimeout = 30 * time.Second
 
 // terminal is a command running on a pseudo-terminal of 80 columns.
 type terminal struct {
@@ -80,7 +80,7 @@ func (term *terminal) text() string {
 func (term *terminal) waitFor(text string) {
 	term.t.Helper()
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	for deadline := time.After(terminalPatience); ; {
+	for deadline := time.After(terminalTimeout); ; {
 		printed := squeeze(term.text())
 		if at := strings.Index(printed[min(term.matched, len(printed)):], squeeze(text)); at >= 0 {
 			term.matched += at + len(squeeze(text))
@@ -95,7 +95,7 @@ func (term *terminal) waitFor(text string) {
 // waitForExit waits for the command to end with a status, as a shell would report it.
 func (term *terminal) waitForExit(want int) {
 	term.t.Helper()
-	for deadline := time.After(terminalPatience); term.read(deadline); {
+	for deadline := time.After(terminalTimeout); term.read(deadline); {
 	}
 	_ = term.command.Wait() // the status says it all
 	status := term.command.ProcessState.Sys().(syscall.WaitStatus)

@@ -18,12 +18,12 @@ func (c Candidate) Unfinished() bool { return strings.TrimRight(c.Word, "=./") !
 
 // String returns the line that the scripts read: the word, a tab and a short description that is safe to print.
 func (c Candidate) String() string {
-	const longest = 60
+	const maxLength = 60
 	summary, _, _ := strings.Cut(c.Description, "\n\n")
 	words := strings.FieldsFunc(summary, func(r rune) bool { return unicode.IsSpace(r) || unprintable(r) })
 	letters := []rune(strings.Join(words, " "))
-	if len(letters) > longest {
-		letters = append(letters[:longest-3], '.', '.', '.')
+	if len(letters) > maxLength {
+		letters = append(letters[:maxLength-3], '.', '.', '.')
 	}
 	if len(letters) == 0 && strings.TrimSpace(c.Word) != c.Word {
 		letters = []rune{'-'} // Cobra trims each line, and would take the word's last space with it

@@ -15,7 +15,7 @@ func Provider(id string) string {
 	return "project"
 }
 
-// IsToolID reports whether id is spelled as the ID of a tool must be.
+// IsToolID reports whether id is a valid tool ID.
 func IsToolID(id string) bool {
 	for part := range strings.SplitSeq(id, ":") {
 		if !isIDPart(part) {
@@ -25,7 +25,7 @@ func IsToolID(id string) bool {
 	return true
 }
 
-// IDRule says how each part of an ID is spelled.
+// IDRule says how each part of an ID is written.
 const IDRule = "starts with a lower-case letter, followed by lower-case letters, digits, - and single _"
 
 func isIDPart(part string) bool {

@@ -62,7 +62,7 @@ func scalarAs(node *yaml.Node, definition *Value) any {
 	return node.Value
 }
 
-// coreNumber respells a number of YAML 1.2's core schema as JSON, keeping its digits. JSON has no .inf or .nan,
+// coreNumber rewrites a number of YAML 1.2's core schema as JSON, keeping its digits. JSON has no .inf or .nan,
 // so those stay text.
 func coreNumber(text string) (string, bool) {
 	for prefix, base := range map[string]int{"0x": 16, "0o": 8} {

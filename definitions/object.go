@@ -35,7 +35,7 @@ func (o Object) Map() map[string]any {
 // MarshalJSON writes the members in order.
 func (o Object) MarshalJSON() ([]byte, error) { return AppendJSON(nil, o), nil }
 
-// JSON spells a JSON value, an Object or an entity on one line.
+// JSON encodes a JSON value, an Object or an entity on one line.
 func JSON(value any) string { return string(AppendJSON(nil, value)) }
 
 // AppendJSON appends what JSON returns. It walks Objects and their parts itself, because encoding/json would scan

@@ -10,7 +10,7 @@ import (
 
 // File is a YAML file among the definitions.
 type File struct {
-	ID   string // what its path spells, which may not be a valid ID
+	ID   string // made from its path, which may not be a valid ID
 	Path string // relative to the root
 }
 

@@ -31,7 +31,7 @@ func (p *Project) parseEntityType(id, file string, text []byte) (*EntityType, er
 }
 
 func (s section) readStoreType(t *EntityType) {
-	if slices.Contains(s.misspelt, "source") {
+	if slices.Contains(s.suggested, "source") {
 		return
 	}
 	s.forbid("is for a type that has a 'source'", "table", "id_field", "resource", "hidden", "writable")

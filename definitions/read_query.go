@@ -23,7 +23,8 @@ func (r *toolReader) readQuery(s section, scope scope) *Query {
 		r.checkFilled("Name it in 'rows' or 'affected'.", query.Rows, query.Affected)
 	}
 
-	if s.need("source", "shop"); s.has("source") {
+	s.need("source", "shop")
+	if s.has("source") {
 		query.Source = s.sourceName(r.project.Settings)
 	}
 	switch kind := KindOf(r.project.Settings.Sources[query.Source].URL); {

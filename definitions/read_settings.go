@@ -99,7 +99,8 @@ func (s section) user(settings *Settings) User {
 		s.fail(s.values["uid"], "uid 0 is anonymous, whose permissions are those of the role `anonymous`. Number users from 1.")
 	}
 	for _, role := range user.Roles {
-		if _, known := settings.Roles[role]; role == AnonymousRole {
+		_, known := settings.Roles[role]
+		if role == AnonymousRole {
 			s.fail(s.values["roles"], "The role %s is for uid 0 only. Give the user a role of another name.", role)
 		} else if !known {
 			s.fail(s.values["roles"], "Unknown role '%s'. %s", role, Suggest(role, slices.Sorted(maps.Keys(settings.Roles))))

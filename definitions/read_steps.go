@@ -49,7 +49,7 @@ func (r *toolReader) readStep(s section, scope scope) (step Step, outputs *Value
 	}
 	step.With = r.assignments(s.values["with"], "'with'", "input", inputs, scope)
 	for _, input := range inputs.Properties {
-		if _, given := step.With.Members[input.Name]; !given && input.Required() && len(s.misspelt) == 0 {
+		if _, given := step.With.Members[input.Name]; !given && input.Required() && len(s.suggested) == 0 {
 			s.fail(s.values["tool"], "'%s' needs the input '%s'. Give it in 'with'.", step.Tool, input.Name)
 		}
 	}

@@ -138,7 +138,7 @@ func (r *toolReader) readRun(node *yaml.Node, scope scope) {
 	}
 	given := slices.DeleteFunc(slices.Clone(handlers), func(key string) bool { return !s.has(key) })
 	if len(given) != 1 {
-		if len(given) > 1 || len(s.misspelt) == 0 {
+		if len(given) > 1 || len(s.suggested) == 0 {
 			s.fail(node, "'run' must hold exactly one of: %s.", strings.Join(handlers, ", "))
 		}
 		return
@@ -179,7 +179,8 @@ func (r *toolReader) checkEntityTypes(values Values) {
 			r.failAt(v.At.typeName, "Unknown entity type '%s': there is no %s/%s.yaml. %s",
 				v.EntityType, entitiesFolder, v.EntityType, Suggest(v.EntityType, r.project.EntityTypeIDs()))
 		}
-		if r.errs = append(r.errs, Mistakes(err)...); err != nil || t.Resource != "" {
+		r.errs = append(r.errs, Mistakes(err)...)
+		if err != nil || t.Resource != "" {
 			continue // only a Drupal site knows its bundles
 		}
 		for _, bundle := range v.Bundles {

@@ -24,9 +24,9 @@ func newReader(file string, text []byte) *reader {
 }
 
 func (r *reader) position(line, column int) Position {
-	const longestShown = 1000 // a line is shown again with each mistake in it
+	const maxLineLength = 1000 // a line is shown again with each mistake in it
 	at := Position{File: r.file, Line: line, Column: column}
-	if line >= 1 && line <= len(r.lines) && len(r.lines[line-1]) <= longestShown {
+	if line >= 1 && line <= len(r.lines) && len(r.lines[line-1]) <= maxLineLength {
 		at.Text = r.lines[line-1]
 	}
 	return at
@@ -102,7 +102,7 @@ type section struct {
 	*reader
 	node         *yaml.Node
 	keys, values map[string]*yaml.Node
-	misspelt     []string // the keys that unknown ones seem to mean
+	suggested    []string // the keys that unknown ones seem to mean
 }
 
 func (r *reader) section(node *yaml.Node, what string, known []string) section {
@@ -113,7 +113,7 @@ func (r *reader) section(node *yaml.Node, what string, known []string) section {
 			r.fail(key, "Between { and }, a comma ends a value. Put quotes around text that holds one.")
 		case !slices.Contains(known, key.Value):
 			r.fail(key, "Unknown key '%s'. %s", key.Value, Suggest(key.Value, known))
-			s.misspelt = append(s.misspelt, Nearest(key.Value, known)...)
+			s.suggested = append(s.suggested, Nearest(key.Value, known)...)
 		case isNull(value):
 			s.keys[key.Value] = key
 		default:
@@ -121,7 +121,7 @@ func (r *reader) section(node *yaml.Node, what string, known []string) section {
 		}
 	}
 	if !isNull(node) && node.Kind != yaml.MappingNode {
-		s.misspelt = known
+		s.suggested = known
 	}
 	return s
 }
@@ -130,7 +130,7 @@ func (s section) has(key string) bool { return s.values[key] != nil }
 
 // need reports a missing key, unless that would repeat a mistake already noted.
 func (s section) need(key, example string) {
-	if !s.has(key) && !slices.Contains(s.misspelt, key) {
+	if !s.has(key) && !slices.Contains(s.suggested, key) {
 		s.fail(s.node, "The key '%s' is missing. Add it, as in `%s: %s`.", key, key, example)
 	}
 }
@@ -242,7 +242,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	return duration, nil
 }
 
-// ParseBool reads the spellings of true and false that toolctl accepts, in any case.
+// ParseBool reads the words for true and false that toolctl accepts, in any case.
 func ParseBool(text string) (truth, ok bool) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":

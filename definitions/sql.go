@@ -30,7 +30,8 @@ func (q *Query) Split(kind Kind) (parts, names []string, err error) {
 			i += max(length, 1)
 			continue
 		}
-		if empty = false; ended {
+		empty = false
+		if ended {
 			return nil, nil, errors.New("'sql' holds more than one statement. Make a tool of each, and call them as steps.")
 		}
 
@@ -87,7 +88,7 @@ func isSlice(before string, brackets []byte) bool {
 		(strings.HasSuffix(before, ")") || strings.TrimRightFunc(before, isWordRune) != before)
 }
 
-// isOwnParameter reports whether text starts with a parameter in the database's own spelling, which nothing would fill.
+// isOwnParameter reports whether text starts with a parameter in the database's own syntax, which nothing would fill.
 func isOwnParameter(text string, kind Kind) bool {
 	startsWord := len(text) > 1 && isWordRune(rune(text[1]))
 	switch kind {

@@ -39,7 +39,8 @@ func TestSplitFindsParametersAsEachDatabaseWould(t *testing.T) {
 func rejoin(parts, names []string, before, after string) string {
 	var text strings.Builder
 	for i, part := range parts {
-		if text.WriteString(part); i < len(names) {
+		text.WriteString(part)
+		if i < len(names) {
 			text.WriteString(before + names[i] + after)
 		}
 	}

@@ -12,8 +12,8 @@ const MostSuggestions = 100
 
 // Nearest returns the candidates that word may be a misspelling of, the likeliest first.
 func Nearest(word string, candidates []string) []string {
-	const longestTyped = 200 // comparing two words costs the product of their lengths
-	if len(word) > longestTyped {
+	const maxWordLength = 200 // comparing two words costs the product of their lengths
+	if len(word) > maxWordLength {
 		return nil
 	}
 	typed := []rune(strings.ToLower(word))
@@ -32,15 +32,15 @@ func Nearest(word string, candidates []string) []string {
 
 // Suggest returns a sentence that offers the nearest candidate, or else lists them.
 func Suggest(word string, candidates []string) string {
-	const mostListed = 25
+	const maxListed = 25
 	if near := Nearest(word, candidates); len(near) > 0 {
 		return fmt.Sprintf("Did you mean '%s'?", near[0])
 	}
 	switch {
 	case len(candidates) == 0:
 		return "There are none."
-	case len(candidates) > mostListed:
-		return fmt.Sprintf("Use one of: %s and %d more.", strings.Join(candidates[:mostListed], ", "), len(candidates)-mostListed)
+	case len(candidates) > maxListed:
+		return fmt.Sprintf("Use one of: %s and %d more.", strings.Join(candidates[:maxListed], ", "), len(candidates)-maxListed)
 	}
 	return "Use one of: " + strings.Join(candidates, ", ") + "."
 }

@@ -12,7 +12,8 @@ func FuzzTemplateAgreesWithItsGrammar(f *testing.F) {
 	}
 	grammar := regexp.MustCompile(`(?s)\{\{\{\{|\{\{[ \t]*([A-Za-z_]\w*\..*?)[ \t]*\}\}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if escaped, err := parseTemplate(strings.ReplaceAll(text, "{{", "{{{{")); !strings.Contains(text, "{{{") {
+		escaped, err := parseTemplate(strings.ReplaceAll(text, "{{", "{{{{"))
+		if !strings.Contains(text, "{{{") {
 			if literal, whole := escaped.Literal(); err != nil || !whole || literal != text {
 				t.Fatalf("once escaped, it reads as %q, %v", literal, err)
 			}
@@ -29,7 +30,8 @@ func FuzzTemplateAgreesWithItsGrammar(f *testing.F) {
 		})
 		var got strings.Builder
 		for _, segment := range template {
-			if got.WriteString(segment.Text); segment.Placeholder != nil {
+			got.WriteString(segment.Text)
+			if segment.Placeholder != nil {
 				got.WriteString("<" + segment.Placeholder.name() + ">")
 			}
 		}

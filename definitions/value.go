@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Type is the type of a value, as a definition spells it.
+// Type is the type of a value, as a definition writes it.
 type Type string
 
 // The types of values.
@@ -123,7 +123,7 @@ func (v *Value) Member(name string) *Value {
 	return &Value{Name: name, Type: TypeAny, Optional: true, Secret: v.Secret}
 }
 
-// TypeName spells the type as its definition did: with `multiple: true` it is the item's.
+// TypeName formats the type as its definition did: with `multiple: true` it is the item's.
 func (v *Value) TypeName() string {
 	switch {
 	case v.Multiple:

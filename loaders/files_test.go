@@ -36,7 +36,7 @@ func TestConfigFilesConform(t *testing.T) {
 	subject{
 		open:    func(t *testing.T) source.Loader { return configFiles(t) },
 		untyped: true,
-		// Files are never written, and have only the fields that they spell.
+		// Files are never written, and have only the fields that they hold.
 		except: []string{"describes itself", "keeps values", "takes exact IDs", "patches", "refuses stale", "loses no update", "stops when told to"},
 	}.conforms(t)
 }

@@ -57,7 +57,7 @@ type keyCase struct {
 	others        []string
 }
 
-// findsKeys checks that only a key's exact spelling finds it.
+// findsKeys checks that only a key's exact text finds it.
 func findsKeys(t *testing.T, db *dbtest.Server, cases []keyCase) {
 	sources := shopAt(t, db.URL)
 	for i, c := range cases {

@@ -7,6 +7,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/handles"
+	"toolctl/validation"
 )
 
 // HandleError is an error about a handle in a call's inputs. It is always the cause of an input violation, which
@@ -17,15 +18,46 @@ type HandleError interface {
 	Handle() string
 }
 
-// The kinds of HandleError. Each is the text that was given.
-type (
-	// InvalidHandle has no UUID after the prefix.
-	InvalidHandle = handles.InvalidHandle
-	// UnknownHandle is unknown, has expired, or is another account's.
-	UnknownHandle = handles.UnknownHandle
-	// NotContentHandle has a value, or is given for an input, that is no content entity.
-	NotContentHandle = handles.NotContentHandle
-)
+// InvalidHandle is the HandleError for text that has no UUID after the prefix.
+type InvalidHandle string
+
+// UnknownHandle is the HandleError for a handle that is unknown, has expired, or is another account's.
+type UnknownHandle string
+
+// NotContentHandle is the HandleError for a handle whose value, or whose input's type, is no content entity.
+type NotContentHandle string
+
+func (h InvalidHandle) Error() string    { return describeHandle(h, handles.Invalid) }
+func (h UnknownHandle) Error() string    { return describeHandle(h, handles.Unknown) }
+func (h NotContentHandle) Error() string { return describeHandle(h, handles.NotContent) }
+
+// Handle implements HandleError.
+func (h InvalidHandle) Handle() string { return string(h) }
+
+// Handle implements HandleError.
+func (h UnknownHandle) Handle() string { return string(h) }
+
+// Handle implements HandleError.
+func (h NotContentHandle) Handle() string { return string(h) }
+
+func describeHandle(h HandleError, fault handles.Fault) string {
+	return "The handle " + definitions.JSON(h.Handle()) + " " + string(fault) + "."
+}
+
+func (c *call) loadHandle(ctx context.Context, path validation.Path, v *definitions.Value, text string) (*definitions.Entity, error) {
+	entity, err := c.project.handles.Load(ctx, c.access, path, v, text)
+	switch err {
+	case handles.Invalid:
+		err = InvalidHandle(text)
+	case handles.Unknown:
+		err = UnknownHandle(text)
+	case handles.NotContent:
+		err = NotContentHandle(text)
+	default:
+		return entity, err
+	}
+	return nil, validation.Violations{{Path: path.String(), Message: err.Error(), Cause: err}}
+}
 
 func (c *call) usesHandles() bool { return c.Invoker.Can(EntitiesAsHandles) }
 

@@ -237,7 +237,8 @@ func TestSecretsStayOutOfHintsAndStepErrors(t *testing.T) {
 	})
 	for _, id := range []string{"labels", "parses"} {
 		report := definitions.JSON(runner.Report(f.as(withHandles("agent"), id, inputs{"key": `{"a":"hunter2"}`})))
-		if wantText(t, report, "***"); strings.Contains(report, "hunter2") {
+		wantText(t, report, "***")
+		if strings.Contains(report, "hunter2") {
 			t.Errorf("%s: %s", id, report)
 		}
 	}

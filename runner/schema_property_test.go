@@ -41,7 +41,8 @@ func TestThePublishedSchemaIsTheValidator(t *testing.T) {
 			result, err := tool.Run(t.Context(), runner.Request{Inputs: given, DryRun: true, Dir: "/caller"})
 			switch {
 			case schema.Validate(given) == nil:
-				if allowed++; err != nil {
+				allowed++
+				if err != nil {
 					rt.Fatalf("the schema allows %s, but: %v", definitions.JSON(given), err)
 				}
 				if got, want := definitions.JSON(result.Inputs), definitions.JSON(expected(root, given)); got != want {
@@ -59,7 +60,8 @@ func TestThePublishedSchemaIsTheValidator(t *testing.T) {
 			}
 		}
 	})
-	if t.Logf("%d allowed, %d coerced, %d refused", allowed, coerced, refused); min(allowed, coerced, refused) < 50 {
+	t.Logf("%d allowed, %d coerced, %d refused", allowed, coerced, refused)
+	if min(allowed, coerced, refused) < 50 {
 		t.Error("the generator hardly reaches one of the outcomes")
 	}
 }
@@ -121,7 +123,8 @@ func drawDefinition(t *rapid.T, depth int, named bool) inputs {
 		definition["items"] = drawDefinition(t, depth-1, false)
 		maybe("count", inputs{"min": 1, "max": 2})
 	case "map":
-		if maybe("count", inputs{"max": 2}); !sometimes(t, 4) {
+		maybe("count", inputs{"max": 2})
+		if !sometimes(t, 4) {
 			definition["properties"] = inputs{"x": drawDefinition(t, depth-1, true), "y": drawDefinition(t, depth-1, true)}
 		}
 	case "string", "text":
@@ -132,7 +135,8 @@ func drawDefinition(t *rapid.T, depth int, named bool) inputs {
 		maybe("range", inputs{"min": 0, "max": 1000})
 	}
 	if named {
-		if maybe("required", false); typeName != "list" && typeName != "map" {
+		maybe("required", false)
+		if typeName != "list" && typeName != "map" {
 			maybe("default", fitting(typeName)[0])
 		}
 	}
@@ -180,7 +184,8 @@ func expected(definition inputs, value any) any {
 			return filepath.Join("/caller", value)
 		}
 	case number:
-		if exact, _ := new(big.Rat).SetString(string(value)); definition["type"] == "integer" {
+		exact, _ := new(big.Rat).SetString(string(value))
+		if definition["type"] == "integer" {
 			return number(exact.Num().String())
 		}
 	case []any:

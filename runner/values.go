@@ -25,7 +25,7 @@ func (c *call) loadInputs(ctx context.Context) (map[string]any, error) {
 		}
 		// Past validation, only an invoker with handles can have given anything but an entity.
 		if text, _ := value.(string); strings.HasPrefix(text, validation.HandlePrefix) {
-			return c.project.handles.Load(ctx, c.access, path, v, text)
+			return c.loadHandle(ctx, path, v, text)
 		}
 		return nil, validation.Violations{c.tool.View(c.Invoker.Name, c.usesHandles(), false).NotAnEntity(path, v)}
 	})

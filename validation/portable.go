@@ -36,7 +36,8 @@ func Unportable(pattern string) string {
 		case rest[0] == '\\' && len(rest) > 1:
 			category := (rest[1] == 'p' || rest[1] == 'P') && strings.HasPrefix(rest[2:], "{") && strings.Index(rest, "}") <= len(`\p{Lu`)
 			shared := strings.IndexByte(`dDsSwWbBfnrtv^$\.*+?()[]{}|/`, rest[1]) >= 0 || rest[1] == 'x' && !strings.HasPrefix(rest[2:], "{")
-			if i++; !category && !shared && (!inClass || rest[1] != '-') {
+			i++
+			if !category && !shared && (!inClass || rest[1] != '-') {
 				return rest[:2]
 			}
 		case inClass && strings.HasPrefix(rest, "[:"):

@@ -17,7 +17,7 @@ type Unknown string
 func UnknownFor(name string) Unknown { return Unknown(strings.ToUpper(name)) }
 
 // Sample returns a small value that passes the definition, with an Unknown for each part that cannot be made up.
-func Sample(v *definitions.Value) any { return sample(v, mostSampled) }
+func Sample(v *definitions.Value) any { return sample(v, maxSampled) }
 
 // sample shares room for items among nested lists, whose sizes multiply.
 func sample(v *definitions.Value, room int) any {
@@ -44,8 +44,8 @@ func sample(v *definitions.Value, room int) any {
 	return UnknownFor(v.Name)
 }
 
-// mostSampled bounds the size of a sample, whatever the least that a definition allows.
-const mostSampled = 200
+// maxSampled bounds the size of a sample, whatever the least that a definition allows.
+const maxSampled = 200
 
 func sampleList(v *definitions.Value, room int) any {
 	if v.Count.Max == "0" || size(v.Count.Min) == 0 && v.Contains((*definitions.Value).IsEntity) {
@@ -65,7 +65,7 @@ func sampleMap(v *definitions.Value, room int) any {
 			members[member.Name] = sample(member, room)
 		}
 	}
-	least := min(size(v.Count.Min), mostSampled)
+	least := min(size(v.Count.Min), maxSampled)
 	for _, member := range v.Properties {
 		if len(members) < least && !member.Required() && !member.Locked && !member.IsEntity() {
 			members[member.Name] = sample(member, room)
@@ -88,7 +88,7 @@ func candidates(v *definitions.Value) []any {
 		definitions.TypeURI: "https://example.com", definitions.TypeDate: "2025-01-31", definitions.TypeDatetime: "2025-01-31T09:00:00Z",
 		definitions.TypePath: ".",
 	}
-	least := min(size(v.Length.Min), mostSampled)
+	least := min(size(v.Length.Min), maxSampled)
 	all := []any{"example", strings.Repeat("x", max(least, 1)), strings.Repeat("1", max(least, 1))}
 	if text, ok := typical[v.Type]; ok {
 		all = append([]any{text}, all...)

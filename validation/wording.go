@@ -44,9 +44,9 @@ func missing(v *definitions.Value) string {
 }
 
 func expected(v *definitions.Value) string {
-	const mostListed = 50 // the sentence is repeated for each item at fault
-	if more := len(v.Choices) - mostListed; more > 0 {
-		return fmt.Sprintf("one of %s and %d more", ListChoices(v.Choices[:mostListed]), more)
+	const maxListed = 50 // the sentence is repeated for each item at fault
+	if more := len(v.Choices) - maxListed; more > 0 {
+		return fmt.Sprintf("one of %s and %d more", ListChoices(v.Choices[:maxListed]), more)
 	}
 	if v.Choices != nil {
 		return "one of " + ListChoices(v.Choices)
@@ -80,7 +80,7 @@ func expected(v *definitions.Value) string {
 	return "text"
 }
 
-// ListChoices spells choices for a sentence.
+// ListChoices formats choices for a sentence.
 func ListChoices(choices []any) string {
 	words := make([]string, len(choices))
 	for i, choice := range choices {
@@ -156,10 +156,10 @@ func must(rule string, v *definitions.Value, value any) string {
 // Brief names a value in a few words. Long text is left out rather than cut, because the rest of a message is
 // searched for secrets, and part of one would not be found.
 func Brief(value any) string {
-	const longest = 80
+	const maxLength = 80
 	switch value := value.(type) {
 	case string:
-		if len(value) > longest {
+		if len(value) > maxLength {
 			return fmt.Sprintf("the %d characters given", utf8.RuneCountInString(value))
 		}
 	case []any:

@@ -155,7 +155,8 @@ func (r *run) runShared(ctx, starting context.Context, t task) {
 	if len(t.lines) == 0 {
 		return
 	}
-	if r.pending.Wait(); starting.Err() == nil {
+	r.pending.Wait()
+	if starting.Err() == nil {
 		r.finish(&t, r.Tool.RunTogether(ctx, t.requests, r.FailFast))
 	}
 	t.done = make(chan struct{})

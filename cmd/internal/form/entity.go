@@ -86,7 +86,8 @@ func (f *Form) find(ctx context.Context, entityType string, allowed []string, te
 	bundles, err := f.Entities.Bundles(ctx, entityType)
 	var entities []*definitions.Entity
 	for _, bundle := range bundles {
-		if query.Bundle = bundle.ID; slices.Contains(allowed, bundle.ID) {
+		query.Bundle = bundle.ID
+		if slices.Contains(allowed, bundle.ID) {
 			more, err := f.Entities.Find(ctx, entityType, query)
 			if err != nil {
 				return nil, err

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
-	"github.com/mattn/go-runewidth"
+	"github.com/charmbracelet/x/ansi"
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/runner"
@@ -141,15 +141,11 @@ func (p *prompt) View() tea.View {
 
 // wrapped returns any text as safe lines that fit the terminal.
 func (p *prompt) wrapped(style screen.Style, text string) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		word = screen.Line(word)
-		if last := len(lines) - 1; last >= 0 && runewidth.StringWidth(lines[last]+" "+word) <= p.width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, strings.Split(runewidth.Wrap(word, p.width), "\n")...)
-		}
+	text = screen.Line(strings.Join(strings.Fields(text), " "))
+	if text == "" {
+		return nil
 	}
+	lines := strings.Split(ansi.Wrap(text, p.width, ""), "\n")
 	for i, line := range lines {
 		lines[i] = p.out.Paint(style, line)
 	}

@@ -64,7 +64,8 @@ func (f *Form) askText(ctx context.Context, q question, v *definitions.Value, cu
 	}
 	leftOut := func() bool { return text == "" && slices.Contains(q.exits, leaveOut) }
 	validate := func(typed string) (err error) {
-		if text = typed; !leftOut() {
+		text = typed
+		if !leftOut() {
 			value, err = check(v, validation.Pair{Name: checkedName, Text: text})
 		}
 		return err

@@ -107,7 +107,8 @@ func (s *server) call(cancelled context.Context, request *mcp.CallToolRequest) (
 	if reply.Err == nil {
 		outputs := definitions.JSON(reply.Result.Shown())
 		result.StructuredContent, stdout = json.RawMessage(outputs), reply.Result.Stdout
-		if say(reply.Result.Message); len(reply.Result.Outputs) > 0 {
+		say(reply.Result.Message)
+		if len(reply.Result.Outputs) > 0 {
 			say(outputs) // for clients that read only text, as the protocol advises
 		}
 	} else {

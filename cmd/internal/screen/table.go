@@ -15,7 +15,8 @@ func (s *Stream) Table(heading []string, rows [][]string) {
 	widths := make([]int, last)
 	for _, row := range rows {
 		for i := range row {
-			if row[i] = Line(row[i]); i < last {
+			row[i] = Line(row[i])
+			if i < last {
 				widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
 			}
 		}
@@ -26,7 +27,7 @@ func (s *Stream) Table(heading []string, rows [][]string) {
 		room -= width + len(gap)
 	}
 
-	const leastUseful = 12
+	const minLastWidth = 12
 	var text strings.Builder
 	for n, row := range rows {
 		var line string
@@ -39,10 +40,11 @@ func (s *Stream) Table(heading []string, rows [][]string) {
 		}
 		if terminal == 0 {
 			line += row[last]
-		} else if room >= leastUseful {
+		} else if room >= minLastWidth {
 			line += runewidth.Truncate(row[last], room, "…")
 		}
-		if line = strings.TrimRight(line, " "); n == 0 {
+		line = strings.TrimRight(line, " ")
+		if n == 0 {
 			line = s.Paint(Heading, line)
 		}
 		text.WriteString(line + "\n")

@@ -57,13 +57,13 @@ func newClient(web *http.Client, settings definitions.Source) (*client, error) {
 
 // quote makes text that came from the site fit for a message: one short line, with no credentials.
 func (c *client) quote(text string) string {
-	const longest = 500
+	const maxLength = 500
 	for _, secret := range c.secrets {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
 	letters := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " "))
-	if len(letters) > longest {
-		return string(letters[:longest]) + "…"
+	if len(letters) > maxLength {
+		return string(letters[:maxLength]) + "…"
 	}
 	return string(letters)
 }
@@ -71,8 +71,8 @@ func (c *client) quote(text string) string {
 // checkRedirect follows only what keeps the origin and the method. Another origin would get either the
 // credentials or an anonymous request, and a write that became a GET would look like success.
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	const mostRedirects = 5
-	if first := earlier[0]; origin(next.URL) != origin(first.URL) || next.Method != first.Method || len(earlier) > mostRedirects {
+	const maxRedirects = 5
+	if first := earlier[0]; origin(next.URL) != origin(first.URL) || next.Method != first.Method || len(earlier) > maxRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil

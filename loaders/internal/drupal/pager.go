@@ -16,9 +16,9 @@ import (
 
 const (
 	pageLimit   = "page[limit]"
-	largestPage = 50
-	// mostIdlePages ends links that go on for ever without showing anything new.
-	mostIdlePages = 1000
+	maxPageSize = 50
+	// maxIdlePages ends links that go on for ever without showing anything new.
+	maxIdlePages = 1000
 )
 
 // pager reads the matches in one bundle, a page at a time.
@@ -97,9 +97,9 @@ func (p *pager) fieldAtFault(detail string) (place, name string, lacked bool) {
 
 func (p *pager) request(ctx context.Context, needed int) (*answer, error) {
 	if p.sparse {
-		needed = largestPage
+		needed = maxPageSize
 	}
-	p.next.Set(pageLimit, strconv.Itoa(min(needed, largestPage)))
+	p.next.Set(pageLimit, strconv.Itoa(min(needed, maxPageSize)))
 	target := p.collections[p.bundle]
 	target.RawQuery = p.next.Encode()
 	return p.send(ctx, http.MethodGet, target, nil)
@@ -126,7 +126,7 @@ func (p *pager) take(a *answer) error {
 		return nil
 	}
 	next, err := url.Parse(href)
-	if err != nil || next.RawQuery == "" || p.links[href] || p.idlePages == mostIdlePages {
+	if err != nil || next.RawQuery == "" || p.links[href] || p.idlePages == maxIdlePages {
 		return p.unavailable("the site's links to further pages of %s entities do not come to an end.", p.resource)
 	}
 	p.links[href], p.next = true, next.Query()

@@ -180,15 +180,15 @@ func TestHiddenAndLabelFields(t *testing.T) {
 
 func TestFieldTypesAreKnownOrInferred(t *testing.T) {
 	f := start(t)
-	types := func(names ...string) (spelled string) {
+	types := func(names ...string) (joined string) {
 		fields, err := f.nodes.Fields(t.Context(), "article")
 		f.ok(err)
 		f.same(fields.Open, true)
 		for _, name := range names {
 			f.same(fields.Values.Get(name).Optional, true)
-			spelled += " " + string(fields.Values.Get(name).Type)
+			joined += " " + string(fields.Values.Get(name).Type)
 		}
-		return spelled
+		return joined
 	}
 	f.same(types("title", "status", "created", "drupal_internal__nid"), " string boolean datetime integer")
 	f.as(drupaltest.Editor, drupaltest.Password).create("article", `{"title":"x","field_rank":1,"field_when":"2024-01-01T00:00:00+00:00","body":"x"}`)

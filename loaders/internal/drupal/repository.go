@@ -44,7 +44,8 @@ func (repo *repository) open(ctx context.Context) (*endpoint, error) {
 	offered := map[string]bool{}
 	for resourceType, collection := range all {
 		name, bundle, _ := strings.Cut(resourceType, typeSeparator)
-		if offered[name] = true; name == e.resource {
+		offered[name] = true
+		if name == e.resource {
 			e.collections[bundle] = collection
 		}
 	}

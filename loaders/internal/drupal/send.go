@@ -16,10 +16,10 @@ import (
 
 const (
 	mediaType    = "application/vnd.api+json"
-	largestBody  = 64 << 20
-	mostAttempts = 4
+	maxBodyBytes = 64 << 20
+	maxAttempts  = 4
 	firstWait    = 250 * time.Millisecond
-	longestWait  = 30 * time.Second
+	maxWait      = 30 * time.Second
 )
 
 // answer is a response of the site. Its document is empty if the body is not JSON:API.
@@ -89,12 +89,12 @@ func (c *client) exchange(ctx context.Context, method string, target url.URL, bo
 		return nil, gotConnection.Load(), c.broken(ctx, err, gotConnection.Load())
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, largestBody+1))
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1))
 	if err != nil {
 		return nil, true, c.broken(ctx, err, true)
 	}
-	if len(text) > largestBody {
-		return nil, true, fmt.Errorf("the site's answer is larger than %d MiB", largestBody>>20)
+	if len(text) > maxBodyBytes {
+		return nil, true, fmt.Errorf("the site's answer is larger than %d MiB", maxBodyBytes>>20)
 	}
 	return &answer{document: parseDocument(text), status: response.StatusCode, header: response.Header}, true, nil
 }
@@ -129,9 +129,9 @@ func waitToRetry(ctx context.Context, a *answer, attempt int) error {
 		wait = time.Until(moment)
 	}
 	switch {
-	case wait > longestWait:
+	case wait > maxWait:
 		return fmt.Errorf("the site is busy (HTTP %d), and asks for a wait of %s", a.status, wait.Round(time.Second))
-	case attempt == mostAttempts:
+	case attempt == maxAttempts:
 		return fmt.Errorf("the site is still busy (HTTP %d) after %d attempts", a.status, attempt)
 	}
 	select {

@@ -84,11 +84,11 @@ func TestOutOfReach(t *testing.T) {
 func TestRetriesAreBoundedAndHonourRetryAfter(t *testing.T) {
 	f := start(t)
 	const code = http.StatusServiceUnavailable
-	f.on(http.MethodGet, mostAttempts-1, status(code, "Retry-After", "Mon, 01 Jan 2001 00:00:00 GMT"))
+	f.on(http.MethodGet, maxAttempts-1, status(code, "Retry-After", "Mon, 01 Jan 2001 00:00:00 GMT"))
 	f.lists(source.Query{}, "")
 	f.on(http.MethodGet, 99, busy(http.StatusTooManyRequests))
 	fails[*source.Unavailable](f, f.tryList(source.Query{}), "still busy")
-	f.same(len(f.Requests()), mostAttempts)
+	f.same(len(f.Requests()), maxAttempts)
 	for _, wait := range []string{"3600", "99999999999999999999", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
 		f.on(http.MethodGet, 99, status(code, "Retry-After", wait))
 		fails[*source.Unavailable](f, f.tryList(source.Query{}), "asks for a wait")

@@ -117,9 +117,9 @@ func TestBrokenWritesHaveAnUnknownOutcome(t *testing.T) {
 	drop := func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
 	page := status(http.StatusOK, "Content-Type", "text/html")
 	for _, hook := range []drupaltest.Hook{drop, page, busy(http.StatusInternalServerError), busy(http.StatusServiceUnavailable)} {
-		f.on(http.MethodPost, mostAttempts, hook)
+		f.on(http.MethodPost, maxAttempts, hook)
 		f.outcomeUnknown(f.tryCreate(`{"title":"x"}`))
-		f.on(http.MethodDelete, mostAttempts, hook)
+		f.on(http.MethodDelete, maxAttempts, hook)
 		f.outcomeUnknown(f.nodes.Delete(t.Context(), "1", nil))
 		f.same(len(f.sent("DELETE")), 1)
 	}

@@ -82,7 +82,7 @@ func (c *Catalog) declaredIDs() []string {
 
 // Suggest returns the hint for an ID that no tool has.
 func (c *Catalog) Suggest(id string) string {
-	const mostSuggested = 3
+	const maxSuggested = 3
 	ids := c.declaredIDs()
 	near := definitions.Nearest(strings.ReplaceAll(id, "/", ":"), ids)
 	for _, other := range ids {
@@ -94,7 +94,7 @@ func (c *Catalog) Suggest(id string) string {
 	case slices.ContainsFunc(c.Files.ToolFiles(id), func(file definitions.File) bool { return file.ID == id }):
 		return "Rename its file: each part of an ID " + definitions.IDRule + "."
 	case len(near) > 0:
-		return "Did you mean " + strings.Join(near[:min(len(near), mostSuggested)], " or ") + "?"
+		return "Did you mean " + strings.Join(near[:min(len(near), maxSuggested)], " or ") + "?"
 	case c.Files.Root == "":
 		return "This folder is in no project, so there are only the built-in tools. Make one with `toolctl init`, or name one with --project."
 	}

@@ -16,8 +16,8 @@ import (
 	"toolctl/validation"
 )
 
-// longestValue keeps each word within what a system lets one argument hold.
-const longestValue = 100_000
+// maxValueBytes keeps each word within what a system lets one argument hold.
+const maxValueBytes = 100_000
 
 // Write returns the words of start, then the inputs that the definition declares, then the flags. It uses pairs
 // where they say exactly the same, and --input for the rest. A secret is replaced by its name in capitals.
@@ -25,7 +25,8 @@ func Write(start []string, definition *definitions.Value, inputs map[string]any,
 	var w writer
 	words := []string{shellescape.QuoteCommand(start)}
 	rest := w.members(nil, definition, WithoutSecrets(definition, inputs))
-	if words = append(words, w.pairs...); len(rest) > 0 {
+	words = append(words, w.pairs...)
+	if len(rest) > 0 {
 		words = append(words, "--input="+shellescape.Quote(printableJSON(rest)))
 	}
 	for _, flag := range flags {
@@ -54,7 +55,7 @@ type writer struct {
 	pairs []string
 }
 
-// members writes a map's members as pairs, and returns those that no pair can spell.
+// members writes a map's members as pairs, and returns those that no pair can express.
 func (w *writer) members(path validation.Path, definition *definitions.Value, members map[string]any) map[string]any {
 	declared := definition.Properties
 	if declared == nil { // a pair reads the members of a free-form map as text
@@ -92,7 +93,7 @@ func allText(members map[string]any) bool {
 	return true
 }
 
-// pair writes one value, if a spelling of it reads back as the same value.
+// pair writes one value, if some text for it reads back as the same value.
 func (w *writer) pair(path validation.Path, v *definitions.Value, value any) bool {
 	name := path.String()
 	write := func(text string) bool {
@@ -108,7 +109,7 @@ func (w *writer) pair(path validation.Path, v *definitions.Value, value any) boo
 		return write(string(unknown))
 	}
 	asJSON := printableJSON(value)
-	if len(asJSON) > longestValue {
+	if len(asJSON) > maxValueBytes {
 		return write(string(validation.UnknownFor(path[len(path)-1])))
 	}
 	want, _ := definitions.ParseJSON([]byte(asJSON))

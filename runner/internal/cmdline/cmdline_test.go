@@ -35,7 +35,7 @@ inputs:
 	f.Fuzz(func(t *testing.T, text string) {
 		given, unreadable := definitions.ParseJSON([]byte(text))
 		inputs, err := checker.Check(given)
-		if unreadable != nil || err != nil || len(text) > longestValue/12 {
+		if unreadable != nil || err != nil || len(text) > maxValueBytes/12 {
 			return
 		}
 		line := Write([]string{"toolctl"}, root, inputs.(map[string]any), nil)
@@ -49,7 +49,7 @@ inputs:
 	})
 }
 
-// shellWords knows only the spellings that no POSIX shell expands.
+// shellWords knows only the quoting that no POSIX shell expands.
 func shellWords(t *testing.T, line string) []string {
 	piece := regexp.MustCompile(`'([^']*)'|"(')"|([\w@%+=:,./-]+)`)
 	words := regexp.MustCompile(`(?:`+piece.String()+`)+`).FindAllString(line, -1)

@@ -23,6 +23,18 @@ type Keeper struct {
 	locked   sync.Map // handle to the channel that closes when its call ends
 }
 
+// Fault is why some text cannot be used as a handle.
+type Fault string
+
+func (f Fault) Error() string { return string(f) }
+
+// The faults.
+const (
+	Invalid    Fault = "is not a valid handle"
+	Unknown    Fault = "does not exist or has expired"
+	NotContent Fault = "does not reference a content entity"
+)
+
 // canonical returns the standard form of a handle, or "" if the text is none.
 func canonical(text string) string {
 	rest, found := strings.CutPrefix(text, validation.HandlePrefix)
@@ -32,28 +44,25 @@ func canonical(text string) string {
 	return ""
 }
 
-// Load returns the snapshot that a handle holds.
+// Load returns the snapshot that a handle holds. The error may be a Fault.
 func (k *Keeper) Load(ctx context.Context, access entities.Access, path validation.Path, v *definitions.Value, given string) (*definitions.Entity, error) {
-	violate := func(err error) error {
-		return validation.Violations{{Path: path.String(), Message: err.Error(), Cause: err}}
-	}
 	handle := canonical(given)
 	switch {
 	case handle == "":
-		return nil, violate(InvalidHandle(given))
+		return nil, Invalid
 	case v.EntityType != "" && k.Registry.IsConfig(v.EntityType):
-		return nil, violate(NotContentHandle(given))
+		return nil, NotContent
 	case k.Registry.Project.Root == "":
-		return nil, violate(UnknownHandle(given))
+		return nil, Unknown
 	}
 	entity, err := k.Registry.Sources.LoadHandle(ctx, access.Account.UID, handle)
 	switch {
 	case errors.Is(err, source.ErrNotFound):
-		return nil, violate(UnknownHandle(given))
+		return nil, Unknown
 	case err != nil:
 		return nil, err
 	case entity == nil || k.Registry.IsConfig(entity.Type):
-		return nil, violate(NotContentHandle(given))
+		return nil, NotContent
 	case entity.IsNew():
 		return entity, nil
 	}

@@ -81,14 +81,14 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 		l.errors = append(l.errors, definitions.Mistakes(err)...)
 		return
 	}
-	const longestName = 64
+	const maxNameLength = 64
 	file := t.Keys["description"].File
 	name := catalog.FunctionName(t.ID)
 	if t.Instead == "" && t.TakesEntities() {
 		name = catalog.FunctionName(t.InsteadID())
 	}
-	if len(name) > longestName {
-		l.warn(definitions.Position{File: file}, "The MCP name %s is too long for clients, many of which allow %d characters. Shorten the tool's path.", name, longestName)
+	if len(name) > maxNameLength {
+		l.warn(definitions.Position{File: file}, "The MCP name %s is too long for clients, many of which allow %d characters. Shorten the tool's path.", name, maxNameLength)
 	}
 	slices.Concat(t.Inputs, t.Outputs).Contains(func(v *definitions.Value) bool {
 		if piece := validation.Unportable(v.Pattern); piece != "" {

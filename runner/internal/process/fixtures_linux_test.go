@@ -16,8 +16,8 @@ import (
 	"time"
 )
 
-// patience only keeps a broken test from hanging.
-const patience = 30 * time.Second
+// testTimeout only keeps a broken test from hanging.
+const testTimeout = 30 * time.Second
 
 // TestMain lets the test binary play other programs, by the name it is given.
 func TestMain(m *testing.M) {
@@ -66,7 +66,7 @@ func playToolctl(script string) {
 	if caught, ok := errors.AsType[caughtSignal](err); ok {
 		signal.Reset()
 		_ = syscall.Kill(os.Getpid(), caught.Signal())
-		time.Sleep(patience)
+		time.Sleep(testTimeout)
 	}
 	syscall.Exit(exit.Code) // os.Exit pauses for a second under the race detector
 }
@@ -80,7 +80,7 @@ func playListener(name string) {
 		select {
 		case heard := <-signals:
 			fmt.Printf("%s heard %v\n", name, heard)
-		case <-time.After(patience):
+		case <-time.After(testTimeout):
 			return
 		}
 	}
@@ -145,7 +145,7 @@ func (s *transcript) wantCount(pattern string, want int) {
 }
 
 func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		if holds() {
 			return true
 		}

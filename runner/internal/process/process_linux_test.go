@@ -39,7 +39,7 @@ func startJob(t *testing.T, spec Spec) *job {
 
 func (j *job) wantResult(exit Exit, err error) {
 	j.t.Helper()
-	if !closesWithin(j.done, patience) {
+	if !closesWithin(j.done, testTimeout) {
 		j.t.Fatalf("Run never returned; output:\n%s", j)
 	}
 	if j.exit != exit || !errors.Is(j.err, err) {

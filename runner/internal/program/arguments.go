@@ -100,7 +100,8 @@ func optionMaker(template definitions.Template, bind binding) (path string, foun
 		if _, isNumber := value.(json.Number); isNumber || declared.Type == definitions.TypeDecimal || declared.Choices != nil {
 			return "", false
 		}
-		if path, found = at, true; value != "" {
+		path, found = at, true
+		if value != "" {
 			break
 		}
 	}

@@ -16,8 +16,8 @@ const (
 	inputPrefix = "INPUT_"
 	useStdin    = "The tool can take it with `stdin: json`."
 
-	// longestString is what Linux allows one argument or variable, less its closing NUL.
-	longestString = 128<<10 - 1
+	// maxStringBytes is what Linux allows one argument or variable, less its closing NUL.
+	maxStringBytes = 128<<10 - 1
 )
 
 // environment returns a program's variables. Where a name repeats, os/exec keeps the last.
@@ -55,7 +55,7 @@ func cannotCarry(text string) string {
 	switch {
 	case strings.ContainsRune(text, 0):
 		return "it holds a NUL character"
-	case len(text) > longestString:
+	case len(text) > maxStringBytes:
 		return "it is over the limit of 128 KiB"
 	}
 	return ""

@@ -31,9 +31,9 @@ type tail struct {
 }
 
 func (t *tail) Write(more []byte) (int, error) {
-	const kept = 256 << 10
-	if t.text = append(t.text, more...); len(t.text) > 2*kept {
-		t.text = bytes.Clone(t.text[len(t.text)-kept:])
+	const maxBytes = 256 << 10
+	if t.text = append(t.text, more...); len(t.text) > 2*maxBytes {
+		t.text = bytes.Clone(t.text[len(t.text)-maxBytes:])
 	}
 	return len(more), nil
 }

@@ -127,7 +127,8 @@ func explainsItself(meaning definitions.Meaning) bool {
 
 func failure(tool *definitions.Tool, exit process.Exit, lastLine string) error {
 	failure := handler.Fail(handler.Runtime, "Tool '%s' exited with status %d.", tool.ID, exit.Code)
-	if meaning := tool.Program.Exit[exit.Code]; exit.Signal != 0 {
+	meaning := tool.Program.Exit[exit.Code]
+	if exit.Signal != 0 {
 		failure.Message = fmt.Sprintf("Tool '%s' was ended by signal %d (%v).", tool.ID, exit.Signal, exit.Signal)
 		failure.Cause = killed(exit.Signal)
 	} else if explainsItself(meaning) {

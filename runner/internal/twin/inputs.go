@@ -76,7 +76,8 @@ func typeInputOf(v *definitions.Value) *definitions.Value {
 func idInputOf(v *definitions.Value) *definitions.Value {
 	input := *v
 	input.Label, input.Examples, input.EntityType, input.Bundles = v.Label+" ID", nil, "", nil
-	if _, input.Name = names(v); v.IsEntity() {
+	_, input.Name = names(v)
+	if v.IsEntity() {
 		input.Type = definitions.TypeString
 	} else {
 		input.Label, input.Items = input.Label+"s", idInputOf(v.Items)

@@ -96,7 +96,8 @@ func (l *loader) entities(ctx context.Context, path validation.Path, v *definiti
 // Permit returns the denial, if any, that loading the required entities is sure to meet.
 func Permit(access entities.Access, original definitions.Values, given map[string]any) (err error) {
 	for _, v := range original {
-		if typeInput, _ := names(v); v.IsEntity() && v.Required() {
+		typeInput, _ := names(v)
+		if v.IsEntity() && v.Required() {
 			err = cmp.Or(err, access.Require(entities.View, cmp.Or(v.EntityType, definitions.AsText(given[typeInput]))))
 		}
 	}

@@ -61,7 +61,7 @@ func translateWithin(v *definitions.Value, value any, onlyType string) any {
 	return value
 }
 
-// ids returns the ID or IDs that a value spells, and notes the type of the first reference in it.
+// ids returns the ID or IDs that a value holds, and notes the type of the first reference in it.
 func ids(v *definitions.Value, value any, namedType *string) any {
 	if v.Items != nil {
 		list, _ := value.([]any)
@@ -79,7 +79,7 @@ func ids(v *definitions.Value, value any, namedType *string) any {
 	}
 	if reference, ok := value.(map[string]any); ok {
 		entityType, _ := reference["entity_type"].(string)
-		listedType, _ := reference["type"].(string) // as entity_list spells it
+		listedType, _ := reference["type"].(string) // as entity_list names it
 		entityType = cmp.Or(entityType, listedType)
 		if *namedType = cmp.Or(*namedType, entityType); entityType != "" && entityType != *namedType {
 			return UnknownID // under the list's type, its ID would name another entity

@@ -69,15 +69,15 @@ func (t columnType) bind(b *database.Builder, text string) (string, bool) {
 		fallthrough
 	case definitions.TypeDecimal:
 		// As text, it would be compared as a float.
-		const mostDigits, mostDecimals = 65, 30
+		const maxDigits, maxDecimals = 65, 30
 		whole, fraction, _ := strings.Cut(text, ".")
-		if len(fraction) > mostDecimals {
+		if len(fraction) > maxDecimals {
 			fraction = strings.TrimRight(fraction, "0")
 		}
-		if len(strings.TrimLeft(whole, "-0")+fraction) > mostDigits || len(fraction) > mostDecimals {
+		if len(strings.TrimLeft(whole, "-0")+fraction) > maxDigits || len(fraction) > maxDecimals {
 			return "", false
 		}
-		return fmt.Sprintf("CAST(%s AS DECIMAL(%d, %d))", b.Bind(text), mostDigits, len(fraction)), true
+		return fmt.Sprintf("CAST(%s AS DECIMAL(%d, %d))", b.Bind(text), maxDigits, len(fraction)), true
 	case definitions.TypeFloat:
 		number, err := strconv.ParseFloat(text, 64)
 		if err != nil || strings.Contains(text, "Inf") {

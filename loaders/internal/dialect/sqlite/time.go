@@ -15,8 +15,8 @@ const (
 	julianUnixEpoch    = 2440587.5
 	millisecondsPerDay = 24 * 60 * 60 * 1000
 	// As seconds this is past the year 5000, and as milliseconds it is in 1973.
-	leastMilliseconds = 1e11
-	mostMilliseconds  = 1e14
+	minMilliseconds = 1e11
+	maxMilliseconds = 1e14
 )
 
 // storedTime reads text, a Julian day or Unix time, and says which form it had.
@@ -38,13 +38,13 @@ func numberTime(number float64) (time.Time, timeForm, bool) {
 	case number >= julianYear1 && number < julianYear10000:
 		return at((number - julianUnixEpoch) * millisecondsPerDay),
 			func(t time.Time) any { return float64(t.UnixMilli())/millisecondsPerDay + julianUnixEpoch }, true
-	case math.Abs(number) < leastMilliseconds:
+	case math.Abs(number) < minMilliseconds:
 		// The column's affinity turns whole seconds into an integer.
 		instant := at(number * 1000)
 		return instant, func(t time.Time) any { return float64(t.UnixMilli()) / 1000 }, instant.Year() > 0
 	}
 	instant := at(number)
-	return instant, func(t time.Time) any { return t.UnixMilli() }, math.Abs(number) < mostMilliseconds && instant.Year() > 0
+	return instant, func(t time.Time) any { return t.UnixMilli() }, math.Abs(number) < maxMilliseconds && instant.Year() > 0
 }
 
 func textTime(text string) (time.Time, timeForm, bool) {
