@@ -23,8 +23,13 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/script, where each file holds a project, commands and what they must print.
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 filepath.Join("..", "testdata", "script"),
+	params := scriptParams()
+	params.Dir = filepath.Join("..", "testdata", "script")
+	testscript.Run(t, params)
+}
+
+func scriptParams() testscript.Params {
+	return testscript.Params{
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
@@ -38,7 +43,7 @@ func TestScripts(t *testing.T) {
 			"sqlite": sqliteCommand,
 			"bytes":  bytesCommand,
 		},
-	})
+	}
 }
 
 // jsonCommand is `json PATH VALUE ...`: standard output is one line of JSON that has each value at its path. A

@@ -1,0 +1,98 @@
+package cmd
+
+import (
+	"database/sql"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"toolctl/loaders/dbtest"
+)
+
+// testDatabase is an empty database, with a connection of the test's own.
+type testDatabase struct {
+	url  string
+	exec func(t testing.TB, statements string)
+	text func(t testing.TB, query string) string
+}
+
+// eachDialect runs a test on SQLite, PostgreSQL and MariaDB.
+func eachDialect(t *testing.T, test func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase)) {
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, "sqlite", newSQLite)
+	})
+	for dialect, start := range map[string]func(testing.TB) *dbtest.Server{"postgres": dbtest.Postgres, "mysql": dbtest.MariaDB} {
+		t.Run(dialect, func(t *testing.T) {
+			t.Parallel()
+			server := start(t)
+			test(t, dialect, func(t testing.TB) testDatabase {
+				db := server.Database(t)
+				return testDatabase{db.URL, db.Exec, db.Text}
+			})
+		})
+	}
+}
+
+func newSQLite(t testing.TB) testDatabase {
+	path := filepath.Join(t.TempDir(), "test.db")
+	db, err := sql.Open("sqlite", path+"?_pragma=synchronous(off)")
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	return testDatabase{
+		url: "sqlite:" + path,
+		exec: func(t testing.TB, statements string) {
+			_, err := db.Exec(statements)
+			must(t, err)
+		},
+		text: func(t testing.TB, query string) (text string) {
+			must(t, db.QueryRow(query).Scan(&text))
+			return text
+		},
+	}
+}
+
+// TestDatabaseScripts runs testdata/script/database: `all` on every dialect, and each other folder on its own. A
+// script has the source `db`, whose URL is $DATABASE_URL, and two more commands:
+//
+//	sql STATEMENTS, or sql @FILE    runs them on the test's own connection
+//	selects QUERY VALUE             checks the one value that a query selects
+func TestDatabaseScripts(t *testing.T) {
+	type databaseKey struct{}
+	type scriptDatabase struct {
+		testDatabase
+		t testing.TB
+	}
+	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
+		params := scriptParams()
+		shared, _ := filepath.Glob("../testdata/script/database/all/*.txtar")
+		own, _ := filepath.Glob("../testdata/script/database/" + dialect + "/*.txtar")
+		params.Files = slices.Concat(shared, own)
+		setUp := params.Setup
+		params.Setup = func(env *testscript.Env) error {
+			t := env.T().(testing.TB)
+			db := newDatabase(t)
+			env.Values[databaseKey{}] = scriptDatabase{db, t}
+			env.Setenv("DATABASE_URL", db.url)
+			writeFile(t, filepath.Join(env.WorkDir, "toolctl.yaml"), `sources: {db: {url: "${DATABASE_URL}"}}`)
+			return setUp(env)
+		}
+		params.Cmds["sql"] = func(ts *testscript.TestScript, _ bool, args []string) {
+			db, statements := ts.Value(databaseKey{}).(scriptDatabase), args[0]
+			if file, isFile := strings.CutPrefix(statements, "@"); isFile {
+				statements = ts.ReadFile(file)
+			}
+			db.exec(db.t, statements)
+		}
+		params.Cmds["selects"] = func(ts *testscript.TestScript, _ bool, args []string) {
+			db := ts.Value(databaseKey{}).(scriptDatabase)
+			if got := db.text(db.t, args[0]); got != args[1] {
+				ts.Fatalf("got %q, want %q", got, args[1])
+			}
+		}
+		testscript.Run(t, params)
+	})
+}
