@@ -19,12 +19,18 @@ type testDatabase struct {
 	text func(t testing.TB, query string) string
 }
 
+type dialectTest func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase)
+
 // eachDialect runs a test on SQLite, PostgreSQL and MariaDB.
-func eachDialect(t *testing.T, test func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase)) {
+func eachDialect(t *testing.T, test dialectTest) {
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
 		test(t, "sqlite", newSQLite)
 	})
+	eachServer(t, test)
+}
+
+func eachServer(t *testing.T, test dialectTest) {
 	for dialect, start := range map[string]func(testing.TB) *dbtest.Server{"postgres": dbtest.Postgres, "mysql": dbtest.MariaDB} {
 		t.Run(dialect, func(t *testing.T) {
 			t.Parallel()

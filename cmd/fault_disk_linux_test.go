@@ -63,6 +63,15 @@ func TestFaultFullDiskInABatch(t *testing.T) {
 	wantSoundStore(t, root)
 }
 
+func TestFaultFullDiskInInit(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	out, _ := shell(t, root, "ulimit -f 0; toolctl init")
+	wantText(t, out, "toolctl.yaml cannot be written: file too large")
+	out, _ = shell(t, root, "toolctl init")
+	wantText(t, out, "wrote toolctl.yaml")
+}
+
 func TestFaultFullOutput(t *testing.T) {
 	t.Parallel()
 	root := newProject(t, nil)
@@ -77,6 +86,9 @@ func TestFaultFullOutput(t *testing.T) {
 		r.Stdout = full
 		wantText(t, r.exits(1).stderr.String(), "Standard output could not be written: no space left")
 	}
+	single := pageCreation(t, root, "fields.title=t", "--json=false")
+	single.Stdout = full
+	wantText(t, single.exits(1).stderr.String(), "Created node")
 	wantText(t, pageCreation(t, root, pageBatch(t, []string{"{}"}), "--failed=/dev/full").exits(1).stderr.String(), "no space left")
 
 	// With no results to go by, the closing line alone says how far a batch got.

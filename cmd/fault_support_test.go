@@ -36,6 +36,8 @@ type trialResult struct {
 	Success          bool
 	Message, Failure string
 	ErrorType        string `json:"error_type"`
+	RolledBack       bool   `json:"rolled_back"`
+	OutcomeUnknown   bool   `json:"outcome_unknown"`
 	Outputs          struct {
 		Created struct{ ID, Label string } `json:"created_entity"`
 	}

@@ -217,7 +217,7 @@ func comparesText(t *testing.T, loader source.Loader) {
 	for _, name := range []string{`a `, `é`, `a`, `B`, `A`, `😀`, `e`, `\\u0000`} {
 		create(t, loader, "item", `{"name":"`+name+`","tags":["x"]}`)
 	}
-	same(t, listed(t, loader, source.Query{SortField: "name"}), "5 4 8 3 1 7 2 6")
+	same(t, sorted(t, loader, "name"), `["A","B","\\u0000","a","a ","e","é","😀"]`)
 	for name, want := range map[string]string{"a": "3", "a ": "1", "A": "5", "e": "7", "😁": "", "\x00": "", `\u0000`: "8"} {
 		same(t, listed(t, loader, source.Query{Filter: map[string]any{"name": name}}), want)
 	}

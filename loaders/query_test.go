@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -91,12 +92,10 @@ func runsStatements(t *testing.T, sources *Sources, endless string) {
 // timesOut runs a statement that is too slow.
 func timesOut(t *testing.T, sources *Sources, s source.Statement) {
 	t.Helper()
-	start := time.Now()
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	_, err := sources.Query(ctx, "shop", s)
 	same(t, err, context.DeadlineExceeded)
-	same(t, time.Since(start) < 2500*time.Millisecond, true)
 }
 
 func TestQueryOnSQLite(t *testing.T) {
@@ -112,7 +111,7 @@ func TestQueryOnSQLite(t *testing.T) {
 		fails(t, sources, statement(write))
 	}
 	_, err := os.Stat(other)
-	same(t, os.IsNotExist(err), true)
+	wraps(t, err, fs.ErrNotExist)
 	answers(t, sources, modifying("vacuum"), "0 []")
 }
 

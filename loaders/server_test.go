@@ -1,7 +1,6 @@
 package loaders
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -95,7 +94,7 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 	} {
 		_, err := loader.Create(t.Context(), "row", object(t, fields))
 		failure[*source.Rejected](t, err, want)
-		same(t, strings.Contains(err.Error(), "pin"), false)
+		lacks(t, err.Error(), "pin")
 	}
 	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "still refer")
 	readOnly := rows("t")
@@ -166,8 +165,7 @@ func stopsMidWrite(t *testing.T, sources *Sources, db *dbtest.Server, bothAsleep
 	awaits(t, db, bothAsleep)
 	db.Stop()
 	for _, err := range []error{<-failures, <-failures} {
-		failure[error](t, err, "outcome is unknown")
-		same(t, errors.As(err, new(*source.Unavailable)), false)
+		failure[*source.OutcomeUnknown](t, err, "outcome is unknown")
 	}
 	cannotConnect(t, db.URL, "Cannot reach")
 }

@@ -2,7 +2,7 @@ package loaders
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,8 +57,8 @@ func comparesLongNumbers(t *testing.T, sources *Sources) {
 		create(t, loader, "item", `{"stock":`+number+`,"price":"`+number+`.000000000000000000001"}`)
 	}
 	same(t, listed(t, loader, source.Query{Filter: object(t, `{"stock":18446744073709551617}`)}), "1")
-	same(t, listed(t, loader, source.Query{SortField: "stock"}), "4 3 7 6 5 2 1")
-	same(t, listed(t, loader, source.Query{SortField: "price"}), "4 3 7 6 5 2 1")
+	same(t, sorted(t, loader, "stock"), "[-18446744073709551617,-18446744073709551616,-12,-1,0,18446744073709551616,18446744073709551617]")
+	same(t, listed(t, loader, source.Query{SortField: "price"}), listed(t, loader, source.Query{SortField: "stock"}))
 }
 
 func outlivesChanges(t *testing.T, sources *Sources) {
@@ -119,7 +119,7 @@ func TestStoreLeavesWhatItCannotUse(t *testing.T) {
 			check(t, sources.Close())
 			after, err := os.ReadFile(path)
 			check(t, err)
-			same(t, string(after) == string(before), true)
+			same(t, sha256.Sum256(after), sha256.Sum256(before))
 		})
 	}
 }
@@ -154,7 +154,7 @@ func TestWaitingForALockEndsWithTheContext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 	defer cancel()
 	_, err := loader.Create(ctx, "item", nil)
-	same(t, errors.Is(err, context.DeadlineExceeded), true)
+	wraps(t, err, context.DeadlineExceeded)
 	same(t, listed(t, loader, source.Query{}), "1")
 	execute(t, other, "ROLLBACK")
 	same(t, create(t, loader, "item", `{}`).ID, "2")

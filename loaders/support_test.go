@@ -136,3 +136,29 @@ func holds(t *testing.T, entity *definitions.Entity, want string) {
 		}
 	}
 }
+
+func wraps(t *testing.T, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("got the error %v, want %v", err, want)
+	}
+}
+
+func lacks(t *testing.T, text, part string) {
+	t.Helper()
+	if strings.Contains(strings.ToLower(text), part) {
+		t.Errorf("%q holds %q", text, part)
+	}
+}
+
+// sorted returns the values of a field as JSON, in the order that a sort by it gives.
+func sorted(t *testing.T, loader source.Loader, field string) string {
+	t.Helper()
+	entities, err := loader.List(t.Context(), source.Query{SortField: field})
+	check(t, err)
+	var values []any
+	for _, entity := range entities {
+		values = append(values, entity.Fields[field])
+	}
+	return definitions.JSON(values)
+}

@@ -2,6 +2,7 @@ package loaders
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -135,7 +136,7 @@ func TestTableFileIsNeverMade(t *testing.T) {
 	_, err := loader.Create(t.Context(), "row", nil)
 	failure[*source.Unavailable](t, err, path, "does not exist")
 	_, err = os.Stat(path)
-	same(t, os.IsNotExist(err), true)
+	wraps(t, err, fs.ErrNotExist)
 	connect(t, path, "CREATE TABLE t (id INTEGER PRIMARY KEY)")
 	same(t, create(t, loader, "row", `{}`).ID, "1")
 }
@@ -181,7 +182,7 @@ func TestTableConstraintsAreRejections(t *testing.T) {
 	} {
 		_, err := loader.Create(t.Context(), "row", object(t, fields))
 		failure[*source.Rejected](t, err, want)
-		same(t, strings.Contains(strings.ToLower(err.Error()), "pin"), false)
+		lacks(t, err.Error(), "pin")
 	}
 	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "still refer")
 	same(t, selectText(t, db, "SELECT count(*) FROM t"), "2")

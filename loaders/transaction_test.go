@@ -1,0 +1,86 @@
+package loaders
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"toolctl/definitions"
+	"toolctl/loaders/dbtest"
+	"toolctl/loaders/source"
+)
+
+func TestTransactions(t *testing.T) {
+	const schema = "CREATE TABLE t (id VARCHAR(20) PRIMARY KEY)"
+	t.Run("SQLite", func(t *testing.T) {
+		transacts(t, func(t *testing.T) *Sources {
+			sources, _ := shop(t, schema)
+			return sources
+		})
+	})
+	for name, start := range map[string]func(testing.TB) *dbtest.Server{"PostgreSQL": dbtest.Postgres, "MariaDB": dbtest.MariaDB} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := start(t)
+			transacts(t, func(t *testing.T) *Sources {
+				db := server.Database(t)
+				db.Exec(t, schema)
+				return shopAt(t, db.URL)
+			})
+		})
+	}
+}
+
+func transacts(t *testing.T, open func(*testing.T) *Sources) {
+	var sources *Sources
+	giveUp := errors.New("give up")
+	write := func(ctx context.Context, id string) error {
+		_, _, err := sources.Repository(rows("t")).Write(ctx, source.Write{Action: source.Create, Fields: map[string]any{"id": id}})
+		return err
+	}
+	run := func(ctx context.Context, s source.Statement) (string, error) {
+		var found source.RowMaps
+		_, err := sources.Execute(ctx, "shop", s, &found)
+		return definitions.JSON(found.List()), err
+	}
+	holds := func(ctx context.Context, t *testing.T, want string) {
+		t.Helper()
+		got, err := run(ctx, statement("select id from t order by id"))
+		check(t, err)
+		same(t, got, want)
+	}
+	scenario := func(name string, wantErr error, wantRows string, work func(context.Context, *testing.T) error) {
+		t.Run(name, func(t *testing.T) {
+			sources = open(t)
+			same(t, Transact(t.Context(), func(ctx context.Context) error { return work(ctx, t) }), wantErr)
+			holds(t.Context(), t, wantRows)
+		})
+	}
+
+	scenario("entity writes, statements and reads join it", giveUp, `[]`, func(ctx context.Context, t *testing.T) error {
+		check(t, write(ctx, "entity"))
+		_, err := run(ctx, modifying("insert into t values ('statement')"))
+		check(t, err)
+		holds(ctx, t, `[{"id":"entity"},{"id":"statement"}]`)
+		holds(t.Context(), t, `[]`)
+		return giveUp
+	})
+	scenario("a nested failure undoes only its own work", nil, `[{"id":"after"},{"id":"before"}]`, func(ctx context.Context, t *testing.T) error {
+		check(t, write(ctx, "before"))
+		failure[*source.Rejected](t, Transact(ctx, func(ctx context.Context) error {
+			check(t, write(ctx, "nested"))
+			_, err := run(ctx, modifying("insert into t values ('before')"))
+			return err
+		}))
+		return write(ctx, "after")
+	})
+	scenario("a nested success is undone with the whole", giveUp, `[]`, func(ctx context.Context, t *testing.T) error {
+		check(t, Transact(ctx, func(ctx context.Context) error { return write(ctx, "nested") }))
+		return giveUp
+	})
+	scenario("a statement that only reads cannot write within it", nil, `[{"id":"after"},{"id":"before"}]`, func(ctx context.Context, t *testing.T) error {
+		check(t, write(ctx, "before"))
+		_, _ = run(ctx, statement("delete from t")) // MySQL cannot refuse it here, only undo it
+		return write(ctx, "after")
+	})
+}
