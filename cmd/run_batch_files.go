@@ -28,10 +28,10 @@ func openBatch(path string, stdin io.Reader) (input batchInput, err error) {
 		}
 	}
 	file, _ := input.Reader.(*os.File)
-	switch info, err := file.Stat(); {
-	case err == nil && info.IsDir():
+	switch info, _ := file.Stat(); {
+	case info != nil && info.IsDir():
 		return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: it is not a file.", path)
-	case err != nil || !info.Mode().IsRegular():
+	case info == nil || !info.Mode().IsRegular(): // a stream
 	case startsArray(file):
 		return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read.%s", path, jsonLinesHint([]byte("[")))
 	default:
