@@ -2,68 +2,110 @@ package cmd
 
 import (
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
-	"toolctl/runner/handler"
+	"toolctl/loaders/source"
+	"toolctl/runner"
 )
 
 //go:embed starter
 var starter embed.FS
 
+type initOptions struct {
+	format   string
+	source   string
+	writable bool
+}
+
+// starterProject is what init writes, and what to try on it.
+type starterProject struct {
+	files   []projectFile
+	skipped []source.SkippedTable
+	next    []string
+}
+
+type projectFile struct {
+	name, text string
+	remark     string
+}
+
 func newInitCommand(inv *invocation) *cobra.Command {
-	var format string
+	var options initOptions
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Start a project in this folder",
 		Long: `Start a project: its settings, the entity type node, two tools to learn from and
-a rule that keeps the store out of git. Files that exist are left as they are.`,
+a rule that keeps the store out of git. Files that exist are left as they are.
+
+With --source, the project has an entity type for each table of a database, in
+place of the examples. Write a password in its URL as ${VAR}, in single quotes.`,
 		Example: `  toolctl init
-  toolctl init -C ops`,
+  toolctl init -C ops
+  toolctl init --source shop=sqlite:shop.sqlite --writable
+  toolctl init --source 'shop=postgres://app:${PASSWORD}@localhost/shop'`,
 		Args: takes(0, 0, "no arguments; to start a project elsewhere, use -C"),
-		RunE: func(*cobra.Command, []string) error { return runInit(inv, format) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			if options.source == "" && (options.writable || command.Flags().Changed("source")) {
+				return runner.Refuse(runner.InvalidOption, "Name the database, as in --source shop=sqlite:shop.sqlite.")
+			}
+			return runInit(command.Context(), inv, options)
+		},
 	}
-	addFormat(command, &format)
+	command.Flags().StringVar(&options.source, "source", "", "start from the tables of a database, given as `NAME=URL`")
+	addWritable(command, &options.writable)
+	addFormat(command, &options.format)
 	return command
 }
 
-func runInit(inv *invocation, format string) error {
+func runInit(ctx context.Context, inv *invocation, options initOptions) (err error) {
 	root := cmp.Or(inv.settings.GetString("project"), ".")
+	project := exampleProject()
+	if options.source != "" {
+		if project, err = sourceProject(ctx, root, options); err != nil {
+			return err
+		}
+	}
 	written, kept := []string{}, []string{}
-	for _, name := range []string{definitions.SettingsFile, "entities/node.yaml", "tools/greet.yaml", "tools/word_count.yaml", ".gitignore"} {
-		write := writeStarter
-		if name == ".gitignore" {
-			write = ignoreStore
+	for _, file := range append(project.files, projectFile{name: ignoreFile}) {
+		if file.name == ignoreFile {
+			err = ignoreStore(root)
+		} else {
+			err = createFile(root, file.name, file.text)
 		}
-		switch err := write(root, name); {
+		switch {
 		case errors.Is(err, fs.ErrExist):
-			kept = append(kept, name)
+			kept = append(kept, file.name)
 		case err != nil:
-			return handler.Fail(handler.Runtime, "%s cannot be written: %w.", filepath.Join(root, name), definitions.WithoutPath(err))
+			return cannotWrite(root, file.name, err)
 		default:
-			written = append(written, name)
+			written = append(written, file.name)
+			if options.format != formatJSON {
+				inv.stdout.Println("wrote " + file.name + file.remark)
+			}
 		}
 	}
-	if format == formatJSON {
-		inv.stdout.JSON(definitions.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}})
+	if options.format == formatJSON {
+		report := definitions.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}}
+		if options.source != "" {
+			report.Add("skipped", append([]source.SkippedTable{}, project.skipped...))
+		}
+		inv.stdout.JSON(report)
 		return nil
-	}
-	for _, name := range written {
-		inv.stdout.Println("wrote " + name)
 	}
 	for _, name := range kept {
 		inv.stdout.Println("kept  " + name)
 	}
-	next := []string{inv.Name, "run", "greet", "name=Ada"}
+	printSkipped(inv, project.skipped)
+	next := slices.Concat([]string{inv.Name, "run"}, project.next)
 	if root != "." {
 		next = append(next, "-C", root)
 	}
@@ -71,44 +113,11 @@ func runInit(inv *invocation, format string) error {
 	return nil
 }
 
-func writeStarter(root, name string) error {
-	path := filepath.Join(root, name)
-	if _, err := os.Lstat(strings.TrimSuffix(path, ".yaml") + ".yml"); err == nil && name != definitions.SettingsFile {
-		return fs.ErrExist
+func exampleProject() starterProject {
+	project := starterProject{next: []string{"greet", "name=Ada"}}
+	for _, name := range []string{definitions.SettingsFile, "entities/node.yaml", "tools/greet.yaml", "tools/word_count.yaml"} {
+		text, _ := starter.ReadFile("starter/" + name)
+		project.files = append(project.files, projectFile{name: name, text: string(text)})
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	content, _ := starter.ReadFile("starter/" + name)
-	return appendWhole(path, os.O_EXCL, 0, string(content))
-}
-
-func ignoreStore(root, name string) error {
-	path := filepath.Join(root, name)
-	rules, _ := os.ReadFile(path)
-	for line := range strings.Lines(string(rules)) {
-		if strings.Trim(line, "/ \r\n") == ".toolctl" {
-			return fs.ErrExist
-		}
-	}
-	rule := ".toolctl/\n"
-	if len(rules) > 0 && rules[len(rules)-1] != '\n' {
-		rule = "\n" + rule
-	}
-	return appendWhole(path, os.O_APPEND, len(rules), rule)
-}
-
-// appendWhole adds all of the text to a file of that size, or none: the next init would keep half a file.
-func appendWhole(path string, mode, size int, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err = cmp.Or(err, file.Close()); err != nil && size == 0 {
-		_ = os.Remove(path)
-	} else if err != nil {
-		_ = os.Truncate(path, int64(size))
-	}
-	return err
+	return project
 }

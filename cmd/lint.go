@@ -12,26 +12,35 @@ import (
 
 func newLintCommand(inv *invocation) *cobra.Command {
 	var format string
+	var connect bool
 	command := &cobra.Command{
 		Use:   "lint",
 		Short: "Check every definition in the project",
 		Long: `Check the settings, entity types and manifests, with the checks that a run makes.
-The exit status is 1 if there is an error; warnings leave it 0.`,
+The exit status is 1 if there is an error; warnings leave it 0.
+
+It opens no network connection unless --connect is given. That also opens each
+source, checks each entity type against it, and has the database parse each sql
+statement without running it.`,
 		Example: `  toolctl lint
+  toolctl lint --connect
   toolctl lint --json`,
 		Args: takes(0, 0, "no arguments: it checks the whole project"),
-		RunE: func(command *cobra.Command, _ []string) error { return runLint(command.Context(), inv, format) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runLint(command.Context(), inv, format, connect)
+		},
 	}
+	command.Flags().BoolVar(&connect, "connect", false, "also check against the sources")
 	addFormat(command, &format)
 	return command
 }
 
-func runLint(ctx context.Context, inv *invocation, format string) error {
+func runLint(ctx context.Context, inv *invocation, format string, connect bool) error {
 	root, err := inv.projectRoot()
 	if err != nil {
 		return err
 	}
-	found, err := runner.Lint(ctx, root, inv.Functions...)
+	found, err := runner.LintWith(ctx, root, runner.LintOptions{Connect: connect, Functions: inv.Functions})
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ the same way, and every call is checked against the schema that it publishes.`,
 	inv.addSettings(root.PersistentFlags())
 	root.AddCommand(
 		newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv), newMCPCommand(inv),
-		newInitCommand(inv), newLintCommand(inv), newSchemaCommand(inv), newCompletionCommand(inv), newManCommand(),
+		newInitCommand(inv), newIntrospectCommand(inv), newLintCommand(inv), newSchemaCommand(inv), newCompletionCommand(inv), newManCommand(),
 	)
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	addCompletions(inv, root)

@@ -27,6 +27,8 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 		command.ValidArgsFunction = inProject(inv, offerRunArguments).complete
 	case "describe", "explore":
 		command.ValidArgsFunction = inProject(inv, offerOneTool).complete
+	case "introspect":
+		command.ValidArgsFunction = offerSourceThenTables(inv).complete
 	}
 	register := func(flag *pflag.Flag) {
 		if values := flagValues(inv, flag); values != nil {
@@ -98,6 +100,16 @@ func offerAccounts(inv *invocation, accounts func(root string) []completions.Can
 	return func(tabPress) []completions.Candidate {
 		root, _ := inv.projectRoot()
 		return accounts(root)
+	}
+}
+
+func offerSourceThenTables(inv *invocation) offer {
+	return func(tab tabPress) []completions.Candidate {
+		root, _ := inv.projectRoot()
+		if len(tab.args) == 0 {
+			return completions.Databases(root)
+		}
+		return completions.Tables(tab.command.Context(), root, tab.args[0], tab.args[1:])
 	}
 }
 

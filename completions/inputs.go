@@ -109,7 +109,9 @@ func (c call) values(ctx context.Context, path, typed string) (values []Candidat
 	}
 	switch leaf := v.Leaf(); {
 	case leaf.References != "":
-		values = c.ids(ctx, leaf.References, leaf.Bundles, typed)
+		values = append(c.ids(ctx, leaf.References, leaf.Bundles, typed), c.lookups(ctx, leaf.References, typed)...)
+	case leaf.ForeignKey != "":
+		values = c.ids(ctx, leaf.ForeignKey, nil, typed)
 	case len(leaf.Choices) > 0:
 		for _, choice := range leaf.Choices {
 			word := definitions.AsText(choice)
@@ -136,9 +138,35 @@ func (c call) ids(ctx context.Context, entityType string, bundles []string, type
 		bundles = []string{""}
 	}
 	for _, bundle := range bundles {
-		entities, _ := c.entities.Find(ctx, entityType, source.Query{Bundle: bundle, IDPrefix: typed, Limit: max(maxIDs/len(bundles), 1)})
+		entities, _ := c.entities.Find(ctx, entityType, source.Query{
+			Bundle: bundle, IDPrefix: typed, NeedsID: true, Fields: []string{}, Limit: max(maxIDs/len(bundles), 1),
+		})
 		for _, entity := range entities {
 			ids = append(ids, Candidate{entity.ID, entity.Label})
+		}
+	}
+	return ids
+}
+
+// lookups offers <field>:<value> for each lookup field, once the start of its name has been typed.
+func (c call) lookups(ctx context.Context, entityType, typed string) (ids []Candidate) {
+	types := c.entities.Types()
+	i := slices.IndexFunc(types, func(t *definitions.EntityType) bool { return t.ID == entityType })
+	if i < 0 || typed == "" || !c.entities.IsLocal(entityType) {
+		return nil
+	}
+	for _, field := range types[i].Lookup {
+		start, named := strings.CutPrefix(typed, field+":")
+		if !named && !strings.HasPrefix(field, typed) {
+			continue
+		} else if !named {
+			start = ""
+		}
+		entities, _ := c.entities.Find(ctx, entityType, source.Query{
+			Where: []source.Condition{{Field: field, Operator: source.StartsWith, Value: start}}, NeedsID: true, Fields: []string{field}, Limit: maxIDs,
+		})
+		for _, entity := range entities {
+			ids = append(ids, Candidate{field + ":" + definitions.AsText(entity.Fields[field]), entity.Label})
 		}
 	}
 	return ids

@@ -6,11 +6,13 @@ import "maps"
 type Entity struct {
 	Type   string
 	Bundle string
-	ID     string // empty until it is saved
+	ID     string // empty until it is saved, and for a listed row that has no key
 	UUID   string // empty where the source has none
 	Label  string
 	Config bool           // a config entity rather than content
 	Fields map[string]any // JSON values; an unset field is nil
+	// FieldOrder is the order in which the source has the fields, if it has one.
+	FieldOrder []string
 
 	// Replaced holds, for each field set since the load or last save, the value that the source had.
 	Replaced map[string]any
@@ -44,8 +46,12 @@ func (e *Entity) Record() Object {
 	return append(e.Reference(), Member{"bundle", e.Bundle}, Member{"fields", overlay(e.Fields, nil)})
 }
 
-// MarshalJSON writes the entity's Record.
-func (e *Entity) MarshalJSON() ([]byte, error) { return e.Record().MarshalJSON() }
+// MarshalJSON writes the entity's Record, with its fields in order.
+func (e *Entity) MarshalJSON() ([]byte, error) {
+	record := e.Record()
+	record[len(record)-1].Value = Ordered(e.Fields, e.FieldOrder)
+	return record.MarshalJSON()
+}
 
 func overlay(under, over map[string]any) map[string]any {
 	both := make(map[string]any, len(under)+len(over))

@@ -7,6 +7,7 @@ type EntityType struct {
 	Label       string
 	Description string
 	LabelField  string
+	Lookup      []string // the fields by which <field>:<value> finds an entity
 	Writable    bool
 
 	// In the store.
@@ -17,6 +18,7 @@ type EntityType struct {
 	Source   string
 	Table    string
 	IDField  string
+	IDFields []string // in place of IDField, for a composite key
 	Resource string
 	Hidden   []string
 

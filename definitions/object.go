@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,6 +90,18 @@ func Sorted(members map[string]any) Object {
 	}
 	slices.SortFunc(object, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
 	return object
+}
+
+// Ordered returns a map's members in the order of these names, and then any others in order of name.
+func Ordered(members map[string]any, names []string) Object {
+	object, others := make(Object, 0, len(members)), maps.Clone(members)
+	for _, name := range names {
+		if value, ok := others[name]; ok {
+			object.Add(name, value)
+			delete(others, name)
+		}
+	}
+	return append(object, Sorted(others)...)
 }
 
 // AsText returns text as it is, null as nothing, and any other value as JSON.

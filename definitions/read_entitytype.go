@@ -9,7 +9,7 @@ import (
 )
 
 func entityTypeKeys() []string {
-	return []string{"label", "description", "label_field", "fields", "bundles", "source", "table", "id_field", "resource", "hidden", "writable", "files"}
+	return []string{"label", "description", "label_field", "lookup", "fields", "bundles", "source", "table", "id_field", "resource", "hidden", "writable", "files"}
 }
 
 func (p *Project) parseEntityType(id, file string, text []byte) (*EntityType, error) {
@@ -17,7 +17,7 @@ func (p *Project) parseEntityType(id, file string, text []byte) (*EntityType, er
 	s := r.section(r.parse(text, maxDefinitionBytes), "An entity type", entityTypeKeys())
 	t := &EntityType{
 		ID: id, Label: cmp.Or(s.text("label"), DefaultLabel(id)), Description: s.text("description"),
-		LabelField: s.text("label_field"), Keys: s.positions(),
+		LabelField: s.text("label_field"), Lookup: s.texts("lookup"), Keys: s.positions(),
 	}
 	switch {
 	case s.has("files"):
@@ -26,6 +26,11 @@ func (p *Project) parseEntityType(id, file string, text []byte) (*EntityType, er
 		s.readSourceType(t, p.Settings)
 	default:
 		s.readStoreType(t)
+	}
+	for _, name := range t.Lookup {
+		if slices.Contains(t.Hidden, name) {
+			s.fail(s.values["lookup"], "'%s' is hidden, so it cannot be looked up.", name)
+		}
 	}
 	return t, r.err()
 }
@@ -55,8 +60,15 @@ func (s section) readStoreType(t *EntityType) {
 	if slices.Contains(names, "_metadata") {
 		s.fail(s.node, "No field may be named _metadata, which lists of entities use. Rename it.")
 	}
-	if t.LabelField != "" && !slices.Contains(names, t.LabelField) {
-		s.fail(s.values["label_field"], "No field '%s' is declared under 'fields'. %s", t.LabelField, Suggest(t.LabelField, names))
+	s.checkDeclared("lookup", names, t.Lookup...)
+	s.checkDeclared("label_field", names, t.LabelField)
+}
+
+func (s section) checkDeclared(key string, declared []string, names ...string) {
+	for _, name := range names {
+		if name != "" && !slices.Contains(declared, name) {
+			s.fail(s.values[key], "No field '%s' is declared under 'fields'. %s", name, Suggest(name, declared))
+		}
 	}
 }
 
@@ -75,12 +87,29 @@ func (s section) readSourceType(t *EntityType, settings *Settings) {
 	} else {
 		s.forbid("is for a Drupal site, and this source is a database", "resource")
 		s.need("table", "customers")
-		t.Table, t.IDField = s.text("table"), s.text("id_field")
+		t.Table = s.text("table")
+		s.readIDField(t)
 	}
-	for _, key := range []string{"id_field", "label_field"} {
-		if slices.Contains(t.Hidden, s.text(key)) {
-			s.fail(s.values[key], "'%s' is hidden, so it cannot be the %s.", s.text(key), key)
+	if slices.Contains(t.Hidden, t.LabelField) {
+		s.fail(s.values["label_field"], "'%s' is hidden, so it cannot be the label_field.", t.LabelField)
+	}
+}
+
+// readIDField takes one column, or a list of them.
+func (s section) readIDField(t *EntityType) {
+	node := s.values["id_field"]
+	names := s.texts("id_field")
+	for i, name := range names {
+		if slices.Contains(t.Hidden, name) {
+			s.fail(node, "'%s' is hidden, so it cannot be the id_field.", name)
+		} else if slices.Contains(names[:i], name) {
+			s.fail(node, "'%s' stands twice in id_field. Remove one.", name)
 		}
+	}
+	if len(names) == 1 {
+		t.IDField = names[0]
+	} else {
+		t.IDFields = names
 	}
 }
 

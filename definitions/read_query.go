@@ -12,6 +12,7 @@ func (r *toolReader) readQuery(s section, scope scope) *Query {
 	query := &Query{
 		Text: r.code(s.values["sql"], "'sql'", "Write :name, which is bound as a parameter."),
 		Rows: s.choice("rows", outputs.Names()...), Affected: s.choice("affected", outputs.Names()...),
+		At: s.positions()["sql"],
 	}
 	if rows := outputs.Get(query.Rows); rows != nil && rows.Type != TypeAny && (rows.Items == nil || rows.Items.Type != TypeMap && rows.Items.Type != TypeAny) {
 		s.fail(s.values["rows"], "The rows are a list of maps. Declare '%s' as {type: map, multiple: true}.", rows.Name)

@@ -75,11 +75,13 @@ func (r *reader) source(name string, node *yaml.Node) Source {
 	s := r.section(node, "A source", []string{"url", "username", "password", "token"})
 	s.need("url", `"sqlite:data/shop.sqlite"`)
 	switch kind := KindOf(s.text("url")); {
+	case kind == SQLite:
+		s.forbid("does not apply to SQLite, which has no accounts", "username", "password", "token")
 	case kind != "" && kind != Drupal:
-		s.forbid("is for a Drupal site; a database takes its account in the URL", "username", "password", "token")
+		s.forbid("is for a Drupal site; a database takes 'username' and 'password'", "token")
 	case s.has("token"):
 		s.forbid("cannot be used together with 'token'", "username", "password")
-	case s.has("username") || s.has("password"):
+	case kind == Drupal && (s.has("username") || s.has("password")):
 		s.need("username", "editor")
 		s.need("password", `"${DRUPAL_PASSWORD}"`)
 	}

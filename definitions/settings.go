@@ -26,7 +26,7 @@ type Source struct {
 	Name string
 	URL  string
 
-	// For a Drupal site: a username and password, or a token.
+	// The account on a server or a site, as plain text. Only a Drupal site takes a token.
 	Username, Password, Token string
 
 	At Position // of the URL

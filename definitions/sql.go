@@ -12,6 +12,7 @@ type Query struct {
 	Text     string
 	Rows     string // the output that receives the rows, if any
 	Affected string // the output that receives the count, if any
+	At       Position
 }
 
 // Split cuts the statement at its :name parameters, as that kind of database reads it: nothing in a string, a
@@ -59,6 +60,9 @@ func (q *Query) Split(kind Kind) (parts, names []string, err error) {
 	}
 	if empty {
 		return nil, nil, errors.New("'sql' holds no statement.")
+	}
+	if kind == PostgreSQL && copiesThroughClient(text) {
+		return nil, nil, errors.New("COPY cannot use STDIN or STDOUT here, as a tool has no stream to give it. Use INSERT with --batch, or SELECT.")
 	}
 	if !ended {
 		parts = append(parts, text[partStart:])

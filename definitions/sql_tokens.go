@@ -42,6 +42,27 @@ func controlsTransaction(text string, kind Kind) bool {
 		startsWith(tokens, "XA", "START") || startsWith(tokens, "XA", "BEGIN")
 }
 
+// copiesThroughClient reports whether a statement of PostgreSQL is a COPY whose data the client must send or take.
+func copiesThroughClient(text string) bool {
+	if FirstKeyword(text, PostgreSQL) != "COPY" {
+		return false
+	}
+	tokens, depth := sqlTokens(text, PostgreSQL), 0
+	for i, token := range tokens {
+		switch token.text {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		case "FROM", "TO":
+			if depth == 0 {
+				return startsWith(tokens[i+1:], "STDIN") || startsWith(tokens[i+1:], "STDOUT")
+			}
+		}
+	}
+	return false
+}
+
 // sqlToken is a word in upper case, a string, a quoted name or a punctuation mark.
 type sqlToken struct {
 	text string

@@ -73,6 +73,7 @@ type Value struct {
 	// Hints for whoever fills the value in. Validation ignores them.
 	ChoiceLabels map[string]string // a name for people, by the text of a choice
 	References   string            // the entity type that the value is an ID of
+	ForeignKey   string            // for a field, the entity type whose key it holds
 
 	At Positions
 }

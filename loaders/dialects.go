@@ -31,8 +31,14 @@ func schemeList() string { return strings.Join(slices.Sorted(maps.Keys(dialects(
 
 // newDialect connects to nothing. The store's location may also be a plain path.
 func newDialect(config database.Config) (dialect database.Dialect, err error) {
-	if config.Location, err = setting.Expand(config.Location, config.Title, config.Setting); err != nil {
-		return nil, err
+	for _, text := range []*string{&config.Location, &config.Username, &config.Password} {
+		key := config.Setting
+		if text != &config.Location {
+			key = "its username or password"
+		}
+		if *text, err = setting.Expand(*text, config.Title, key); err != nil {
+			return nil, err
+		}
 	}
 	if open := dialects()[scheme(config.Location)]; open != nil {
 		return open(config)

@@ -36,6 +36,7 @@ func New(root string, settings *definitions.Settings) *Sources {
 		s.sites[name] = drupal.NewSite(declared)
 		s.databases[name] = database.New(database.Config{
 			Title: "the source '" + name + "'", Setting: "`sources." + name + ".url`", Location: declared.URL, Root: root,
+			Username: declared.Username, Password: declared.Password,
 		}, newDialect)
 	}
 	return s

@@ -12,22 +12,34 @@ type Findings struct {
 	Errors, Warnings definitions.Errors
 }
 
+// LintOptions are the choices of LintWith.
+type LintOptions struct {
+	// Connect also opens each source, checks each entity type against it, and has the database parse each statement.
+	Connect   bool
+	Functions []Function
+}
+
 // Lint reads every definition of the project at root with the checks that a run makes. It runs nothing and opens
 // no network connection. The error is a *Refusal, for a folder that is no project.
 func Lint(ctx context.Context, root string, functions ...Function) (Findings, error) {
+	return LintWith(ctx, root, LintOptions{Functions: functions})
+}
+
+// LintWith is Lint, with options.
+func LintWith(ctx context.Context, root string, options LintOptions) (Findings, error) {
 	if root == "" {
-		return Findings{}, Refuse(InvalidOption, "This folder is in no project. Make one with `toolctl init`, or name one with --project.")
+		return Findings{}, noProject()
 	}
 	p, inSettings, err := open(root, Options{})
 	if err != nil {
 		return Findings{}, err
 	}
 	defer func() { _ = p.Close() }()
-	for _, function := range functions {
+	for _, function := range options.Functions {
 		if err := p.Register(function); err != nil {
 			return Findings{}, Refuse(InvalidDefinition, "%w", err)
 		}
 	}
-	mistakes, warnings := lint.Run(ctx, p.catalog)
+	mistakes, warnings := lint.Run(ctx, p.catalog, options.Connect)
 	return Findings{Errors: definitions.Mistakes(append(inSettings, mistakes...).Err()), Warnings: definitions.Mistakes(warnings.Err())}, nil
 }

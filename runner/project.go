@@ -77,3 +77,7 @@ func (p *Project) AgentTools() []string { return p.catalog.Files.Settings.AgentT
 
 // Close closes the connections that calls have opened.
 func (p *Project) Close() error { return p.catalog.Registry.Sources.Close() }
+
+func noProject() *Refusal {
+	return Refuse(InvalidOption, "This folder is in no project. Make one with `toolctl init`, or name one with --project.")
+}

@@ -3,6 +3,7 @@ package runner
 import (
 	"toolctl/definitions"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
 
@@ -20,7 +21,8 @@ type Result struct {
 	Inputs  map[string]any
 	Command []string
 
-	tool *definitions.Tool
+	tool    *definitions.Tool
+	columns job.Columns
 }
 
 // Shown returns the outputs, or a dry run's inputs, as they are printed: in declared order, and with each entity
@@ -31,7 +33,27 @@ func (r *Result) Shown() definitions.Object {
 		definition, values = r.tool.Inputs.AsMap(), r.Inputs
 	}
 	references := validation.ReplaceEntities(definition, values, func(e *definitions.Entity) any { return e.Reference() })
-	return validation.InOrder(definition, references).(definitions.Object)
+	shown := validation.InOrder(definition, references).(definitions.Object)
+	for i, output := range shown {
+		if columns := r.columns[output.Name]; columns != nil {
+			shown[i].Value = inColumnOrder(output.Value, columns)
+		}
+	}
+	return shown
+}
+
+func inColumnOrder(value any, columns []string) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return definitions.Ordered(value, columns)
+	case []any:
+		rows := make([]any, len(value))
+		for i, row := range value {
+			rows[i] = inColumnOrder(row, columns)
+		}
+		return rows
+	}
+	return value
 }
 
 // Report returns the JSON document for what Run returned, as `toolctl run --json` prints it.

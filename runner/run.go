@@ -169,6 +169,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	}
 	_ = c.log.add(reply.Stdout, reply.Changes) // a program's own output is within the limit
 	c.scope["steps"], c.scope["outputs"] = reply.Steps, result.Outputs
+	result.columns = reply.Columns
 	result.Message, result.Stdout = cmp.Or(c.message(), reply.Message, "Done."), c.log.printed()
 	if err := c.publishHandles(ctx, result); err != nil {
 		return nil, err

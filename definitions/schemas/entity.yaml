@@ -5,6 +5,7 @@ properties:
   label: {$ref: "#/$defs/text", description: A name for people.}
   description: {$ref: "#/$defs/text", description: What the entities are.}
   label_field: {type: string, description: "The field that labels an entity. Default: its ID."}
+  lookup: {$ref: "#/$defs/texts", description: "The fields by which <field>:<value> finds an entity, wherever an ID is taken."}
   fields: {$ref: "#/$defs/values", description: "For a type in the store: the fields of every bundle."}
   bundles:
     type: object
@@ -17,7 +18,7 @@ properties:
         fields: {$ref: "#/$defs/values", description: The fields that this bundle adds.}
   source: {type: string, description: One of the sources in toolctl.yaml.}
   table: {type: string, description: The table or view whose rows are the entities.}
-  id_field: {type: string, description: "The column that is the ID. Default: the primary key."}
+  id_field: {$ref: "#/$defs/texts", description: "The column that is the ID, or a list of the columns that make it up. Default: the primary key."}
   resource: {type: string, description: "On a Drupal site, the entity type. Default: this type's name."}
   files: {type: string, description: "For config entities: their files, with one * where the ID is."}
   hidden: {$ref: "#/$defs/texts", description: Fields to treat as if they did not exist.}

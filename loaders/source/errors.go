@@ -15,6 +15,9 @@ func (e notFound) Error() string { return string(e) }
 // ErrNotFound means that no entity has the ID.
 const ErrNotFound notFound = "The entity does not exist."
 
+// ErrNoKey means that a type's entities have no IDs, so none can be loaded or written.
+const ErrNoKey notFound = "Its table has no key, so its rows can only be listed. To load or write them, set id_field in the type's file to the columns that tell them apart."
+
 // Unavailable means that the source could not be used at all, so nothing was done.
 type Unavailable struct {
 	Message string

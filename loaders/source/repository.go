@@ -3,6 +3,7 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	"toolctl/definitions"
 )
@@ -21,6 +22,8 @@ type Repository interface {
 	Load(ctx context.Context, id string) (*definitions.Entity, error)
 	// Scan passes the entities that match to each, in order, until that returns an error.
 	Scan(ctx context.Context, query Query, each func(*definitions.Entity) error) error
+	// Count returns how many entities match, whatever the page.
+	Count(ctx context.Context, query Query) (int, error)
 	// Write returns the entity as it was under the write's lock, and as the source now has it. Before is nil for
 	// a create, and after for a delete.
 	Write(ctx context.Context, write Write) (before, after *definitions.Entity, err error)
@@ -41,7 +44,7 @@ type Write struct {
 	Action Action
 	Bundle string         // for Create
 	ID     string         // for Update and Delete
-	Fields map[string]any // the only fields to set
+	Fields map[string]any // the only fields to set; an Update leaves alone those that already read so
 	// Expected are values that the entity must still hold, or the error is a *Stale.
 	Expected map[string]any
 	// Patch, unless it is nil, computes the fields of an Update from the values that are stored.
@@ -52,29 +55,22 @@ type Write struct {
 type Fields struct {
 	Values    definitions.Values
 	Open      bool     // there may be more fields than Values; the source judges those itself
-	Key       string   // the field that is the ID, if any: it may be given on create, and never changed
 	Generated []string // fields that only the source writes
+
+	Key          string   // the field that is the ID, if any: it may be given on create, and never changed
+	CompositeKey []string // the fields that make up the ID, where there are several
+	NoKey        bool     // the entities have no IDs, so they can only be listed
+
+	Table       string            // for the rows of a table, its name with any schema
+	ForeignKeys map[string]Column // by field, what it refers to in the same source
 }
 
-// Query selects entities. Ties in the sort order are broken by ID, in the same direction, so that pages never
-// overlap. Null sorts below every value.
-type Query struct {
-	Bundle     string         // "" for all
-	Filter     map[string]any // field to equal value; nil matches an unset field, and one item a list that holds it
-	Search     string         // text that the label holds, in any case, or the whole ID
-	IDPrefix   string
-	SortField  string // "" for the ID
-	Descending bool
-	Limit      int // 0 for all
-	Offset     int
+// IsKey reports whether a field is the ID, or part of it.
+func (f Fields) IsKey(name string) bool {
+	return name == f.Key || slices.Contains(f.CompositeKey, name)
 }
 
-// List collects what Scan finds.
-func List(ctx context.Context, repository Repository, query Query) ([]*definitions.Entity, error) {
-	var found []*definitions.Entity
-	err := repository.Scan(ctx, query, func(entity *definitions.Entity) error {
-		found = append(found, entity)
-		return nil
-	})
-	return found, err
+// Column is a column of a table, which is named as in Fields.
+type Column struct {
+	Table, Name string
 }

@@ -37,6 +37,9 @@ func (r *RowMaps) WriteRow(values []any) error {
 	return nil
 }
 
+// Columns returns the names in the order of the result.
+func (r *RowMaps) Columns() []string { return r.columns }
+
 // List returns a map for each row. It is never nil.
 func (r *RowMaps) List() []any {
 	if r.rows == nil {

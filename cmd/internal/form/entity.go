@@ -10,6 +10,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
+	"toolctl/validation"
 )
 
 const (
@@ -45,6 +46,15 @@ func (f *Form) askEntity(ctx context.Context, q question, v *definitions.Value) 
 	}
 }
 
+// askReference has an entity picked, and returns its ID as a value of the field.
+func (f *Form) askReference(ctx context.Context, q question, v *definitions.Value) (any, error) {
+	entity, err := f.searchEntity(ctx, q, v.ForeignKey, nil)
+	if err != nil {
+		return nil, err
+	}
+	return validation.Coerce(v, entity.ID), nil
+}
+
 // searchEntity leaves the searching to the source, so that its size does not matter.
 func (f *Form) searchEntity(ctx context.Context, q question, entityType string, bundles []string) (*definitions.Entity, error) {
 	var shown []*definitions.Entity
@@ -75,11 +85,11 @@ func (f *Form) searchEntity(ctx context.Context, q question, entityType string, 
 	if err := f.showList(ctx, q, l, "type part of a label, or an ID"); err != nil {
 		return nil, err
 	}
-	return shown[l.cursor], nil
+	return f.Entities.Load(ctx, entityType, shown[l.cursor].ID) // the search fetched only labels
 }
 
 func (f *Form) find(ctx context.Context, entityType string, allowed []string, text string) ([]*definitions.Entity, error) {
-	query := source.Query{Search: text, Limit: searchLimit}
+	query := source.Query{Search: text, NeedsID: true, Fields: []string{}, Limit: searchLimit}
 	if allowed == nil {
 		return f.Entities.Find(ctx, entityType, query)
 	}

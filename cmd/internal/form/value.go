@@ -36,6 +36,8 @@ func (f *Form) ask(ctx context.Context, title string, v *definitions.Value, curr
 		}
 		return members, f.askMembers(ctx, q, "Done", members, func() (*definitions.Value, error) { return v, nil })
 	case v.Secret:
+	case v.ForeignKey != "":
+		return f.askReference(ctx, q, v)
 	case v.Choices != nil:
 		return f.askChoice(ctx, q, v.Choices, start)
 	case v.Type == definitions.TypeBoolean:

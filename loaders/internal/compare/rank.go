@@ -22,8 +22,8 @@ const (
 	rankNegative
 	rankZero
 	rankPositive
+	rankText // below instants, as is a zero date among date-times
 	rankInstant
-	rankText
 	rankList
 	rankMap
 )

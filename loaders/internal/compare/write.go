@@ -8,19 +8,24 @@ import (
 )
 
 // FieldsToSet returns what a write sets on an entity that holds these values now, or a *source.Stale if they are not
-// the ones that it expects.
-func FieldsToSet(write source.Write, stored map[string]any) (map[string]any, error) {
+// the ones that it expects. It leaves out a value that the field already reads as, since reading may have lost detail.
+func FieldsToSet(write source.Write, stored map[string]any) (fields map[string]any, err error) {
 	var changed []string
 	for _, field := range slices.Sorted(maps.Keys(write.Expected)) {
 		if !source.Equal(stored[field], write.Expected[field]) {
 			changed = append(changed, field)
 		}
 	}
-	switch {
-	case changed != nil:
+	if changed != nil {
 		return nil, &source.Stale{Fields: changed}
-	case write.Patch != nil:
-		return write.Patch(stored)
 	}
-	return write.Fields, nil
+	fields = maps.Clone(write.Fields)
+	if write.Patch != nil {
+		fields, err = write.Patch(stored)
+	}
+	maps.DeleteFunc(fields, func(name string, value any) bool {
+		current, exists := stored[name]
+		return exists && source.Equal(value, current)
+	})
+	return fields, err
 }

@@ -1,19 +1,16 @@
 package database
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
-	"math"
 	"strings"
-
-	"toolctl/definitions"
-	"toolctl/loaders/source"
 )
 
-// Never is the condition that no row meets.
-const Never = "1 = 0"
+// The conditions that no row meets, and that every row does.
+const (
+	Never  = "1 = 0"
+	Always = "1 = 1"
+)
 
 // Builder gathers the values of one SQL statement and writes its parts. Some databases match values to placeholders
 // by position, so make the parts in the order in which they stand, and use each once.
@@ -38,6 +35,9 @@ func (b *Builder) Bind(values ...any) string {
 	return strings.Join(placeholders, ", ")
 }
 
+// Bound returns how many values have been bound so far.
+func (b *Builder) Bound() int { return len(b.values) }
+
 // Query runs text with the values bound so far, and returns every row.
 func (b *Builder) Query(ctx context.Context, text string) ([][]any, error) {
 	return b.Conn.Query(ctx, text, b.values...)
@@ -51,43 +51,13 @@ func (b *Builder) Exec(ctx context.Context, text string) (sql.Result, error) {
 // RowLock ends a SELECT whose rows must not change until the transaction ends.
 func (c *Conn) RowLock() string { return c.pool.traits.RowLock }
 
-// Search returns the conditions for a query's Search and IDPrefix. The ID is a text expression; label may be nil.
-func (b *Builder) Search(query source.Query, id string, label Operand) []string {
-	var conditions []string
-	if query.Search != "" {
-		shown := id
-		if label != nil {
-			shown = "COALESCE(" + label.Text() + ", " + id + ")"
-		}
-		conditions = append(conditions, "("+b.Contains(b, shown, query.Search)+" OR "+b.TextEquals(b, id, query.Search)+")")
-	}
-	if query.IDPrefix != "" {
-		conditions = append(conditions, b.HasPrefix(b, id, query.IDPrefix))
-	}
-	return conditions
-}
-
-// Page returns the clauses that sort by a field of some type, unless that is nil, then by the ID's sort key, and
-// cut out the page. Run the statement with ScanEntities.
-func (b *Builder) Page(query source.Query, id string, field Operand, as definitions.Type) string {
-	direction, nulls := " ASC", " NULLS FIRST"
-	if query.Descending {
-		direction, nulls = " DESC", " NULLS LAST"
-	}
-	if !b.Conn.pool.traits.NullsLast {
-		nulls = ""
-	}
-	order := id + direction // an ID is never null, and this is the order of its index
-	if field != nil && field.SortKey() == "" {
-		b.sortInMemory(query.SortField, as)
-	} else if field != nil {
-		order = field.SortKey() + direction + nulls + ", " + order
-	}
-	if b.inMemory.needed() {
-		return " ORDER BY " + order
-	}
-	return fmt.Sprintf(" ORDER BY %s LIMIT %d OFFSET %d", order, cmp.Or(int64(query.Limit), math.MaxInt64), query.Offset)
-}
-
 // DoubleQuote quotes a name as standard SQL does.
 func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// FoundAt is the condition that a search for text, which yields a position from 1, has found it.
+func FoundAt(position string, atStart bool) string {
+	if atStart {
+		return position + " = 1"
+	}
+	return position + " > 0"
+}

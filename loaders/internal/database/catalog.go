@@ -43,29 +43,57 @@ func (c *Conn) readTable(ctx context.Context, name string) (*schema.Table, error
 	if table != nil || err != nil {
 		return table, err
 	}
-	names, err := c.Catalog().TableNames(ctx, c)
+	tables, err := c.Catalog().TableNames(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 && names[i] != name {
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		names[i] = table.Qualified()
+	}
+	if slices.Contains(names, name) {
+		return nil, Unavailable("'%s' in %s has no columns that can be read. If it is a view, check what it selects from.", name, c.pool.dialect.Title())
+	}
+	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
 		return c.readTable(ctx, names[i])
 	}
-	return nil, Unavailable("There is no table or view '%s' in %s. %s", name, c.pool.dialect.Title(), definitions.Suggest(name, names))
+	where := c.pool.dialect.Title()
+	if !c.pool.traits.Embedded {
+		where += ", or none that its user may see"
+	}
+	return nil, Unavailable("There is no table or view '%s' in %s. %s", name, where, definitions.Suggest(name, names))
 }
 
 // QuoteTable returns a table's name as a statement needs it.
-func QuoteTable(syntax Syntax, table *schema.Table) string {
+func QuoteTable(syntax Syntax, table schema.TableName) string {
 	if table.Schema == "" {
 		return syntax.Quote(table.Name)
 	}
 	return syntax.Quote(table.Schema) + "." + syntax.Quote(table.Name)
 }
 
+// TableNames reads rows of a schema and a name, for Catalog.TableNames.
+func TableNames(ctx context.Context, c *Conn, query string) (names []schema.TableName, err error) {
+	rows, err := c.QueryTexts(ctx, query)
+	for _, row := range rows {
+		names = append(names, schema.TableName{Schema: row[0], Name: row[1]})
+	}
+	return names, err
+}
+
 // InsertReturning is Catalog.Insert for a database that has RETURNING.
-func InsertReturning(ctx context.Context, b *Builder, text string, key Codec, given string) (string, error) {
-	rows, err := b.Query(ctx, text+" RETURNING "+key.Selected())
+func InsertReturning(ctx context.Context, b *Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
+	codecs, selected := make([]Codec, len(key)), make([]string, len(key))
+	for i, column := range key {
+		codecs[i] = b.Conn.Catalog().Codec(table, column)
+		selected[i] = codecs[i].Selected()
+	}
+	rows, err := b.Query(ctx, text+" RETURNING "+strings.Join(selected, ", "))
 	if len(rows) == 0 {
 		return given, err
 	}
-	return definitions.AsText(key.Decode(rows[0][0])), nil
+	for i, codec := range codecs {
+		rows[0][i] = codec.Decode(rows[0][i])
+	}
+	return rows[0], nil
 }

@@ -34,7 +34,7 @@ type Conn struct {
 	tables   map[string]*schema.Table // those whose version has been checked
 
 	inToolStatement bool // the tool's author wants the database's own words
-	needsReset      bool // a tool's statement may have changed the session
+	needsReset      bool // a tool's statement may have changed the session, and Traits.Reset has not run
 	discard         bool // it must not go back to the pool
 }
 
@@ -165,12 +165,7 @@ func (c *Conn) release(ctx context.Context) {
 	for _, statement := range c.prepared {
 		_ = statement.Close()
 	}
-	if c.needsReset && !c.discard {
-		ctx, stop := WithGracePeriod(ctx)
-		defer stop()
-		c.discard = !c.pool.dialect.Reset(ctx, c)
-	}
-	if c.discard || c.InTransaction {
+	if c.discard || c.needsReset || c.InTransaction {
 		_ = c.SQL.Raw(func(any) error { return driver.ErrBadConn })
 	}
 	_ = c.SQL.Close()

@@ -16,9 +16,11 @@ const maxConnections = 8
 
 // Config says where a database is.
 type Config struct {
-	Title    string  // what messages call it, such as "the store"
-	Setting  string  // the setting that holds Location
-	Location string  // may hold ${VAR}
+	Title    string // what messages call it, such as "the store"
+	Setting  string // the setting that holds Location
+	Location string // may hold ${VAR}
+	Username string // with Password, in place of those in Location; likewise
+	Password string
 	Root     string  // where a relative path starts
 	Format   *Format // nil for a database that is not toolctl's own
 }
@@ -56,6 +58,14 @@ func (db *DB) IsEmbedded() bool {
 	}
 	dialect, err := db.newDialect(db.config)
 	return err == nil && dialect.Traits().Embedded
+}
+
+// Check connects, and reads enough to show that the database can be used.
+func (db *DB) Check(ctx context.Context) error {
+	return db.Read(ctx, func(c *Conn) error {
+		_, err := c.Catalog().TableNames(ctx, c)
+		return err
+	})
 }
 
 // Close ends the connections. A later use connects again.

@@ -23,8 +23,15 @@ type Traits struct {
 
 	Begin, Commit string
 	Isolation     string // ends Begin for toolctl's own writes, which must read a locked row afresh
-	RowLock       string // ends a SELECT whose rows must not change until the transaction ends
-	NullsLast     bool   // by default, null sorts above every value
+	// Setup follows Begin. Where there is one, reads take a transaction too: a pooler may give each transaction
+	// another connection, so that is the only scope that a setting can have.
+	Setup string
+	// Reset undoes what a tool's statement may have set on the connection. It goes with the end of the transaction,
+	// for the same reason. Where there is none, the connection is closed.
+	Reset string
+
+	RowLock   string // ends a SELECT whose rows must not change until the transaction ends
+	NullsLast bool   // by default, null sorts above every value
 }
 
 // Connector connects to the database and words its errors.
@@ -55,19 +62,23 @@ type Syntax interface {
 	// TextEquals, HasPrefix and Contains are conditions on a text expression. Only Contains ignores case.
 	TextEquals(b *Builder, text, value string) string
 	HasPrefix(b *Builder, text, prefix string) string
-	Contains(b *Builder, text, part string) string
+	Contains(b *Builder, text, part string, atStart bool) string
+	// Concat joins text expressions, and is null if any is.
+	Concat(texts ...string) string
 }
 
 // Catalog works with tables that toolctl did not make.
 type Catalog interface {
-	TableNames(ctx context.Context, c *Conn) ([]string, error)
+	// TableNames lists the tables and views. A name has its schema only if it is not found without.
+	TableNames(ctx context.Context, c *Conn) ([]schema.TableName, error)
 	// Table returns nil if there is no table or view of that name.
 	Table(ctx context.Context, c *Conn, name string) (*schema.Table, error)
 	// TableVersion is a cheaper way to get the Version that Table would now return.
 	TableVersion(ctx context.Context, c *Conn, table *schema.Table) (string, error)
 	Codec(table *schema.Table, column *schema.Column) Codec
-	// Insert runs an INSERT and returns the new row's ID. If the database does not say, that is the one given, if any.
-	Insert(ctx context.Context, b *Builder, text string, table *schema.Table, key *schema.Column, given string) (id string, err error)
+	// Insert runs an INSERT and returns the values of the new row's key. Where the database does not say, they are
+	// those given, which may be null. It may change that slice.
+	Insert(ctx context.Context, b *Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error)
 }
 
 // Executor runs the statements of tools.
@@ -76,8 +87,8 @@ type Executor interface {
 	Execute(ctx context.Context, c *Conn, statement source.Statement, result *Result) error
 	// ReadOnly calls execute such that it cannot write, whether or not the connection is in a transaction.
 	ReadOnly(ctx context.Context, c *Conn, execute func() error) error
-	// Reset undoes all that a statement may have set on the connection, and reports whether it could.
-	Reset(ctx context.Context, c *Conn) bool
+	// Parse has the database check a statement, and runs nothing. Its parameters have types, and are null.
+	Parse(ctx context.Context, c *Conn, statement source.Statement) error
 }
 
 // StoreDialect is what a Dialect adds if its database can hold a Format.
@@ -110,8 +121,12 @@ type Codec interface {
 type Operand interface {
 	// Equals is the condition that it equals a JSON value, or is a list that holds it.
 	Equals(b *Builder, value any) string
+	// Compare is the condition that it sorts below or above a value that is not null.
+	Compare(b *Builder, operator source.Operator, value any) string
+	// Contains is the condition of compare.HasText.
+	Contains(b *Builder, part string, atStart bool) string
 	// Text is its value as definitions.AsText formats it, or null.
 	Text() string
-	// SortKey orders by value. It is empty where only toolctl can, in memory.
+	// SortKey orders by value. It is empty where only toolctl can compare values, in memory, which rules out the conditions too.
 	SortKey() string
 }

@@ -36,14 +36,17 @@ const (
 	WrongType
 	TooLong
 	OutOfRange
+	Charset
 )
 
 // Violation is a write that the database refused.
 type Violation struct {
-	Rule    Rule
-	Columns []string // as column or table.column, where the database names them
-	Index   string   // as index or table.index, where it names that instead
-	Detail  string   // a check's name or condition, or a trigger's message
+	Rule      Rule
+	Columns   []string // as column or table.column, where the database names them
+	Index     string   // as index or table.index, where it names that instead
+	Parameter int      // the bound value at fault, counting from 1, where it names that
+	Referrer  string   // for a foreign key that still refers to the row, its table
+	Detail    string   // a check's name or condition, or a trigger's message
 }
 
 func (v *Violation) Error() string { return "The database refused the change." }

@@ -46,6 +46,15 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 	return count, err
 }
 
+// Parse has the database check a tool's statement without running it.
+func (db *DB) Parse(ctx context.Context, statement source.Statement) error {
+	return db.Read(ctx, func(c *Conn) error {
+		c.inToolStatement, c.needsReset = true, true // SQLite applies some pragmas as it parses them
+		defer func() { c.inToolStatement = false }()
+		return c.pool.dialect.Parse(ctx, c, statement)
+	})
+}
+
 // Decoder turns what a driver gives for one column into a JSON value.
 type Decoder func(stored any) any
 

@@ -46,6 +46,12 @@ func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
 		return err
 	}
 	defer c.release(ctx)
+	if traits := c.pool.traits; traits.Setup != "" {
+		defer func() { c.discard = c.discard || c.endWith(ctx, "ROLLBACK") != nil }()
+		if err := c.Exec(ctx, traits.Begin+traits.Setup); err != nil {
+			return err
+		}
+	}
 	return read(c)
 }
 
@@ -142,8 +148,8 @@ func (c *Conn) begin(ctx context.Context, setIsolation bool) error {
 	if setIsolation {
 		statement += c.pool.traits.Isolation
 	}
-	err := c.Exec(ctx, statement)
-	c.InTransaction = err == nil
+	err := c.Exec(ctx, statement+c.pool.traits.Setup)
+	c.InTransaction, c.discard = err == nil, c.discard || err != nil // Setup may have failed within it
 	return err
 }
 
@@ -152,7 +158,7 @@ func (c *Conn) end(ctx context.Context, err error) error {
 	if err == nil && c.InTransaction {
 		committed := c.Committed
 		c.Committed = true // so that a success counts, even after a request to cancel
-		err = c.CleanUp(ctx, c.pool.traits.Commit)
+		err = c.endWith(ctx, c.pool.traits.Commit)
 		if err != nil && c.discard {
 			return &source.OutcomeUnknown{Cause: err}
 		}
@@ -167,7 +173,7 @@ func (c *Conn) end(ctx context.Context, err error) error {
 
 // rollBack reports whether its statement worked, and adds to cause what may have been kept all the same.
 func (c *Conn) rollBack(ctx context.Context, statement string, cause error) (worked bool, err error) {
-	if c.InTransaction && c.CleanUp(ctx, statement) != nil {
+	if c.InTransaction && c.endWith(ctx, statement) != nil {
 		c.Lost, c.discard = true, true // closing the connection rolls back
 	}
 	ctx, stop := WithGracePeriod(ctx)
@@ -187,6 +193,24 @@ func (c *Conn) rollBack(ctx context.Context, statement string, cause error) (wor
 		cause = &source.NotRolledBack{Cause: cause}
 	}
 	return !c.Lost, cause
+}
+
+// endWith runs a COMMIT or ROLLBACK, and resets the session if that is due. The reset comes before a commit, so
+// that an error always means that there was none.
+func (c *Conn) endWith(ctx context.Context, statement string) error {
+	switch reset := c.pool.traits.Reset; {
+	case !c.needsReset || reset == "":
+		return c.CleanUp(ctx, statement)
+	case statement == "ROLLBACK":
+		statement += "; " + reset
+	case statement == c.pool.traits.Commit:
+		statement = reset + "; " + statement
+	default: // to a savepoint
+		return c.CleanUp(ctx, statement)
+	}
+	err := c.CleanUp(ctx, statement)
+	c.needsReset = err != nil
+	return err
 }
 
 // CleanUp runs a statement even if ctx has ended.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -17,8 +18,13 @@ import (
 // Where a call names the fields of a query.
 const (
 	filterPlace = "filter."
+	wherePlace  = "where."
 	sortPlace   = "sort_field"
 )
+
+func (repo *repository) Count(ctx context.Context, q source.Query) (int, error) {
+	return compare.CountByScan(ctx, repo, q) // JSON:API gives no count
+}
 
 // Scan merges the bundles, each sorted by the site. It counts the offset itself, because the site's offsets
 // include rows that the user may not see.
@@ -94,8 +100,8 @@ func (e *endpoint) checkNames(q source.Query) error {
 			violations = append(violations, validation.Violate(place, noSuchField)...)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(q.Filter)) {
-		check(filterPlace+name, name)
+	for _, t := range fieldTests(q) {
+		check(t.place, t.Field)
 	}
 	if q.SortField != "" {
 		check(sortPlace, q.SortField)

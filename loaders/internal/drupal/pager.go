@@ -2,7 +2,6 @@ package drupal
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -10,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -26,8 +27,9 @@ type pager struct {
 	*endpoint
 	bundle string
 	shape  shape
-	query  source.Query // less the fields that the bundle lacks
-	lacks  []string     // where in the call those fields were named
+	query  source.Query // without a sort field that the bundle lacks
+	tests  []fieldTest  // the query's, less those of fields that it lacks
+	lacks  []string     // where in the call such fields were named
 
 	queue     []resource
 	next      url.Values // nil after the last page
@@ -43,12 +45,13 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 	if err != nil {
 		return nil, err
 	}
-	q.Filter = maps.Clone(q.Filter)
-	p := &pager{endpoint: e, bundle: bundle, shape: s, query: q, links: map[string]bool{}, seen: map[string]bool{}}
-	canMatch := true
+	p := &pager{endpoint: e, bundle: bundle, shape: s, query: q, tests: fieldTests(q), links: map[string]bool{}, seen: map[string]bool{}}
+	canMatch := !slices.ContainsFunc(p.tests, func(t fieldTest) bool { return t.Operator == source.In && len(items(t.Value)) == 0 })
 	// Even a bundle that cannot match is asked about the other fields, since a name is a mistake only if all lack it.
-	for canMatch || len(p.query.Filter) > 0 || p.query.SortField != "" {
-		p.next = e.parameters(p.query, s)
+	for canMatch || len(p.tests) > 0 || p.query.SortField != "" {
+		if p.next, err = p.parameters(ctx); err != nil {
+			return nil, err
+		}
 		a, err := p.request(ctx, needed)
 		if err != nil {
 			return nil, err
@@ -59,7 +62,7 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 			}
 			break
 		}
-		place, name, lacked := p.fieldAtFault(a.detail())
+		place, lacked := p.fieldAtFault(a.detail())
 		switch {
 		case place == "":
 			return nil, p.take(a)
@@ -68,8 +71,10 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 		case place == sortPlace:
 			p.query.SortField = ""
 		default:
-			canMatch = canMatch && p.query.Filter[name] == nil
-			delete(p.query.Filter, name)
+			p.tests = slices.DeleteFunc(p.tests, func(t fieldTest) bool {
+				canMatch = canMatch && (t.place != place || compare.Predicate(t.Condition, definitions.TypeAny)(nil))
+				return t.place == place
+			})
 		}
 		p.lacks = append(p.lacks, place)
 	}
@@ -78,21 +83,21 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 }
 
 // fieldAtFault returns which part of the query a 400 is about, and whether the field does not exist.
-func (p *pager) fieldAtFault(detail string) (place, name string, lacked bool) {
+func (p *pager) fieldAtFault(detail string) (place string, lacked bool) {
 	match := regexp.MustCompile("given in the path `([^`]*)`").FindStringSubmatch(detail)
 	if match == nil {
-		return "", "", false
+		return "", false
 	}
 	lacked = strings.Contains(detail, "The field `") && strings.Contains(detail, "does not exist")
-	for _, name := range slices.Sorted(maps.Keys(p.query.Filter)) {
-		if strings.HasPrefix(match[1]+".", name+".") {
-			return filterPlace + name, name, lacked
+	for _, t := range p.tests {
+		if strings.HasPrefix(match[1]+".", t.Field+".") {
+			return t.place, lacked
 		}
 	}
 	if name := p.query.SortField; name != "" && strings.HasPrefix(match[1]+".", name+".") {
-		return sortPlace, name, lacked
+		return sortPlace, lacked
 	}
-	return "", "", false
+	return "", false
 }
 
 func (p *pager) request(ctx context.Context, needed int) (*answer, error) {
@@ -114,7 +119,7 @@ func (p *pager) take(a *answer) error {
 	for _, r := range a.Data {
 		if !p.seen[r.ID] {
 			p.seen[r.ID], p.idlePages = true, 0
-			if admits(p.query, p.entity(r)) {
+			if p.admits(p.entity(r)) {
 				p.queue = append(p.queue, r)
 			}
 		}

@@ -1,12 +1,11 @@
 package drupal
 
 import (
-	"maps"
+	"context"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -18,21 +17,25 @@ const targetID = ".meta." + internalPrefix + "target_id"
 type condition struct {
 	path, operator string
 	values         []string
-	alternative    bool // one of a group in which any may hold
+	group          string // names those of which any may hold
 }
 
-// parameters writes a query for one bundle.
-func (e *endpoint) parameters(q source.Query, s shape) url.Values {
-	key := keyAmong(e.resource, s)
+// parameters writes the query for the pager's bundle.
+func (p *pager) parameters(ctx context.Context) (url.Values, error) {
+	q, s, key := p.query, p.shape, keyAmong(p.resource, p.shape)
 	var conditions []condition
-	for _, name := range slices.Sorted(maps.Keys(q.Filter)) {
-		conditions = append(conditions, equals(name, s[name], q.Filter[name])...)
+	for i, t := range p.tests {
+		written, err := p.conditions(ctx, t, "any"+strconv.Itoa(i))
+		if err != nil {
+			return nil, err
+		}
+		conditions = append(conditions, written...)
 	}
 	if q.IDPrefix != "" {
 		conditions = append(conditions, condition{path: key, operator: "STARTS_WITH", values: []string{q.IDPrefix}})
 	}
 	if q.Search != "" {
-		conditions = append(conditions, e.searches(q.Search, s)...)
+		conditions = append(conditions, p.searches(q.Search, s)...)
 	}
 	parameters := url.Values{}
 	for i, c := range conditions {
@@ -53,22 +56,22 @@ func (e *endpoint) parameters(q source.Query, s shape) url.Values {
 	if len(order) > 0 {
 		parameters.Set("sort", direction+strings.Join(order, ","+direction))
 	}
-	return parameters
+	return parameters, nil
 }
 
 func (c condition) addTo(parameters url.Values, prefix string) {
 	parameters.Set(prefix+"[path]", c.path)
 	parameters.Set(prefix+"[operator]", c.operator)
 	for i, value := range c.values {
-		if c.operator == "IN" {
+		if c.operator == "IN" || c.operator == "NOT IN" {
 			parameters.Set(prefix+"[value]["+strconv.Itoa(i)+"]", value)
 		} else {
 			parameters.Set(prefix+"[value]", value)
 		}
 	}
-	if c.alternative {
-		parameters.Set(prefix+"[memberOf]", "any")
-		parameters.Set("filter[any][group][conjunction]", "OR")
+	if c.group != "" {
+		parameters.Set(prefix+"[memberOf]", c.group)
+		parameters.Set("filter["+c.group+"][group][conjunction]", "OR")
 	}
 }
 
@@ -82,54 +85,6 @@ func sortPath(name string, s shape) string {
 	return name
 }
 
-// equals returns the conditions under which a field holds a value, written as Drupal's database keeps it.
-func equals(path string, k kind, value any) []condition {
-	if id := targetUUID(value); id != "" {
-		k, value = reference, id
-	}
-	switch value := value.(type) {
-	case []any: // the site can only look for an item; admits compares the rest
-		if len(value) == 0 {
-			return equals(path, k, nil)
-		}
-		return equals(path, k, value[0])
-	case map[string]any:
-		var conditions []condition
-		for _, property := range slices.Sorted(maps.Keys(value)) {
-			if property != "processed" {
-				conditions = append(conditions, equals(path+"."+property, unknown, value[property])...)
-			}
-		}
-		return conditions
-	}
-
-	written := definitions.AsText(value)
-	switch {
-	case k == formatted:
-		path += ".value"
-	case k == reference && (value == nil || isUUID(written)):
-		path += ".id"
-	case k == reference:
-		path += targetID
-	}
-	c := condition{path: path, operator: "=", values: []string{written}}
-	moment, err := time.Parse(time.RFC3339, strings.ToUpper(written))
-	seconds := strconv.FormatInt(moment.Unix(), 10)
-	switch isMoment := err == nil && moment.Nanosecond() == 0; {
-	case value == nil:
-		c.operator, c.values = "IS NULL", nil
-	case value == true:
-		c.values = []string{"1"}
-	case value == false:
-		c.values = []string{"0"}
-	case isMoment && k == timestamp:
-		c.values = []string{seconds}
-	case isMoment && k != text && k != formatted:
-		c.operator, c.values = "IN", []string{moment.UTC().Format("2006-01-02T15:04:05"), seconds, written}
-	}
-	return []condition{c}
-}
-
 // searches returns no conditions when the site has no label to look in, which leaves the search to admits.
 func (e *endpoint) searches(search string, s shape) []condition {
 	names := e.labelFields()
@@ -139,34 +94,44 @@ func (e *endpoint) searches(search string, s shape) []condition {
 	if i < 0 {
 		return nil
 	}
-	conditions := []condition{{sortPath(names[i], s), "CONTAINS", []string{search}, true}}
+	conditions := []condition{{sortPath(names[i], s), "CONTAINS", []string{search}, "any"}}
 	if isUUID(search) {
-		return append(conditions, condition{"id", "=", []string{search}, true})
+		return append(conditions, condition{"id", "=", []string{search}, "any"})
 	}
 	if e.couldBeID(s, search) {
-		return append(conditions, condition{keyAmong(e.resource, s), "=", []string{search}, true})
+		return append(conditions, condition{keyAmong(e.resource, s), "=", []string{search}, "any"})
 	}
 	return conditions
 }
 
 // admits makes the tests that the site's filters make loosely, or cannot make.
-func admits(q source.Query, entity *definitions.Entity) bool {
-	for name, want := range q.Filter {
-		have, shown := entity.Fields[name]
-		haveText, _ := have.(string)
-		switch want := want.(type) {
-		case string:
-			if haveText != want && strings.EqualFold(haveText, want) && kindOf(have) == text {
-				return false
-			}
-		case []any:
-			if shown && !slices.EqualFunc(items(have), want, sameItem) {
-				return false
-			}
+func (p *pager) admits(entity *definitions.Entity) bool {
+	for _, t := range p.tests {
+		have, shown := entity.Fields[t.Field]
+		mayBe := func(want any) bool { return mayEqual(have, want) }
+		is := func(item any) bool { return sameItem(item, t.Value) }
+		switch {
+		case !shown:
+		case t.Operator == source.Equals && !mayBe(t.Value),
+			t.Operator == source.In && !slices.ContainsFunc(items(t.Value), mayBe),
+			t.Operator == source.NotEquals && slices.ContainsFunc(items(have), is): // the site asks only that one item differs
+			return false
 		}
 	}
+	q := p.query
 	return strings.HasPrefix(entity.ID, q.IDPrefix) &&
 		(q.Search == entity.ID || q.Search == entity.UUID || strings.Contains(strings.ToLower(entity.Label), strings.ToLower(q.Search)))
+}
+
+func mayEqual(have, want any) bool {
+	switch want := want.(type) {
+	case string:
+		haveText, _ := have.(string)
+		return haveText == want || !strings.EqualFold(haveText, want) || kindOf(have) != text
+	case []any:
+		return slices.EqualFunc(items(have), want, sameItem)
+	}
+	return true
 }
 
 func sameItem(have, want any) bool {

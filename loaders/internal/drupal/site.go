@@ -55,6 +55,15 @@ func NewSite(settings definitions.Source) *Site {
 // Close ends the site's connections.
 func (s *Site) Close() { s.http.CloseIdleConnections() }
 
+// Check asks the site for its index.
+func (s *Site) Check(ctx context.Context) error {
+	c, err := s.client()
+	if err == nil {
+		_, err = s.collections(ctx, c)
+	}
+	return err
+}
+
 // Repository returns the repository of a type. It opens nothing.
 func (s *Site) Repository(t *definitions.EntityType) source.Repository {
 	return &repository{site: s, entityType: t}

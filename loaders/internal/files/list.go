@@ -42,9 +42,13 @@ func (r *repository) Scan(ctx context.Context, query source.Query, each func(*de
 	}, each)
 }
 
+func (r *repository) Count(ctx context.Context, query source.Query) (int, error) {
+	return compare.CountByScan(ctx, r, query)
+}
+
 func matches(entity *definitions.Entity, query source.Query) bool {
-	for field, want := range query.Filter {
-		if !compare.Matches(entity.Fields[field], definitions.TypeAny, compare.Rank(want, definitions.TypeAny)) {
+	for _, c := range query.Conditions() {
+		if !compare.Predicate(c, definitions.TypeAny)(entity.Fields[c.Field]) {
 			return false
 		}
 	}

@@ -28,3 +28,6 @@ func statements(prefix string) []string {
 		`CREATE INDEX ` + prefix + `handles_by_expiry ON ` + prefix + `handles (expires)`,
 	}
 }
+
+// Tables returns the names of the Format's tables, without any prefix.
+func Tables() []string { return []string{"entities", "counters", "handles"} }

@@ -21,6 +21,7 @@ type snapshot struct {
 	Label    string         `json:"label"`
 	Fields   map[string]any `json:"fields"`
 	Replaced map[string]any `json:"replaced"`
+	Order    []string       `json:"order,omitempty"`
 }
 
 // KeepHandles makes each handle hold its entity for an account, and clears away those that have expired.
@@ -29,7 +30,7 @@ func KeepHandles(ctx context.Context, db *database.DB, uid int, held map[string]
 	return db.CreateAndWrite(ctx, func(conn *database.Conn) error {
 		for _, handle := range slices.Sorted(maps.Keys(held)) {
 			e, b := held[handle], conn.Builder()
-			text := definitions.JSON(snapshot{e.Type, e.Bundle, e.ID, e.UUID, e.Label, e.Fields, e.Replaced})
+			text := definitions.JSON(snapshot{e.Type, e.Bundle, e.ID, e.UUID, e.Label, e.Fields, e.Replaced, e.FieldOrder})
 			_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("handles")+" AS old (handle, uid, expires, entity)"+
 				" VALUES ("+b.Bind(handle, int64(uid), now.Add(life).UnixMilli(), text)+")"+
 				" ON CONFLICT (handle) DO UPDATE SET expires = excluded.expires, entity = excluded.entity WHERE old.uid = excluded.uid")
@@ -62,6 +63,6 @@ func LoadHandle(ctx context.Context, db *database.DB, uid int, handle string) (*
 	}
 	return &definitions.Entity{
 		Type: held.Type, Bundle: held.Bundle, ID: held.ID, UUID: held.UUID, Label: held.Label,
-		Fields: held.Fields, Replaced: held.Replaced, Handle: handle,
+		Fields: held.Fields, FieldOrder: held.Order, Replaced: held.Replaced, Handle: handle,
 	}, nil
 }

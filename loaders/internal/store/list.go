@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"toolctl/definitions"
@@ -12,36 +10,56 @@ import (
 )
 
 func (r *repository) Scan(ctx context.Context, query source.Query, each func(*definitions.Entity) error) error {
-	err := r.db.Read(ctx, func(conn *database.Conn) error {
-		b := conn.Builder()
-		return b.ScanEntities(ctx, r.selection(b, query), query, func(row []any) (*definitions.Entity, error) {
-			stored, err := r.decode(row)
-			return r.entity(stored), err
-		}, each)
+	return r.readUnlessBlank(ctx, func(b *database.Builder) error {
+		var sortField *database.Field
+		if query.SortField != "" {
+			sortField = new(r.field(b, query.Bundle, query.SortField))
+		}
+		return b.ScanEntities(ctx, r.selection(b, query), b.Page(query, sortField, "id"), query, each)
 	})
+}
+
+func (r *repository) Count(ctx context.Context, query source.Query) (count int, err error) {
+	err = r.readUnlessBlank(ctx, func(b *database.Builder) (err error) {
+		count, err = b.Count(ctx, r.selection(b, query))
+		return err
+	})
+	return count, err
+}
+
+func (r *repository) readUnlessBlank(ctx context.Context, read func(*database.Builder) error) error {
+	err := r.db.Read(ctx, func(conn *database.Conn) error { return read(conn.Builder()) })
 	if err == database.ErrNotCreated {
 		return nil
 	}
 	return err
 }
 
-func (r *repository) selection(b *database.Builder, query source.Query) string {
+func (r *repository) selection(b *database.Builder, query source.Query) database.Selection {
 	conditions := []string{"type = " + b.Bind(r.entityType.ID)}
 	if query.Bundle != "" {
 		conditions = append(conditions, "bundle = "+b.Bind(query.Bundle))
 	}
-	for _, name := range slices.Sorted(maps.Keys(query.Filter)) {
-		conditions = append(conditions, r.operand(b, query.Bundle, name).Equals(b, query.Filter[name]))
+	for _, c := range query.Conditions() {
+		conditions = append(conditions, b.Condition(r.field(b, query.Bundle, c.Field), c))
 	}
-	var label, sortField database.Operand
+	var label database.Operand
 	if r.entityType.LabelField != "" {
 		label = r.operand(b, query.Bundle, r.entityType.LabelField)
 	}
-	if query.SortField != "" {
-		sortField = r.operand(b, query.Bundle, query.SortField)
-	}
 	conditions = append(conditions, b.Search(query, "CAST(id AS TEXT)", label)...)
-	return selectRecords(b) + strings.Join(conditions, " AND ") + b.Page(query, "id", sortField, r.declared(query.Bundle).AsMap().Member(query.SortField).Leaf().Type)
+	return database.Selection{
+		Columns: recordColumns,
+		From:    b.StoreTable("entities") + " WHERE " + strings.Join(conditions, " AND "),
+		Decode: func(row []any) (*definitions.Entity, error) {
+			stored, err := r.decode(row)
+			return r.entity(stored), err
+		},
+	}
+}
+
+func (r *repository) field(b *database.Builder, bundleID, name string) database.Field {
+	return database.Field{Operand: r.operand(b, bundleID, name), Name: name, As: r.declared(bundleID).AsMap().Member(name).Leaf().Type}
 }
 
 // operand is a field as it is shown: null for an entity whose bundle does not declare it, whatever is stored.

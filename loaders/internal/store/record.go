@@ -7,13 +7,10 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
 
-func selectRecords(b *database.Builder) string {
-	return "SELECT id, bundle, uuid, fields FROM " + b.StoreTable("entities") + " WHERE "
-}
+const recordColumns = "id, bundle, uuid, fields"
 
 // record is an entity as it is stored, with any fields that are no longer declared.
 type record struct {
@@ -37,12 +34,13 @@ func (r *repository) decode(row []any) (record, error) {
 
 func (r *repository) entity(stored record) *definitions.Entity {
 	id := strconv.FormatInt(stored.id, 10)
-	fields := map[string]any{}
-	for _, field := range r.declared(stored.bundle) {
+	fields, declared := map[string]any{}, r.declared(stored.bundle)
+	for _, field := range declared {
 		fields[field.Name] = stored.fields[field.Name]
 	}
 	return &definitions.Entity{
-		Type: r.entityType.ID, Bundle: stored.bundle, ID: id, UUID: stored.uuid, Label: r.entityType.LabelOf(id, fields), Fields: fields,
+		Type: r.entityType.ID, Bundle: stored.bundle, ID: id, UUID: stored.uuid, Label: r.entityType.LabelOf(id, fields),
+		Fields: fields, FieldOrder: declared.Names(),
 	}
 }
 

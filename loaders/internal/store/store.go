@@ -105,7 +105,7 @@ func (r *repository) find(ctx context.Context, conn *database.Conn, id, lock str
 		return record{}, source.ErrNotFound
 	}
 	b := conn.Builder()
-	rows, err := b.Query(ctx, selectRecords(b)+r.hasID(b, number)+lock)
+	rows, err := b.Query(ctx, "SELECT "+recordColumns+" FROM "+b.StoreTable("entities")+" WHERE "+r.hasID(b, number)+lock)
 	if len(rows) == 0 {
 		return record{}, cmp.Or[error](err, source.ErrNotFound)
 	}

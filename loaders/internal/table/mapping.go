@@ -15,13 +15,14 @@ import (
 
 // mapping is an entity type laid over its table.
 type mapping struct {
-	entityType  *definitions.EntityType
-	table       *schema.Table
-	shown       []*column
-	key         *column
-	fields      source.Fields
-	quoted      string // the table's name in a statement
-	selectWhere string // selects the columns shown, up to its conditions
+	entityType *definitions.EntityType
+	table      *schema.Table
+	quoted     string // the table's name in a statement
+	shown      []*column
+	names      []string // of the columns shown
+	rowID      *column  // nil where the database keeps none
+	key        key      // empty where the rows have no IDs
+	fields     source.Fields
 }
 
 type column struct {
@@ -30,41 +31,72 @@ type column struct {
 }
 
 func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.Conn) (*mapping, error) {
-	m := &mapping{entityType: t, table: table, quoted: database.QuoteTable(conn.Builder(), table)}
-	var all, selected []string
+	m := &mapping{entityType: t, table: table, quoted: database.QuoteTable(conn.Builder(), table.TableName)}
 	for _, c := range table.Columns {
-		all = append(all, c.Name)
 		if !slices.Contains(t.Hidden, c.Name) {
-			codec := conn.Catalog().Codec(table, c)
-			m.shown, selected = append(m.shown, &column{c, codec}), append(selected, codec.Selected())
+			m.shown, m.names = append(m.shown, &column{c, conn.Catalog().Codec(table, c)}), append(m.names, c.Name)
 		}
 	}
-	m.selectWhere = "SELECT " + strings.Join(selected, ", ") + " FROM " + m.quoted + " WHERE "
-	m.describeFields()
-
-	var mistakes definitions.Errors
+	if table.RowID != nil {
+		m.rowID = &column{table.RowID, conn.Catalog().Codec(table, table.RowID)}
+	}
+	mistakes := m.chooseKey()
 	for _, name := range t.Hidden {
-		if !slices.Contains(all, name) {
+		if table.Column(name) == nil {
 			mistakes = append(mistakes, m.mistake("hidden", "%s", m.noColumn(name)))
+		}
+	}
+	for _, name := range t.Lookup {
+		if m.column(name) == nil {
+			mistakes = append(mistakes, m.mistake("lookup", "%s", m.noColumn(name)))
 		}
 	}
 	if t.LabelField != "" && m.column(t.LabelField) == nil {
 		mistakes = append(mistakes, m.mistake("label_field", "%s", m.noColumn(t.LabelField)))
 	}
-	if mistake := m.chooseKey(table.PrimaryKey); mistake != nil {
-		return nil, append(mistakes, mistake).Err()
-	}
-	m.fields.Key, m.fields.Values.Get(m.key.Name).Optional = m.key.Name, false
+	m.describeFields()
 	return m, mistakes.Err()
 }
 
+// chooseKey leaves a table whose primary key is hidden without a key, as its IDs would show that.
+func (m *mapping) chooseKey() (mistakes definitions.Errors) {
+	named := m.entityType.IDFields
+	if m.entityType.IDField != "" {
+		named = []string{m.entityType.IDField}
+	}
+	if len(named) == 0 && !slices.ContainsFunc(m.table.PrimaryKey, func(name string) bool { return m.column(name) == nil }) {
+		named = m.table.PrimaryKey
+	}
+	for _, name := range named {
+		switch c := m.column(name); {
+		case c != nil:
+			m.key = append(m.key, c)
+		case m.rowID != nil && m.rowID.Name == name:
+			m.key = append(m.key, m.rowID)
+		default:
+			mistakes = append(mistakes, m.mistake("id_field", "%s", m.noColumn(name)))
+		}
+	}
+	return mistakes
+}
+
 func (m *mapping) describeFields() {
+	m.fields = source.Fields{NoKey: len(m.key) == 0, Table: m.table.Qualified(), ForeignKeys: map[string]source.Column{}}
+	if len(m.key) > 1 {
+		m.fields.CompositeKey = m.key.names()
+	} else if len(m.key) == 1 && m.key[0] != m.rowID {
+		m.fields.Key = m.key[0].Name
+	}
 	for _, c := range m.shown {
 		field := &definitions.Value{
-			Name: c.Name, Type: c.Type, Label: definitions.DefaultLabel(c.Name), Optional: c.Nullable, Omissible: c.HasDefault || c.Generated,
+			Name: c.Name, Type: c.Type, Label: definitions.DefaultLabel(c.Name),
+			Optional: c.Nullable && !slices.Contains(m.key, c), Omissible: c.HasDefault || c.Generated,
 		}
 		if c.MaxLength > 0 {
 			field.Length.Max = json.Number(strconv.Itoa(c.MaxLength))
+		}
+		for _, choice := range c.Choices {
+			field.Choices = append(field.Choices, choice)
 		}
 		if c.Binary {
 			field.Description = "Binary data, as base64."
@@ -74,25 +106,11 @@ func (m *mapping) describeFields() {
 		}
 		m.fields.Values = append(m.fields.Values, field)
 	}
-}
-
-func (m *mapping) chooseKey(primary []string) *definitions.Error {
-	const advice = "Set id_field to a column whose values are unique."
-	switch named := m.entityType.IDField; {
-	case named != "":
-		if m.key = m.column(named); m.key == nil {
-			return m.mistake("id_field", "%s", m.noColumn(named))
-		}
-	case len(primary) == 0:
-		return m.mistake("table", "'%s' has no primary key. %s", m.table.Name, advice)
-	case len(primary) > 1:
-		return m.mistake("table", "The primary key of '%s' has %d columns, and an ID is one. %s", m.table.Name, len(primary), advice)
-	default:
-		if m.key = m.column(primary[0]); m.key == nil {
-			return m.mistake("hidden", "The primary key of '%s' is hidden, so it cannot be the ID. %s", m.table.Name, advice)
+	for _, foreign := range m.table.ForeignKeys {
+		if len(foreign.Columns) == 1 && m.column(foreign.Columns[0]) != nil {
+			m.fields.ForeignKeys[foreign.Columns[0]] = source.Column{Table: foreign.Target.Qualified(), Name: foreign.TargetColumns[0]}
 		}
 	}
-	return nil
 }
 
 // mistake stands at the source where the file leaves the key out.
@@ -101,24 +119,45 @@ func (m *mapping) mistake(key, format string, args ...any) *definitions.Error {
 }
 
 func (m *mapping) noColumn(name string) string {
-	return "'" + m.table.Name + "' has no column '" + name + "'. " + definitions.Suggest(name, m.fields.Values.Names())
+	return "'" + m.table.Name + "' has no column '" + name + "'. " + definitions.Suggest(name, m.names)
 }
 
 // column returns nil for a column that is missing or hidden.
 func (m *mapping) column(name string) *column {
-	for _, column := range m.shown {
-		if column.Name == name {
-			return column
-		}
+	if i := slices.Index(m.names, name); i >= 0 {
+		return m.shown[i]
 	}
 	return nil
 }
 
-func (m *mapping) entity(row []any) *definitions.Entity {
-	fields := make(map[string]any, len(row))
-	for i, column := range m.shown {
-		fields[column.Name] = column.Decode(row[i])
+// selection reads the entities that meet some conditions. Unless wanted is nil, it fetches only those fields, the
+// key and the label.
+func (m *mapping) selection(wanted, conditions []string) database.Selection {
+	columns := slices.DeleteFunc(slices.Clone(m.shown), func(c *column) bool {
+		return wanted != nil && !slices.Contains(wanted, c.Name) && c.Name != m.entityType.LabelField && !slices.Contains(m.key, c)
+	})
+	if slices.Contains(m.key, m.rowID) {
+		columns = append(columns, m.rowID)
 	}
-	t, id := m.entityType, definitions.AsText(fields[m.key.Name])
-	return &definitions.Entity{Type: t.ID, Bundle: t.ID, ID: id, Label: t.LabelOf(id, fields), Fields: fields}
+	selected := make([]string, len(columns))
+	for i, c := range columns {
+		selected[i] = c.Selected()
+	}
+	return database.Selection{
+		Columns: cmp.Or(strings.Join(selected, ", "), "1"),
+		From:    m.quoted + " WHERE " + cmp.Or(strings.Join(conditions, " AND "), database.Always),
+		Decode:  func(row []any) (*definitions.Entity, error) { return m.entity(columns, row), nil },
+	}
+}
+
+func (m *mapping) entity(columns []*column, row []any) *definitions.Entity {
+	fields := make(map[string]any, len(row))
+	for i, c := range columns {
+		fields[c.Name] = c.Decode(row[i])
+	}
+	t, id := m.entityType, formatID(m.key.values(fields))
+	if m.rowID != nil {
+		delete(fields, m.rowID.Name)
+	}
+	return &definitions.Entity{Type: t.ID, Bundle: t.ID, ID: id, Label: t.LabelOf(id, fields), Fields: fields, FieldOrder: m.names}
 }

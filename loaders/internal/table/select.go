@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,49 +12,105 @@ import (
 )
 
 func (m *mapping) scan(ctx context.Context, conn *database.Conn, query source.Query, each func(*definitions.Entity) error) error {
-	if query.Bundle != "" && query.Bundle != m.entityType.ID {
-		return nil
-	}
 	b := conn.Builder()
-	conditions := []string{b.Quote(m.key.Name) + " IS NOT NULL"} // a row that has no key has no ID, so it is no entity
-	for _, name := range slices.Sorted(maps.Keys(query.Filter)) {
-		column := m.column(name)
-		if column == nil {
-			return database.Reject(name, m.noColumn(name))
+	conditions, err := m.conditions(b, query)
+	if err != nil {
+		return err
+	}
+	var sortField *database.Field
+	if query.SortField != "" {
+		if sortField, err = m.field(query.SortField); err != nil {
+			return err
 		}
-		conditions = append(conditions, column.Equals(b, query.Filter[name]))
 	}
-	var label, sortField database.Operand
-	if column := m.column(m.entityType.LabelField); column != nil {
-		label = column
+	page := b.Page(query, sortField, m.tieBreakers()...)
+	wanted := query.Fields
+	if wanted != nil {
+		wanted = append(slices.Clip(wanted), b.FieldsInMemory()...)
 	}
-	sortType := definitions.TypeAny
-	if column := m.column(query.SortField); column != nil {
-		sortField, sortType = column, column.Type
-	} else if query.SortField != "" {
-		return database.Reject(query.SortField, m.noColumn(query.SortField))
+	return b.ScanEntities(ctx, m.selection(wanted, conditions), page, query, each)
+}
+
+func (m *mapping) count(ctx context.Context, conn *database.Conn, query source.Query) (int, error) {
+	b := conn.Builder()
+	conditions, err := m.conditions(b, query)
+	if err != nil {
+		return 0, err
 	}
-	conditions = append(conditions, b.Search(query, m.key.Text(), label)...)
-	text := m.selectWhere + strings.Join(conditions, " AND ") + b.Page(query, cmp.Or(m.key.SortKey(), m.key.Text()), sortField, sortType)
-	return b.ScanEntities(ctx, text, query, func(row []any) (*definitions.Entity, error) { return m.entity(row), nil }, each)
+	return b.Count(ctx, m.selection(b.FieldsInMemory(), conditions))
+}
+
+func (m *mapping) conditions(b *database.Builder, query source.Query) (conditions []string, err error) {
+	if query.Bundle != "" && query.Bundle != m.entityType.ID {
+		conditions = append(conditions, database.Never)
+	}
+	if query.NeedsID {
+		if len(m.key) == 0 {
+			return nil, source.ErrNoKey
+		}
+		for _, c := range m.key {
+			conditions = append(conditions, b.Quote(c.Name)+" IS NOT NULL")
+		}
+	}
+	for _, c := range query.Conditions() {
+		field, err := m.field(c.Field)
+		if err != nil {
+			return nil, err
+		}
+		conditions = append(conditions, b.Condition(*field, c))
+	}
+	var label database.Operand
+	if c := m.column(m.entityType.LabelField); c != nil {
+		label = c
+	}
+	return append(conditions, b.Search(query, m.key.text(b), label)...), nil
+}
+
+func (m *mapping) field(name string) (*database.Field, error) {
+	c := m.column(name)
+	if c == nil {
+		return nil, database.Reject(name, m.noColumn(name))
+	}
+	return &database.Field{Operand: c, Name: name, As: c.Type, NotNull: !c.Nullable}, nil
+}
+
+// tieBreakers put the rows in a fixed order, so that pages never overlap. Without a key, that takes every column.
+func (m *mapping) tieBreakers() (sortKeys []string) {
+	columns := m.key
+	if len(columns) == 0 && m.rowID != nil {
+		columns = key{m.rowID}
+	} else if len(columns) == 0 {
+		columns = slices.DeleteFunc(slices.Clone(m.shown), func(c *column) bool { return c.Binary || c.SortKey() == "" })
+	}
+	for _, c := range columns {
+		sortKeys = append(sortKeys, cmp.Or(c.SortKey(), c.Text()))
+	}
+	return sortKeys
 }
 
 // find refuses an ID that several rows have, so that no write reaches more than one.
 func (m *mapping) find(ctx context.Context, conn *database.Conn, id, lock string) (*definitions.Entity, error) {
-	switch rows, err := m.rowsWithID(ctx, conn, id, lock); {
+	if len(m.key) == 0 {
+		return nil, source.ErrNoKey
+	}
+	b := conn.Builder()
+	switch found, err := m.firstTwo(ctx, b, m.key.matchID(b, id), lock); {
 	case err != nil:
 		return nil, err
-	case len(rows) == 0:
+	case len(found) == 0:
 		return nil, source.ErrNotFound
-	case len(rows) > 1:
-		return nil, m.mistake("id_field", "Several rows of '%s' have the %s '%s'. Set id_field to a column whose values are unique.",
-			m.table.Name, m.key.Name, id)
+	case len(found) > 1:
+		return nil, m.mistake("id_field", "Several rows of '%s' have the %s '%s'. Set id_field to a column whose values are unique, or to a list of columns.",
+			m.table.Name, strings.Join(m.key.names(), " and "), id)
 	default:
-		return m.entity(rows[0]), nil
+		return found[0], nil
 	}
 }
 
-func (m *mapping) rowsWithID(ctx context.Context, conn *database.Conn, id, lock string) ([][]any, error) {
-	b := conn.Builder()
-	return b.Query(ctx, m.selectWhere+m.key.MatchID(b, id)+" LIMIT 2"+lock)
+func (m *mapping) firstTwo(ctx context.Context, b *database.Builder, condition, lock string) (found []*definitions.Entity, err error) {
+	err = b.ScanEntities(ctx, m.selection(nil, []string{condition}), " LIMIT 2"+lock, source.Query{}, func(entity *definitions.Entity) error {
+		found = append(found, entity)
+		return nil
+	})
+	return found, err
 }

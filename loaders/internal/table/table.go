@@ -45,12 +45,19 @@ func (r *repository) Scan(ctx context.Context, query source.Query, each func(*de
 	return r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error { return m.scan(ctx, conn, query, each) }))
 }
 
+func (r *repository) Count(ctx context.Context, query source.Query) (count int, err error) {
+	err = r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) (err error) {
+		count, err = m.count(ctx, conn, query)
+		return err
+	}))
+	return count, err
+}
+
 func (r *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
 	if !r.entityType.Writable {
 		return nil, nil, database.Unavailable("The type %s is read-only.", r.entityType.ID)
 	}
 	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) (err error) {
-		conn.ExplainViolation = func(v *database.Violation) error { return m.explain(v, write.Action) }
 		before, after, err = m.write(ctx, conn, write)
 		return err
 	}))

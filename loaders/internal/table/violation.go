@@ -1,6 +1,8 @@
 package table
 
 import (
+	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,39 +11,56 @@ import (
 	"toolctl/loaders/source"
 )
 
-// explain turns a constraint that a write broke into a *source.Rejected, which never names a hidden column.
-func (m *mapping) explain(v *database.Violation, action source.Action) error {
-	qualifier := m.table.Name + "."
-	named := slices.Concat(v.Columns, m.table.UniqueIndexes[strings.TrimPrefix(v.Index, qualifier)])
-	fields := slices.DeleteFunc(m.fields.Values.Names(), func(name string) bool {
-		return !slices.Contains(named, name) && !slices.Contains(named, qualifier+name)
-	})
+// explain turns a constraint that the write broke into a *source.Rejected, which never names a hidden column.
+func (w *rowWrite) explain(ctx context.Context, v *database.Violation) error {
+	if v.Rule == database.ForeignKey {
+		return w.explainForeignKey(ctx, v)
+	}
 	detail := ""
 	mentioned := func(name string) bool { return strings.Contains(compare.Fold(v.Detail), compare.Fold(name)) }
-	if v.Detail != "" && !slices.ContainsFunc(m.entityType.Hidden, mentioned) {
+	if v.Detail != "" && !slices.ContainsFunc(w.entityType.Hidden, mentioned) {
 		detail = " (" + v.Detail + ")"
 	}
-	field := ""
-	if len(fields) == 1 && action != source.Delete {
-		field = fields[0]
+	if w.action == source.Delete {
+		return database.Reject("", "The database refused to delete the row"+detail+". Check the rules that it sets for this table.")
 	}
-	return database.Reject(field, describe(v.Rule, fields, detail, action == source.Delete))
+	fields := w.blame(v)
+	return rejectFields(fields, describe(v.Rule, fields, detail))
 }
 
-func describe(rule database.Rule, fields []string, detail string, deleting bool) string {
+// rejectFields puts a message at the field, if there is only one.
+func rejectFields(fields []string, message string) error {
+	if len(fields) == 1 {
+		return database.Reject(fields[0], message)
+	}
+	return database.Reject("", message)
+}
+
+// blame returns the fields that the database names or, failing that, the written ones that it can mean.
+func (w *rowWrite) blame(v *database.Violation) []string {
+	qualifier := w.table.Name + "."
+	named := slices.Concat(v.Columns, w.table.UniqueIndexes[strings.TrimPrefix(v.Index, qualifier)], []string{w.bound[v.Parameter]})
+	fields := w.fieldsWhere(func(name string) bool { return slices.Contains(named, name) || slices.Contains(named, qualifier+name) })
+	if len(fields) > 0 {
+		return fields
+	}
+	return w.fieldsWhere(func(name string) bool {
+		_, written := w.values[name]
+		if v.Rule == database.Check { // by its condition, or a name such as orders_total_check
+			return written && regexp.MustCompile(`(?i)(^|[^\pL\d])`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`($|[^\pL\d])`).MatchString(v.Detail)
+		}
+		return written && len(w.values) == 1 && slices.Contains([]database.Rule{database.WrongType, database.TooLong, database.OutOfRange}, v.Rule)
+	})
+}
+
+func (m *mapping) fieldsWhere(holds func(name string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(m.names), func(name string) bool { return !holds(name) })
+}
+
+func describe(rule database.Rule, fields []string, detail string) string {
 	switch {
-	case rule == database.ForeignKey && deleting:
-		return "Other rows still refer to this one. Delete or change those first."
-	case rule == database.ForeignKey:
-		return "The change would leave a reference to a row that does not exist. Refer to an existing row, or create it first."
-	case deleting:
-		return "The database refused to delete the row" + detail + ". Check the rules that it sets for this table."
-	case rule == database.Unique && len(fields) == 1:
-		return "Another row already has this value. Choose a different one."
-	case rule == database.Unique && len(fields) > 1:
-		return "Another row already has the same " + strings.Join(fields, " and ") + ". Change one of them."
 	case rule == database.Unique:
-		return "Another row already has a value that must be unique. Choose different values."
+		return describeDuplicate(fields)
 	case rule == database.NotNull && len(fields) == 1:
 		return "The database requires a value. Give one."
 	case rule == database.NotNull:
@@ -52,8 +71,20 @@ func describe(rule database.Rule, fields []string, detail string, deleting bool)
 		return "The value is longer than its column allows. Give a shorter one."
 	case rule == database.OutOfRange:
 		return "The value is outside the range of its column. Give one within it."
+	case rule == database.Charset:
+		return "The text has a character that its column's character set lacks. Take it out, or convert the column to utf8mb4."
 	case rule == database.Check:
 		return "The values fail a check in the database" + detail + ". Give values that pass it."
 	}
 	return "The database refused the change" + detail + ". Check the rules that it sets for this table."
+}
+
+func describeDuplicate(fields []string) string {
+	switch len(fields) {
+	case 0:
+		return "Another row already has a value that must be unique. Choose different values."
+	case 1:
+		return "Another row already has this value. Choose a different one."
+	}
+	return "Another row already has the same " + strings.Join(fields, " and ") + ". Change one of them."
 }

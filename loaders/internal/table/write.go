@@ -10,43 +10,59 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
+
+// rowWrite is one write under way.
+type rowWrite struct {
+	*mapping
+	conn   *database.Conn
+	action source.Action
+	before *definitions.Entity // nil for a create
+	values map[string]any      // the fields to set
+	bound  map[int]string      // by a parameter's number, the field that it holds
+}
 
 // write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
 // the count is 0 for a view or a routing trigger that did the work.
 func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
+	if len(m.key) == 0 {
+		return nil, nil, source.ErrNoKey
+	}
+	w := &rowWrite{mapping: m, conn: conn, action: write.Action, values: write.Fields, bound: map[int]string{}}
+	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
 	if write.Action == source.Create {
-		after, err = m.insert(ctx, conn, write.Fields)
+		after, err = w.insert(ctx)
 		return nil, after, err
 	}
-	before, err = m.find(ctx, conn, write.ID, conn.RowLock())
+	w.before, err = m.find(ctx, conn, write.ID, conn.RowLock())
 	if err == source.ErrNotFound { // a row-level policy may show a row, yet keep it from being locked
-		before, err = m.find(ctx, conn, write.ID, "")
+		w.before, err = m.find(ctx, conn, write.ID, "")
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	fields, err := compare.FieldsToSet(write, before.Fields)
-	if err != nil {
+	if w.values, err = compare.FieldsToSet(write, w.before.Fields); err != nil {
 		return nil, nil, err
 	}
 	if write.Action == source.Delete {
-		return before, nil, m.delete(ctx, conn, write.ID)
+		return w.before, nil, w.delete(ctx)
 	}
-	after, err = m.update(ctx, conn, before, fields)
-	return before, after, err
+	after, err = w.update(ctx)
+	return w.before, after, err
 }
 
-func (m *mapping) insert(ctx context.Context, conn *database.Conn, fields map[string]any) (*definitions.Entity, error) {
-	given := definitions.AsText(fields[m.key.Name])
-	if given != "" { // or a row that was there before could pass for one that the database skipped
-		if rows, err := m.rowsWithID(ctx, conn, given, ""); err != nil || len(rows) > 0 {
-			return nil, cmp.Or(err, m.duplicateID())
+func (w *rowWrite) insert(ctx context.Context) (*definitions.Entity, error) {
+	given := w.key.values(w.values)
+	if formatID(given) != "" { // or a row that was there before could pass for one that the database skipped
+		b := w.conn.Builder()
+		if found, err := w.firstTwo(ctx, b, w.key.matchValues(b, given), ""); err != nil || len(found) > 0 {
+			return nil, cmp.Or(err, w.duplicateID())
 		}
 	}
-	b := conn.Builder()
-	names, values, err := m.assignments(ctx, b, fields)
+	b := w.conn.Builder()
+	names, values, err := w.assignments(ctx, b)
 	if err != nil {
 		return nil, err
 	}
@@ -54,88 +70,105 @@ func (m *mapping) insert(ctx context.Context, conn *database.Conn, fields map[st
 	if len(names) > 0 {
 		row = " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(values, ", ") + ")"
 	}
-	id, err := conn.Catalog().Insert(ctx, b, "INSERT INTO "+m.quoted+row, m.table, m.key.Column, given)
-	switch {
-	case err != nil:
-		return nil, err
-	case id == "" && m.key.HasDefault:
-		return nil, database.Reject("", "The database skipped the row, or did not report its ID. Check the table's triggers, or give "+m.key.Name+".")
-	case id == "":
-		return nil, database.Reject(m.key.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
+	keyColumns := make([]*schema.Column, len(w.key))
+	for i, c := range w.key {
+		keyColumns[i] = c.Column
 	}
-	return m.readBack(ctx, conn, id)
+	stored, err := w.conn.Catalog().Insert(ctx, b, "INSERT INTO "+w.quoted+row, w.table, keyColumns, given)
+	if err != nil {
+		return nil, err
+	}
+	if formatID(stored) == "" {
+		return nil, missingID(w.key[max(slices.Index(stored, nil), 0)])
+	}
+	b = w.conn.Builder()
+	return w.readBack(ctx, b, w.key.matchValues(b, stored))
 }
 
-func (m *mapping) update(ctx context.Context, conn *database.Conn, before *definitions.Entity, fields map[string]any) (*definitions.Entity, error) {
-	if key, given := fields[m.key.Name]; given && definitions.AsText(key) != before.ID {
-		return nil, database.Reject(m.key.Name, "This field is the ID, which cannot be changed. Leave it out.")
+func missingID(c *column) error {
+	if c.HasDefault {
+		return database.Reject("", "The database skipped the row, or did not report its ID. Check the table's triggers, or give "+c.Name+".")
 	}
-	fields = maps.Clone(fields)
-	delete(fields, m.key.Name)
-	b := conn.Builder()
-	names, values, err := m.assignments(ctx, b, fields)
+	return database.Reject(c.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
+}
+
+func (w *rowWrite) update(ctx context.Context) (*definitions.Entity, error) {
+	for _, c := range w.key {
+		if value, given := w.values[c.Name]; given && definitions.AsText(value) != definitions.AsText(w.before.Fields[c.Name]) {
+			return nil, database.Reject(c.Name, "This field is the ID, which cannot be changed. Leave it out.")
+		}
+		delete(w.values, c.Name)
+	}
+	b := w.conn.Builder()
+	names, values, err := w.assignments(ctx, b)
 	if err != nil || len(names) == 0 {
-		return before, err
+		return w.before, err
 	}
 	for i := range names {
 		names[i] += " = " + values[i]
 	}
-	result, err := b.Exec(ctx, "UPDATE "+m.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+m.key.MatchID(b, before.ID))
+	result, err := b.Exec(ctx, "UPDATE "+w.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+w.key.matchID(b, w.before.ID))
 	if err != nil {
 		return nil, err
 	}
-	after, err := m.readBack(ctx, conn, before.ID)
+	b = w.conn.Builder()
+	after, err := w.readBack(ctx, b, w.key.matchID(b, w.before.ID))
 	count, _ := result.RowsAffected()
-	if err == nil && m.wasSkipped(fields, before, after, count > 0) {
-		return nil, database.Skipped(source.Update, m.table.Name)
+	if err == nil && w.wasSkipped(w.values, w.before, after, count > 0) {
+		return nil, database.Skipped(source.Update, w.table.Name)
 	}
 	return after, err
 }
 
-func (m *mapping) delete(ctx context.Context, conn *database.Conn, id string) error {
-	b := conn.Builder()
-	if _, err := b.Exec(ctx, "DELETE FROM "+m.quoted+" WHERE "+m.key.MatchID(b, id)); err != nil {
+func (w *rowWrite) delete(ctx context.Context) error {
+	b := w.conn.Builder()
+	if _, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.key.matchID(b, w.before.ID)); err != nil {
 		return err
 	}
-	rows, err := m.rowsWithID(ctx, conn, id, "")
-	if len(rows) > 0 {
-		return database.Skipped(source.Delete, m.table.Name)
+	b = w.conn.Builder()
+	found, err := w.firstTwo(ctx, b, w.key.matchID(b, w.before.ID), "")
+	if len(found) > 0 {
+		return database.Skipped(source.Delete, w.table.Name)
 	}
 	return err
 }
 
 // readBack returns what defaults and triggers made of a row that has just been written.
-func (m *mapping) readBack(ctx context.Context, conn *database.Conn, id string) (*definitions.Entity, error) {
-	switch rows, err := m.rowsWithID(ctx, conn, id, ""); {
+func (w *rowWrite) readBack(ctx context.Context, b *database.Builder, condition string) (*definitions.Entity, error) {
+	switch found, err := w.firstTwo(ctx, b, condition, ""); {
 	case err != nil:
 		return nil, err
-	case len(rows) == 0:
-		return nil, database.Reject("", "With these values the row is not found in '"+m.table.Name+"' by its ID: "+
+	case len(found) == 0:
+		return nil, database.Reject("", "With these values the row is not found in '"+w.table.Name+"' by its ID: "+
 			"a trigger skipped it, or a view or policy leaves it out. Give values that keep it there.")
-	case len(rows) > 1:
-		return nil, m.duplicateID()
+	case len(found) > 1:
+		return nil, w.duplicateID()
 	default:
-		return m.entity(rows[0]), nil
+		return found[0], nil
 	}
 }
 
-func (m *mapping) duplicateID() error {
-	return database.Reject(m.key.Name, "Another row already has this ID. Choose a different one.")
+func (w *rowWrite) duplicateID() error {
+	if len(w.key) > 1 {
+		return database.Reject("", describeDuplicate(w.key.names()))
+	}
+	return database.Reject(w.key[0].Name, "Another row already has this ID. Choose a different one.")
 }
 
 // assignments returns quoted column names, and the expression to store in each.
-func (m *mapping) assignments(ctx context.Context, b *database.Builder, fields map[string]any) (names, values []string, err error) {
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		column := m.column(name)
+func (w *rowWrite) assignments(ctx context.Context, b *database.Builder) (names, values []string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(w.values)) {
+		c := w.column(name)
 		switch {
-		case column == nil:
-			return nil, nil, database.Reject(name, m.noColumn(name))
-		case fields[name] == nil && (column == m.key || column.Generated):
+		case c == nil:
+			return nil, nil, database.Reject(name, w.noColumn(name))
+		case w.values[name] == nil && (c.Generated || slices.Contains(w.key, c)):
 			continue
-		case column.Generated:
+		case c.Generated:
 			return nil, nil, database.Reject(name, "The database computes this field. Leave it out.")
 		}
-		value, err := column.Encode(ctx, b, fields[name])
+		w.bound[b.Bound()+1] = name
+		value, err := c.Encode(ctx, b, w.values[name])
 		if err != nil {
 			return nil, nil, err
 		}

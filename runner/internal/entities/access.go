@@ -1,14 +1,12 @@
 package entities
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/loaders/source"
 	"toolctl/runner/internal/account"
 	"toolctl/validation"
 )
@@ -98,22 +96,6 @@ func (a Access) suggestType(id string) string {
 		return "Declare one in the project's entities folder."
 	}
 	return "This account may view none."
-}
-
-// Load returns the entity that has this ID.
-func (t *Type) Load(ctx context.Context, path, id string) (*definitions.Entity, error) {
-	entity, err := t.Repository.Load(ctx, id)
-	if errors.Is(err, source.ErrNotFound) {
-		return nil, t.NotFound(path, id)
-	}
-	return entity, err
-}
-
-// NotFound returns the violation for an ID that matches nothing.
-func (t *Type) NotFound(path, id string) error {
-	violations := validation.Violate(path, "No %s has the ID %s.", t.ID, validation.Brief(id))
-	violations[0].Cause = source.ErrNotFound
-	return violations
 }
 
 // CheckKind returns a violation unless the entity has a type and bundle that the definition allows.

@@ -106,6 +106,12 @@ func (f *Form) CheckName(path, name string) error {
 	return validation.Violate(path, "There is no field %s. %s", validation.Brief(name), definitions.Suggest(name, f.Values.Names()))
 }
 
+// IsUnchanged reports whether a value is what a field already reads as, which may be nothing that its type allows.
+func (f *Form) IsUnchanged(name string, value any, current map[string]any) bool {
+	held, has := current[name]
+	return has && (source.Equal(value, held) || source.Equal(validation.Coerce(f.Definition.Member(name), value), held))
+}
+
 // CheckWrite returns a violation for each value that would change what only the source may. Current is what the
 // entity holds, and nil for a new one. A value that changes nothing there is taken out of values.
 func (f *Form) CheckWrite(values, current map[string]any, locate func(field string) string) error {
@@ -114,7 +120,7 @@ func (f *Form) CheckWrite(values, current map[string]any, locate func(field stri
 		value, given := values[name]
 		generated := slices.Contains(f.Generated, name)
 		switch {
-		case !given, !generated && (name != f.Key || current == nil):
+		case !given, !generated && (!f.IsKey(name) || current == nil):
 		case source.Equal(value, current[name]):
 			delete(values, name)
 		case generated:

@@ -51,11 +51,15 @@ type Plan struct {
 // Reply is what a handler hands back, before its outputs are checked.
 type Reply struct {
 	Outputs map[string]any
+	Columns Columns
 	Changes []entities.Change
 	Steps   map[string]any // the outputs of each step by its name, for the manifest's message
 	Message string         // used if the manifest has none
 	Stdout  *string        // what the tool printed, if that was captured and is no output
 }
+
+// Columns gives, by an output's name, the order in which to show the members of that map, or of each map in that list.
+type Columns map[string][]string
 
 // BadOutput returns the failure of a tool whose outputs are not what it declares.
 func BadOutput(format string, args ...any) *handler.Failure {

@@ -1,4 +1,4 @@
-// Package lint checks every definition of a project. It runs nothing and opens no network connection.
+// Package lint checks every definition of a project. It runs nothing, and opens a network connection only if asked to.
 package lint
 
 import (
@@ -10,18 +10,26 @@ import (
 	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/query"
 	"toolctl/validation"
 )
 
 type linter struct {
 	*catalog.Catalog
 	admin            entities.Access
+	connect          bool
+	usable           map[string]bool // by the name of each source that has been tried
+	timedOut         bool
 	errors, warnings definitions.Errors
 }
 
 // Run returns what it finds, in no particular order.
-func Run(ctx context.Context, tools *catalog.Catalog) (errors, warnings definitions.Errors) {
-	l := linter{Catalog: tools, admin: entities.Access{Registry: tools.Registry, Account: &account.Account{UID: account.Admin}, Offline: true}}
+func Run(ctx context.Context, tools *catalog.Catalog, connect bool) (errors, warnings definitions.Errors) {
+	l := linter{
+		Catalog: tools, connect: connect, usable: map[string]bool{},
+		admin: entities.Access{Registry: tools.Registry, Account: &account.Account{UID: account.Admin}, Offline: true},
+	}
+	l.openSources(ctx)
 	typeIDs := l.Files.EntityTypeIDs()
 	for _, file := range l.Files.EntityTypeFiles() {
 		if slices.Contains(typeIDs, file.ID) {
@@ -55,11 +63,11 @@ func (l *linter) warn(at definitions.Position, format string, args ...any) {
 	l.warnings = append(l.warnings, at.Errorf(format, args...))
 }
 
-// checkEntityType also holds a type to its table or files, where those are local.
+// checkEntityType also holds a type to its files, or to a source that is open.
 func (l *linter) checkEntityType(ctx context.Context, id string) {
 	t, err := l.Registry.Type(id)
-	if err == nil && t.Table != "" && l.Registry.IsLocal(t) {
-		_, err = t.Repository.Fields(ctx, "")
+	if err == nil && t.Source != "" {
+		l.checkAgainstSource(ctx, t)
 	}
 	l.errors = append(l.errors, definitions.Mistakes(err)...)
 	if err != nil || !t.IsConfig() || t.Hidden == nil {
@@ -103,6 +111,9 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 	}
 	if t.Program != nil {
 		l.checkArguments(t.Program)
+	}
+	if t.Query != nil && l.connect {
+		l.ask(ctx, t.Query.Source, t.Query.At, func(ctx context.Context) error { return query.Parse(ctx, l.Registry.Sources, t.Tool) })
 	}
 	if t.Steps != nil {
 		for _, step := range t.Steps.Calls {

@@ -15,6 +15,12 @@ import (
 // checkStep validates a step's literal inputs. What only the project's entity types rule out is a warning, since
 // their sources may change before it runs.
 func (l *linter) checkStep(ctx context.Context, step definitions.Step, called *catalog.Tool) {
+	timeout := fileTimeout
+	if l.timedOut { // or each step would wait for the same lock
+		timeout = 0
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	narrowed, _ := called.Narrow(ctx, l.admin, steps.KnownInputs(step, nil))
 	for name, expression := range step.With.Members {
 		if mistakes := checkLiterals(validation.Path{name}, expression, called.Inputs.Get(name), true); mistakes != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
@@ -38,8 +39,29 @@ func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 		}
 		outputs := map[string]any{query.Rows: rows.List(), query.Affected: json.Number(strconv.FormatInt(count, 10))}
 		delete(outputs, "")
-		return job.Reply{Outputs: outputs}, err
+		return job.Reply{Outputs: outputs, Columns: job.Columns{query.Rows: rows.Columns()}}, err
 	}}, nil
+}
+
+// Parse has the database check a tool's statement, and runs nothing.
+func Parse(ctx context.Context, sources *loaders.Sources, tool *definitions.Tool) error {
+	kind, err := sources.Kind(tool.Query.Source)
+	if err != nil {
+		return err
+	}
+	parts, names, err := tool.Query.Split(kind)
+	if err != nil {
+		return err
+	}
+	statement := source.Statement{Parts: parts}
+	for i, name := range names {
+		declared := declaration(tool, strings.Split(name, "."))
+		if _, inList := definitions.InList(parts[i], parts[i+1], kind); inList && declared.Items != nil {
+			declared = declared.Items
+		}
+		statement.Parameters = append(statement.Parameters, parameter(nil, declared))
+	}
+	return sources.Parse(ctx, tool.Query.Source, statement)
 }
 
 // bind gives a list that stands alone in IN (...) a parameter for each item.
@@ -84,12 +106,17 @@ func lookUp(call *job.Call, path []string) (value any, declared *definitions.Val
 	}
 	scope := placeholders.Scope{"inputs": call.Inputs}
 	placeholder := &definitions.Placeholder{Path: append([]string{"inputs"}, path...)}
-	declared = call.Tool.Inputs.AsMap()
+	declared = declaration(call.Tool, path)
+	value = validation.ReplaceEntities(declared, scope.Value(placeholder), func(e *definitions.Entity) any { return definitions.NullIfEmpty(e.ID) })
+	return value, declared, scope.CheckFields(definitions.Template{{Placeholder: placeholder}})
+}
+
+func declaration(tool *definitions.Tool, path []string) *definitions.Value {
+	declared := tool.Inputs.AsMap()
 	for _, part := range path {
 		declared = declared.Member(part)
 	}
-	value = validation.ReplaceEntities(declared, scope.Value(placeholder), func(e *definitions.Entity) any { return definitions.NullIfEmpty(e.ID) })
-	return value, declared, scope.CheckFields(definitions.Template{{Placeholder: placeholder}})
+	return declared
 }
 
 func parameter(value any, declared *definitions.Value) source.Parameter {

@@ -36,9 +36,9 @@ func reread(arguments []validation.Argument, name string, definition *definition
 	return inputs[name], err
 }
 
-// rereadFields returns a map of field values, each pair in it read by its field's type.
-func (c *call) rereadFields(name string, form *entities.Form) (map[string]any, error) {
-	value, err := reread(c.Arguments, name, form.Definition)
+// rereadMap returns an input that is a map, each pair in it read by its member's type.
+func (c *call) rereadMap(name string, definition *definitions.Value) (map[string]any, error) {
+	value, err := reread(c.Arguments, name, definition)
 	if fields, ok := value.(map[string]any); ok {
 		return fields, err
 	}
@@ -77,7 +77,7 @@ func name(entity *definitions.Entity) string {
 
 func metadata(entity *definitions.Entity) map[string]any {
 	return map[string]any{
-		"id": entity.ID, "type": entity.Type, "bundle": entity.Bundle, "label": entity.Label,
+		"id": definitions.NullIfEmpty(entity.ID), "type": entity.Type, "bundle": entity.Bundle, "label": entity.Label,
 		"uuid": definitions.NullIfEmpty(entity.UUID),
 	}
 }

@@ -50,7 +50,7 @@ func describeFields(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := c.entityType.Repository.Fields(ctx, bundle)
+	fields, err := c.Access.Fields(ctx, c.entityType, bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +59,19 @@ func describeFields(ctx context.Context, c *call) (work, error) {
 	}
 	described := map[string]any{}
 	for _, field := range fields.Values {
-		described[field.Name] = map[string]any{
+		definition := map[string]any{
 			"type": field.TypeName(), "label": field.Label, "required": !field.Optional && !field.Omissible,
 			"value_schema": validation.Unordered(validation.Schema(field, validation.View{})),
 		}
+		if field.ForeignKey != "" {
+			definition["references"] = field.ForeignKey
+		}
+		described[field.Name] = definition
 	}
-	return done(job.Reply{Outputs: map[string]any{"field_definitions": described}, Message: found(len(described), "field", "fields")}), nil
+	return done(job.Reply{
+		Outputs: map[string]any{"field_definitions": described}, Columns: job.Columns{"field_definitions": fields.Values.Names()},
+		Message: found(len(described), "field", "fields"),
+	}), nil
 }
 
 func found(count int, one, many string) string {

@@ -26,8 +26,11 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 	if err != nil {
 		return nil, err
 	}
-	base, baseErr := c.rereadFields("base_fields", form)
-	own, ownErr := c.rereadFields("fields", form)
+	if form.NoKey {
+		return nil, c.entityType.NoKey("entity_type_id")
+	}
+	base, baseErr := c.rereadMap("base_fields", form.Definition)
+	own, ownErr := c.rereadMap("fields", form.Definition)
 	if err := errors.Join(baseErr, ownErr); err != nil {
 		return nil, err
 	}
@@ -46,12 +49,16 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 			f.merged = append(f.merged, field)
 		}
 	}
-	if f.checked, err = f.check(stored); err != nil {
+	if f.checked, err = f.check(stored, f.locate); err != nil {
 		return nil, err
 	}
-	shown := maps.Clone(f.checked) // by a dry run, to an account that may not view the other members
-	for _, field := range f.merged {
-		shown[field] = f.given[field]
+	shown := maps.Clone(f.checked) // by a dry run, to an account that may not view what is stored
+	for field, value := range f.given {
+		if slices.Contains(f.merged, field) {
+			shown[field] = value
+		} else if _, written := shown[field]; !written && stored != nil {
+			shown[field] = stored[field] // which is the value given
+		}
 	}
 	c.Inputs["fields"] = shown
 	delete(c.Inputs, "base_fields")
@@ -69,18 +76,22 @@ func (c *call) givesWhole(input, field string, form *entities.Form) bool {
 	return given
 }
 
-// check returns the values to write to an entity that holds stored.
-func (f *fieldValues) check(stored map[string]any) (values map[string]any, err error) {
+// dependsOnStored reports whether other stored values would make for other values to write.
+func (f *fieldValues) dependsOnStored() bool { return f.merged != nil || len(f.checked) < len(f.given) }
+
+// check returns the values to write to an entity that holds stored. One that changes nothing is not even checked.
+func (f *fieldValues) check(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
 	values = maps.Clone(f.given)
 	for _, field := range f.merged {
-		if values[field], err = setMembers(f.locate(field), stored[field], values[field].(map[string]any)); err != nil {
+		if values[field], err = setMembers(locate(field), stored[field], values[field].(map[string]any)); err != nil {
 			return nil, err
 		}
 	}
-	if values, err = f.form.Check(values, f.locate); err != nil {
+	maps.DeleteFunc(values, func(field string, value any) bool { return f.form.IsUnchanged(field, value, stored) })
+	if values, err = f.form.Check(values, locate); err != nil {
 		return nil, err
 	}
-	return values, f.form.CheckWrite(values, stored, f.locate)
+	return values, f.form.CheckWrite(values, stored, locate)
 }
 
 // setMembers returns a copy of a stored map with these members set, at any depth.

@@ -46,6 +46,10 @@ func (b builtin) narrow(ctx context.Context, access entities.Access, declared de
 			v.Name, v.Optional = input.Name, false
 		case "filter":
 			v.Properties = s.fields
+		case "where":
+			for _, field := range s.fields {
+				v.Properties = append(v.Properties, conditionsOn(field))
+			}
 		case "base_fields":
 			v.Properties = entities.AllOmissible(s.writableFields)
 		case "fields":
@@ -85,10 +89,15 @@ func (b builtin) findSubject(ctx context.Context, access entities.Access, given 
 	} else if !slices.ContainsFunc(s.bundles, func(known definitions.Bundle) bool { return known.ID == bundle }) {
 		bundle = ""
 	}
-	fields, err := t.Repository.Fields(ctx, bundle)
+	fields, err := access.Fields(ctx, t, bundle)
+	for _, field := range fields.Values {
+		if field.ForeignKey != "" {
+			field.Examples = []any{twin.UnknownID}
+		}
+	}
 	s.fields, s.open = entities.AllOmissible(fields.Values), fields.Open
 	for _, field := range fields.Values {
-		if !slices.Contains(fields.Generated, field.Name) && (b.verb == entities.Create || field.Name != fields.Key) {
+		if !slices.Contains(fields.Generated, field.Name) && (b.verb == entities.Create || !fields.IsKey(field.Name)) {
 			s.writableFields = append(s.writableFields, field)
 		}
 	}

@@ -2,7 +2,6 @@ package toolbelt
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,7 +19,7 @@ func loadByID(ctx context.Context, c *call) (work, error) {
 		return nil, err
 	}
 	reply := report("Loaded", "loaded_entity", entity)
-	reply.Outputs["field_values"] = selected(entity, nil)
+	reply.Outputs["field_values"], reply.Columns = selected(entity, nil), job.Columns{"field_values": entity.FieldOrder}
 	return done(reply), nil
 }
 
@@ -34,7 +33,10 @@ func readValues(_ context.Context, c *call) (work, error) {
 				validation.Brief(name), definitions.Suggest(name.(string), slices.Sorted(maps.Keys(entity.Fields)))))
 		}
 	}
-	return done(job.Reply{Outputs: map[string]any{"field_values": selected(entity, names)}, Message: "Read " + name(entity) + "."}), faults.Err()
+	return done(job.Reply{
+		Outputs: map[string]any{"field_values": selected(entity, names)}, Columns: job.Columns{"field_values": entity.FieldOrder},
+		Message: "Read " + name(entity) + ".",
+	}), faults.Err()
 }
 
 // selected returns those of the named fields that the entity has or, with nil, all of its fields.
@@ -58,64 +60,23 @@ func (c *call) startQuery(ctx context.Context) (source.Query, *entities.Form, er
 	return source.Query{Bundle: bundle}, form, err
 }
 
-func list(ctx context.Context, c *call) (work, error) {
-	query, form, err := c.startQuery(ctx)
-	if err != nil {
-		return nil, err
-	}
-	filter, err := c.rereadFields("filter", form)
-	if err != nil {
-		return nil, err
-	}
-	var faults entities.Faults
-	query.Filter, err = form.Check(filter, under("filter"))
-	faults.Add(err)
-	if filter != nil {
-		c.Inputs["filter"] = query.Filter
-	}
-	names, _ := c.Inputs["fields"].([]any)
-	for i, name := range names {
-		faults.Add(form.CheckName("fields."+strconv.Itoa(i), name.(string)))
-	}
-	if field := c.text("sort_field"); field != "" && (field != "id" || form.Values.Get(field) != nil) {
-		query.SortField = field
-		faults.Add(form.CheckName("sort_field", field))
-	}
-	query.Descending, query.Offset = c.text("sort_order") == "DESC", c.count("offset")
-	amount := c.count("amount")
-	if amount > 0 {
-		query.Limit = amount + 1 // one more tells whether there is a next page
-	}
-
-	return func(ctx context.Context) (job.Reply, error) {
-		results, outputs := []any{}, map[string]any{}
-		err := c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
-			row := selected(entity, names)
-			row["_metadata"], results = metadata(entity), append(results, row)
-			return nil
-		})
-		if amount > 0 && len(results) > amount {
-			results, outputs["next_offset"] = results[:amount], json.Number(strconv.Itoa(query.Offset+amount))
-		}
-		outputs["results"] = results
-		return job.Reply{Outputs: outputs, Message: found(len(results), "entity", "entities")}, err
-	}, faults.Err()
-}
-
 func loadByProperty(ctx context.Context, c *call) (work, error) {
 	query, form, err := c.startQuery(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if form.NoKey {
+		return nil, c.entityType.NoKey("entity_type_id")
+	}
 	field := c.text("property_name")
-	value, err := c.fieldValue(form, "property_name", "property_value")
+	value, err := c.fieldValue(form, "property_name", "property_value", nil)
 	if err != nil {
 		return nil, err
 	}
 	if items, isList := value.([]any); isList && len(items) == 1 {
 		value = items[0] // which matches every list that holds it
 	}
-	query.Filter, query.Limit = map[string]any{field: value}, c.count("limit")
+	query.Filter, query.Limit, query.NeedsID = map[string]any{field: value}, c.count("limit"), true
 
 	return func(ctx context.Context) (job.Reply, error) {
 		loaded := []any{}
@@ -127,8 +88,8 @@ func loadByProperty(ctx context.Context, c *call) (work, error) {
 	}, nil
 }
 
-// fieldValue checks one input as the value of the field that another input names.
-func (c *call) fieldValue(form *entities.Form, nameInput, valueInput string) (any, error) {
+// fieldValue checks one input as the value of the field that another input names, unless that field holds it now.
+func (c *call) fieldValue(form *entities.Form, nameInput, valueInput string, current map[string]any) (any, error) {
 	field := c.text(nameInput)
 	if err := form.CheckName(nameInput, field); err != nil {
 		return nil, err
@@ -136,6 +97,10 @@ func (c *call) fieldValue(form *entities.Form, nameInput, valueInput string) (an
 	value, err := reread(c.Arguments, valueInput, form.Definition.Member(field))
 	if err != nil {
 		return nil, err
+	}
+	if form.IsUnchanged(field, value, current) {
+		c.Inputs[valueInput] = current[field]
+		return current[field], nil
 	}
 	checked, err := form.Check(map[string]any{field: value}, func(string) string { return valueInput })
 	c.Inputs[valueInput] = checked[field]

@@ -22,7 +22,7 @@ func stub(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	entity := &definitions.Entity{Type: c.entityType.ID, Bundle: bundle, Fields: map[string]any{}}
+	entity := &definitions.Entity{Type: c.entityType.ID, Bundle: bundle, Fields: map[string]any{}, FieldOrder: fields.form.Values.Names()}
 	for _, field := range fields.form.Values {
 		entity.Fields[field.Name] = field.Default
 	}
@@ -39,7 +39,7 @@ func setField(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, err := c.fieldValue(form, "field_name", "value")
+	value, err := c.fieldValue(form, "field_name", "value", stored(entity))
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func stored(entity *definitions.Entity) map[string]any {
 }
 
 func save(ctx context.Context, c *call) (work, error) {
-	if err := c.checkWritable("entity"); err != nil {
+	if err := c.checkWritable(ctx, "entity"); err != nil {
 		return nil, err
 	}
 	entity := c.entity()
@@ -82,31 +82,30 @@ func save(ctx context.Context, c *call) (work, error) {
 	return c.write(write, fields, "Saved", "saved_entity"), nil
 }
 
-// unsavedFields validates the whole entity, and returns the part of it that the source does not have yet.
+// unsavedFields validates and returns the part of an entity that the source does not have yet.
 func (c *call) unsavedFields(ctx context.Context, entity *definitions.Entity) (*fieldValues, error) {
-	form, err := c.entityType.Form(ctx, entity.Bundle, entities.Whole)
+	extent, current := entities.Partial, stored(entity)
+	if entity.IsNew() {
+		extent = entities.Whole
+	}
+	form, err := c.entityType.Form(ctx, entity.Bundle, extent)
 	if err != nil {
 		return nil, err
 	}
-	whole := map[string]any{}
+	if form.NoKey {
+		return nil, c.entityType.NoKey("entity")
+	}
+	fields := &fieldValues{form: form, locate: under("entity.fields"), given: map[string]any{}}
 	for field, value := range entity.Fields {
 		_, wasSet := entity.Replaced[field]
 		// A snapshot may be older than its type's file, and hold a field that is no longer declared.
 		declared := form.Open || form.Values.Get(field) != nil
-		if wasSet || value != nil && declared && !slices.Contains(form.Generated, field) {
-			whole[field] = value
+		if wasSet || entity.IsNew() && value != nil && declared && !slices.Contains(form.Generated, field) {
+			fields.given[field] = value
 		}
 	}
-	fields := &fieldValues{form: form, locate: under("entity.fields")}
-	if fields.checked, err = form.Check(whole, fields.locate); err != nil {
-		return nil, err
-	}
-	for field := range fields.checked {
-		if _, wasSet := entity.Replaced[field]; !wasSet && !entity.IsNew() {
-			delete(fields.checked, field)
-		}
-	}
-	return fields, form.CheckWrite(fields.checked, stored(entity), fields.locate)
+	fields.checked, err = fields.check(current, fields.locate)
+	return fields, err
 }
 
 // steerField turns the field_name and value given to field_set_value into the `fields` of entity_update, defined

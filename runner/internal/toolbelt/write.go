@@ -26,7 +26,7 @@ func create(ctx context.Context, c *call) (work, error) {
 }
 
 func update(ctx context.Context, c *call) (work, error) {
-	if err := c.checkWritable("entity_type_id"); err != nil {
+	if err := c.checkWritable(ctx, "entity_type_id"); err != nil {
 		return nil, err
 	}
 	current, err := c.entityType.Load(ctx, "entity_id", c.text("entity_id"))
@@ -38,19 +38,21 @@ func update(ctx context.Context, c *call) (work, error) {
 		return nil, err
 	}
 	write := source.Write{Action: source.Update, ID: current.ID, Fields: fields.checked}
-	if fields.merged != nil { // another writer may set another member before the row is locked
-		write.Patch = fields.check
+	if fields.dependsOnStored() { // another writer may come before the row is locked
+		write.Patch = func(stored map[string]any) (map[string]any, error) {
+			return fields.check(stored, func(field string) string { return field })
+		}
 	}
 	return c.write(write, fields, "Updated", "updated_entity"), nil
 }
 
-func remove(_ context.Context, c *call) (work, error) {
+func remove(ctx context.Context, c *call) (work, error) {
 	entity := c.entity()
 	if entity.IsNew() {
 		return nil, validation.Violate("entity", "The entity has never been saved, so there is nothing to delete.")
 	}
 	write := source.Write{Action: source.Delete, ID: entity.ID, Expected: entity.AsLoaded()}
-	return c.write(write, nil, "Deleted", "deleted_entity_info"), c.checkWritable("entity")
+	return c.write(write, nil, "Deleted", "deleted_entity_info"), c.checkWritable(ctx, "entity")
 }
 
 // write returns the work of every built-in tool that writes. Fields are nil for a delete.
@@ -83,20 +85,24 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	}
 }
 
-func (c *call) checkWritable(path string) error {
+func (c *call) checkWritable(ctx context.Context, path string) error {
 	t := c.entityType
 	switch {
 	case t.Writable:
 		return nil
 	case t.IsConfig():
 		return validation.Violate(path, "The type %s is read-only, as all config entities are.", t.ID)
+	case t.Table != "":
+		if fields, _ := t.Repository.Fields(ctx, ""); fields.NoKey { // then `writable` alone would not help
+			return t.NoKey(path)
+		}
 	}
 	return validation.Violate(path, "The type %s is read-only. To change that, add `writable: true` to its file.", t.ID)
 }
 
 // newBundle returns the bundle of an entity that is about to be made.
 func (c *call) newBundle(ctx context.Context) (string, error) {
-	if err := c.checkWritable("entity_type_id"); err != nil {
+	if err := c.checkWritable(ctx, "entity_type_id"); err != nil {
 		return "", err
 	}
 	if bundle, err := c.optionalBundle(ctx); bundle != "" {

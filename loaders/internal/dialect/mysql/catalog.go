@@ -2,7 +2,10 @@ package mysql
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,9 +22,14 @@ const selectColumns = `SELECT table_schema, table_name, VERSION(), column_name, 
 	character_set_name, collation_name, column_key, is_nullable, COALESCE(column_default, 'NULL'), extra
 	FROM information_schema.columns` + whereTable + " ORDER BY ordinal_position"
 
-func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]string, error) {
-	rows, err := conn.QueryTexts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1")
-	return slices.Concat(rows...), err
+const selectKeys = `SELECT index_name, column_name, '', '', '', seq_in_index AS position FROM information_schema.statistics` + whereTable + ` AND non_unique = 0
+	UNION ALL
+	SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name, ordinal_position
+	FROM information_schema.key_column_usage` + whereTable + ` AND referenced_table_name IS NOT NULL
+	ORDER BY position`
+
+func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.TableName, error) {
+	return database.TableNames(ctx, conn, "SELECT '', table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type <> 'SEQUENCE' ORDER BY 2")
 }
 
 func (*dialect) TableVersion(ctx context.Context, conn *database.Conn, table *schema.Table) (string, error) {
@@ -37,11 +45,14 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 	if len(rows) == 0 {
 		return nil, err
 	}
-	table := &schema.Table{Schema: rows[0][0], Name: rows[0][1], Version: fmt.Sprint(rows)}
-	if table.UniqueIndexes, err = uniqueIndexes(ctx, conn, table); err != nil {
+	table := &schema.Table{TableName: schema.TableName{Schema: rows[0][0], Name: rows[0][1]}, Version: fmt.Sprint(rows)}
+	keys, err := conn.QueryTexts(ctx, selectKeys, table.Schema, table.Name, table.Schema, table.Name)
+	if err != nil {
 		return nil, err
 	}
-	var checks [][]string // MariaDB's JSON is LONGTEXT with a check
+	table.AddKeys(keys)
+	maps.DeleteFunc(table.UniqueIndexes, func(_ string, columns []string) bool { return slices.Contains(columns, "") }) // on an expression
+	var checks [][]string                                                                                               // MariaDB's JSON is LONGTEXT with a check
 	if isMariaDB(table) && slices.ContainsFunc(rows, func(row []string) bool { return row[4] == "longtext" }) {
 		checks, err = conn.QueryTexts(ctx, "SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = ? AND table_name = ?", table.Schema, table.Name)
 	}
@@ -55,6 +66,8 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 			column.Native = "json"
 		case column.Native == "char" || column.Native == "varchar":
 			column.MaxLength, _ = strconv.Atoi(length)
+		case column.Native == "enum":
+			column.Choices = enumLabels(declared, column.Charset)
 		}
 		t := typeNamed(column.Native)
 		column.Type, column.Binary = t.As, t.Binary
@@ -71,28 +84,33 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 
 func isMariaDB(table *schema.Table) bool { return strings.Contains(table.Version, "-MariaDB") }
 
-func uniqueIndexes(ctx context.Context, conn *database.Conn, table *schema.Table) (map[string][]string, error) {
-	rows, err := conn.QueryTexts(ctx, "SELECT index_name, column_name FROM information_schema.statistics"+whereTable+
-		" AND non_unique = 0 ORDER BY seq_in_index", table.Schema, table.Name)
-	indexes := map[string][]string{}
-	for _, row := range rows {
-		indexes[row[0]] = append(indexes[row[0]], row[1])
+// enumLabels reads a type such as enum('a','it”s'). It returns nil if the catalog, which is in utf8mb3, may have put a
+// question mark in place of a character.
+func enumLabels(declared, charset string) (labels []string) {
+	if charset == "utf8mb4" && strings.Contains(declared, "?") {
+		return nil
 	}
-	return indexes, err
+	unescape := strings.NewReplacer(`''`, `'`, `\\`, `\`, `\n`, "\n", `\r`, "\r", `\0`, "\x00")
+	for _, found := range regexp.MustCompile(`'((?:[^']|'')*)'`).FindAllStringSubmatch(declared, -1) {
+		labels = append(labels, unescape.Replace(found[1]))
+	}
+	return labels
 }
 
 // Insert uses RETURNING only where it must, as MariaDB alone has it.
-func (d *dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key *schema.Column, given string) (string, error) {
+func (*dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
 	if start, blank := strings.CutSuffix(text, " DEFAULT VALUES"); blank {
 		text = start + " () VALUES ()"
 	}
-	if isMariaDB(table) && !key.AutoIncrement {
-		return database.InsertReturning(ctx, b, text, d.Codec(table, key), given)
+	numbered := slices.IndexFunc(key, func(column *schema.Column) bool { return column.AutoIncrement })
+	if isMariaDB(table) && numbered < 0 {
+		return database.InsertReturning(ctx, b, text, table, key, given)
 	}
 	result, err := b.Exec(ctx, text)
-	if err != nil || !key.AutoIncrement || given != "" && given != "0" {
+	if err != nil || numbered < 0 || given[numbered] != nil && given[numbered] != json.Number("0") {
 		return given, err
 	}
 	id, err := result.LastInsertId()
-	return strconv.FormatUint(uint64(id), 10), err
+	given[numbered] = json.Number(strconv.FormatUint(uint64(id), 10))
+	return given, err
 }

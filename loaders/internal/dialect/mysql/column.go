@@ -3,7 +3,9 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,14 +93,22 @@ func (t columnType) bind(b *database.Builder, text string) (string, bool) {
 	return b.Bind(text), true
 }
 
+// bindText keeps the parameter in utf8mb4. MySQL would give a bare one its column's character set, and fail without
+// naming the column if the text does not fit that.
+func bindText(b *database.Builder, text string) string { return "CONCAT(" + b.Bind(text) + ")" }
+
+// sortedBytes is how much of a text counts in a sort, since the server holds all of that in memory.
+const sortedBytes = "4096"
+
 type codec struct {
 	server.Column
-	of columnType
+	of         columnType
+	hasCharset bool
 }
 
 func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	t, quoted := typeNamed(column.Native), d.Quote(column.Name)
-	c := &codec{of: t, Column: server.Column{
+	c := &codec{of: t, hasCharset: column.Charset != "", Column: server.Column{
 		Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: "CONVERT(" + quoted + " USING utf8mb4)", SortExpr: quoted}}
 	c.Is = func(b *database.Builder, text string) string {
 		if value, ok := t.bind(b, text); ok {
@@ -106,20 +116,35 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 		}
 		return database.Never
 	}
+	c.Sorts = func(b *database.Builder, symbol, text string) string {
+		value, ok := t.bind(b, text)
+		if !ok { // too many digits for a decimal
+			approximate, _ := strconv.ParseFloat(text, 64)
+			value = b.Bind(max(-math.MaxFloat64, min(approximate, math.MaxFloat64)))
+		}
+		return quoted + " " + symbol + " " + value
+	}
 	switch {
 	case t.As == definitions.TypeAny:
 		c.SortExpr = ""
 	case t.Binary:
 		c.TextExpr = `REPLACE(TO_BASE64(` + quoted + `), '\n', '')`
+	case t.As == definitions.TypeBoolean:
+		c.TextExpr = "(CASE " + quoted + " WHEN 0 THEN 'false' WHEN 1 THEN 'true' ELSE CONCAT(" + quoted + ") END)"
 	case t.As == definitions.TypeInteger || t.As == definitions.TypeDecimal:
 		c.TextExpr = "CONCAT(" + quoted + " + 0)" // less any ZEROFILL
 	case t.As == definitions.TypeDatetime:
 		c.TextExpr = "CONCAT(TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM DATE_FORMAT(" + quoted + ", '%Y-%m-%dT%T.%f'))), 'Z')"
 	case t.As == definitions.TypeString || t.As == definitions.TypeText:
-		c.SortExpr = asBytes(c.TextExpr)
+		if !slices.Contains([]string{"time", "inet4", "inet6"}, column.Native) { // which sort by value
+			c.SortExpr = "LEFT(" + asBytes(c.TextExpr) + ", " + sortedBytes + ")"
+			c.Sorts = func(b *database.Builder, symbol, text string) string {
+				return asBytes(c.TextExpr) + " " + symbol + " " + asBytes(b.Bind(text))
+			}
+		}
 		// The first comparison is for the index, and so in the column's collation.
 		c.Is = func(b *database.Builder, text string) string {
-			value := b.Bind(text)
+			value := bindText(b, text)
 			if column.Charset != "" {
 				value = "CONVERT(" + value + " USING " + d.Quote(column.Charset) + ") COLLATE " + d.Quote(column.Collation)
 			}
@@ -143,7 +168,9 @@ func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (strin
 	if value == nil {
 		return "NULL", nil
 	}
-	if text, ok := c.Format(value); ok {
+	if text, ok := c.Format(value); ok && c.hasCharset && c.As != definitions.TypeAny {
+		return bindText(b, text), nil
+	} else if ok {
 		if expression, ok := c.of.bind(b, text); ok {
 			return expression, nil
 		}

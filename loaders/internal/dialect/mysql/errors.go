@@ -55,8 +55,10 @@ func (d *dialect) Explain(err error) error {
 		return d.ConnectionLost()
 	case 1062, 1586: // DUP_ENTRY, DUP_ENTRY_WITH_KEY_NAME
 		return &database.Violation{Rule: database.Unique, Index: named(`for key '(.*)'$`)}
-	case 1216, 1217, 1451, 1452: // NO_REFERENCED_ROW, ROW_IS_REFERENCED, and each with details
+	case 1216, 1452: // NO_REFERENCED_ROW, and with details
 		return &database.Violation{Rule: database.ForeignKey, Columns: strings.Split(named("FOREIGN KEY \\(`(.*?)`\\)"), "`, `")}
+	case 1217, 1451: // ROW_IS_REFERENCED, and with details
+		return &database.Violation{Rule: database.ForeignKey, Referrer: strings.ReplaceAll(named("`\\.`(.*?)`, CONSTRAINT"), "``", "`")}
 	case 1048, 1364: // BAD_NULL_ERROR, NO_DEFAULT_FOR_FIELD
 		return &database.Violation{Rule: database.NotNull, Columns: column}
 	case 3819, 4025: // a CHECK, in MySQL and in MariaDB
@@ -67,6 +69,9 @@ func (d *dialect) Explain(err error) error {
 	case 1264: // WARN_DATA_OUT_OF_RANGE
 		return &database.Violation{Rule: database.OutOfRange, Columns: column}
 	case 1265, 1292, 1366: // WARN_DATA_TRUNCATED, TRUNCATED_WRONG_VALUE, TRUNCATED_WRONG_VALUE_FOR_FIELD
+		if strings.HasPrefix(failure.Message, "Incorrect string value") {
+			return &database.Violation{Rule: database.Charset, Columns: column}
+		}
 		return &database.Violation{Rule: database.WrongType, Columns: column}
 	case 1369, 1644: // VIEW_CHECK_FAILED, SIGNAL_EXCEPTION
 		return &database.Violation{Detail: failure.Message}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
@@ -67,8 +68,18 @@ func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func(
 	return execute()
 }
 
-// Reset gives up, as the driver cannot ask the server to reset a session.
-func (*dialect) Reset(context.Context, *database.Conn) bool { return false }
+func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
+	return conn.Do(ctx, func(ctx context.Context) error {
+		const cannotBePrepared = 1295
+		prepared, err := conn.SQL.PrepareContext(ctx, strings.Join(statement.Parts, " ? "))
+		if err == nil {
+			return prepared.Close()
+		} else if serverError(err).Number == cannotBePrepared {
+			return nil
+		}
+		return err
+	})
+}
 
 func bindParameter(b *database.Builder, p source.Parameter) (string, error) {
 	t := columnType{Type: server.Type{As: database.BoundType(p)}}

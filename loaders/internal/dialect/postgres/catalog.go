@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"slices"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
@@ -11,18 +10,32 @@ import (
 
 const fromTables = `FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')`
 
-// version is the version of the table t. Altering a column gives its catalog row a new xmin.
+// version is the version of the table t. Altering a column, or any enum, gives a row of the catalog a new xmin.
 const version = `concat(ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t.oid ORDER BY attnum),
-	ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = t.oid ORDER BY oid))`
+	ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = t.oid ORDER BY oid), ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t.oid ORDER BY 1),
+	ARRAY(SELECT oid FROM pg_rewrite WHERE ev_class = t.oid ORDER BY oid), (SELECT sum(xmin::text::int8) FROM pg_enum))`
 
-func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]string, error) {
-	rows, err := conn.QueryTexts(ctx, `SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname || '.' END || relname `+fromTables+
-		` AND nspname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
-	return slices.Concat(rows...), err
+// selectKeys leaves out the copies of a foreign key that the server makes for each partition of its target.
+const selectKeys = `
+	SELECT x.relname, a.attname, '', '', '', k.position
+	FROM pg_index JOIN pg_class x ON x.oid = indexrelid CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k (number, position)
+	JOIN pg_attribute a ON (a.attrelid, a.attnum) = (indrelid, k.number)
+	WHERE indrelid = $1::oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL AND k.position <= indnkeyatts
+	UNION ALL
+	SELECT c.conname, a.attname, n.nspname, t.relname, b.attname, k.position
+	FROM pg_constraint c CROSS JOIN unnest(c.conkey, c.confkey) WITH ORDINALITY k (number, target, position)
+	JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.conrelid, k.number) JOIN pg_attribute b ON (b.attrelid, b.attnum) = (c.confrelid, k.target)
+	JOIN pg_class t ON t.oid = c.confrelid JOIN pg_namespace n ON n.oid = t.relnamespace
+	WHERE c.conrelid = $1::oid AND c.contype = 'f' AND NOT EXISTS (SELECT FROM pg_constraint p WHERE (p.oid, p.conrelid) = (c.conparentid, c.conrelid))
+	ORDER BY 6, 1`
+
+func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.TableName, error) {
+	return database.TableNames(ctx, conn, `SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname END, relname `+fromTables+
+		` AND nspname NOT IN ('pg_catalog', 'information_schema') AND relpersistence <> 't' ORDER BY 1, 2`)
 }
 
 func (d *dialect) TableVersion(ctx context.Context, conn *database.Conn, table *schema.Table) (string, error) {
-	rows, err := conn.QueryTexts(ctx, "SELECT "+version+" FROM (SELECT to_regclass($1)::oid) t (oid)", database.QuoteTable(d, table))
+	rows, err := conn.QueryTexts(ctx, "SELECT "+version+" FROM (SELECT to_regclass($1)::oid) t (oid)", database.QuoteTable(d, table.TableName))
 	if err != nil {
 		return "", err
 	}
@@ -33,7 +46,8 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 	rows, err := conn.Query(ctx, `
 		SELECT t.nspname, t.relname, `+version+`, attname, atttypid::int8, atttypmod,
 			coalesce((SELECT array_position(conkey, attnum) FROM pg_constraint WHERE conrelid = t.oid AND contype = 'p'), 0),
-			NOT (attnotnull OR typnotnull), attgenerated <> '' OR attidentity = 'a', atthasdef OR attidentity <> '' OR typdefault IS NOT NULL
+			NOT (attnotnull OR typnotnull), attgenerated <> '' OR attidentity = 'a', atthasdef OR attidentity <> '' OR typdefault IS NOT NULL,
+			t.oid::text, EXISTS (SELECT FROM pg_rewrite WHERE ev_class = t.oid AND ev_type = '3' AND is_instead)
 		FROM (SELECT c.oid, nspname, relname `+fromTables+`
 			AND (relname = $1::text AND pg_table_is_visible(c.oid) OR nspname || '.' || relname = $1::text)
 			ORDER BY relname = $1::text DESC LIMIT 1) t
@@ -51,7 +65,10 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 	if err != nil {
 		return nil, err
 	}
-	table := &schema.Table{Schema: rows[0][0].(string), Name: rows[0][1].(string), Version: rows[0][2].(string)}
+	table := &schema.Table{
+		TableName: schema.TableName{Schema: rows[0][0].(string), Name: rows[0][1].(string)},
+		Version:   rows[0][2].(string), InsertRules: rows[0][11] == true,
+	}
 	for i, row := range rows {
 		t := types[oids[i]]
 		column := &schema.Column{
@@ -63,24 +80,12 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 			column.Type = definitions.TypeAny // its items may be null, or arrays
 		} else if t.base == "varchar" || t.base == "bpchar" {
 			column.MaxLength = int(max(row[5].(int64), t.modifier, header) - header)
+		} else {
+			column.Choices = t.labels
 		}
 		table.AddColumn(column, int(row[6].(int64)))
 	}
-	return table, nil
-}
-
-// Insert asks the key's sequence if RETURNING gives no row, as when a trigger routes it to another table.
-func (d *dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key *schema.Column, given string) (string, error) {
-	id, err := database.InsertReturning(ctx, b, text, d.Codec(table, key), given)
-	if id != "" || err != nil || !key.HasDefault {
-		return id, err
-	}
-	rows, err := b.Conn.QueryTexts(ctx, `
-		SELECT currval(coalesce(pg_get_serial_sequence($1::text, $2::text), substring(pg_get_expr(adbin, adrelid) FROM '^nextval\(''(.*)''::regclass\)$')))
-		FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
-		WHERE attrelid = $1::text::regclass AND attname = $2::text`, database.QuoteTable(d, table), key.Name)
-	if len(rows) == 0 {
-		return "", err
-	}
-	return rows[0][0], nil
+	keys, err := conn.QueryTexts(ctx, selectKeys, rows[0][10])
+	table.AddKeys(keys)
+	return table, err
 }

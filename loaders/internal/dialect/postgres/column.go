@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -16,6 +17,7 @@ import (
 type codec struct {
 	server.Column
 	of     columnType
+	labels []string
 	output string // the expression for its text as the server prints it
 }
 
@@ -23,8 +25,8 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	t, quoted := typeNamed(column.Native, column.Array), d.Quote(column.Name)
 	// A cast to text would print some types, such as inet, otherwise than a query's result does.
 	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
-	c := &codec{of: t, output: output, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
-	c.Is = c.equalsText
+	c := &codec{of: t, labels: column.Choices, output: output, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
+	c.Is, c.Sorts = c.equalsText, c.sorts
 	switch {
 	case t.array || t.As == definitions.TypeAny:
 		c.SortExpr = ""
@@ -37,7 +39,7 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	case c.isTextual():
 		c.TextExpr = quoted + "::text"
 		c.SortExpr = c.TextExpr + ` COLLATE "C"`
-	case compare.IsPlainText(t.As) && t.As != definitions.TypeDate:
+	case compare.IsPlainText(t.As) && !c.sortsByValue():
 		c.SortExpr = c.TextExpr + ` COLLATE "C"`
 	}
 	return c
@@ -46,6 +48,24 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 // isTextual reports whether the column takes any text, so that comparing it with some cannot fail.
 func (c *codec) isTextual() bool {
 	return c.of.base == "text" || c.of.base == "varchar" || c.of.base == "bpchar" || c.of.base == "citext"
+}
+
+// sortsByValue reports whether a type that reads as text has an order of its own.
+func (c *codec) sortsByValue() bool {
+	return slices.Contains([]string{"date", "time", "timetz", "interval", "money", "inet", "cidr", "macaddr", "pg_lsn", "range"}, c.of.base)
+}
+
+func (c *codec) sorts(b *database.Builder, symbol, text string) string {
+	if text = c.of.escaped(text); !isStorable(text) {
+		return database.Never
+	}
+	bound := b.Bind(text)
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil && c.As == definitions.TypeInteger {
+		bound += "::int8"
+	} else if c.As == definitions.TypeInteger {
+		bound += "::numeric"
+	}
+	return c.SortExpr + " " + symbol + " " + bound
 }
 
 // equalsText compares in the column's own type, so that an index serves, wherever the server is sure to take the text.
@@ -61,6 +81,10 @@ func (c *codec) equalsText(b *database.Builder, text string) string {
 		return c.Quoted + " = " + b.Bind(text) + "::int8"
 	case c.of.base == "uuid":
 		if id, err := uuid.Parse(text); err != nil || id.String() != text {
+			return database.Never
+		}
+	case c.of.base == "enum":
+		if !slices.Contains(c.labels, text) {
 			return database.Never
 		}
 	case c.isTextual():

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -30,7 +31,11 @@ func connectFailure(err error) server.Refusal {
 	case "3D000": // invalid_catalog_name
 		return server.BadDatabase
 	case "42704", "42602": // undefined_object, invalid_name
-		return server.BadOption
+		return server.UnknownOption
+	case "08P01": // protocol_violation, which PgBouncer gives for all
+		if strings.HasPrefix(serverError(err).Message, "unsupported startup parameter") {
+			return server.UnknownOption
+		}
 	}
 	return server.OtherRefusal
 }
@@ -51,13 +56,18 @@ func (d *dialect) Explain(err error) error {
 	case "23505": // unique_violation
 		return &database.Violation{Rule: database.Unique, Columns: keyColumns(failure.Detail)}
 	case "23503", "23001": // foreign_key_violation, restrict_violation
-		return &database.Violation{Rule: database.ForeignKey, Columns: keyColumns(failure.Detail)}
+		if strings.HasPrefix(failure.Message, "insert or update") {
+			failure.TableName = ""
+		}
+		return &database.Violation{Rule: database.ForeignKey, Columns: keyColumns(failure.Detail), Referrer: failure.TableName}
 	case "23502": // not_null_violation
 		return &database.Violation{Rule: database.NotNull, Columns: []string{failure.ColumnName}}
 	case "23514": // check_violation
 		return &database.Violation{Rule: database.Check, Detail: failure.ConstraintName}
 	case "22001": // string_data_right_truncation
 		return &database.Violation{Rule: database.TooLong}
+	case "22003": // numeric_value_out_of_range
+		return &database.Violation{Rule: database.OutOfRange, Parameter: parameter(failure)}
 	case "P0001": // raise_exception
 		return &database.Violation{Detail: failure.Message}
 	case "25001", "2D000": // active_sql_transaction, invalid_transaction_termination
@@ -65,11 +75,22 @@ func (d *dialect) Explain(err error) error {
 	case "42501": // insufficient_privilege
 		return &source.Denied{Message: fmt.Sprintf("Cannot use %s: %s Grant it in the database.", d.Title(), database.Sentence(failure.Message))}
 	}
+	if failure.Routine == "currval_oid" { // see lastNumber
+		return &database.Violation{Detail: "a rule or trigger skipped the row"}
+	}
 	switch failure.Code[:min(2, len(failure.Code))] {
 	case "22", "23", "44": // data exception, integrity constraint, view's check option
-		return &database.Violation{Detail: failure.Message}
+		return &database.Violation{Detail: failure.Message, Parameter: parameter(failure)}
 	}
 	return database.Unavailable("Cannot use %s: PostgreSQL reports: %s Nothing was changed.", d.Title(), database.Sentence(failure.Message))
+}
+
+// parameter returns the number of the bound value that the server could not read, or 0.
+func parameter(failure *pgconn.PgError) (number int) {
+	if found := regexp.MustCompile(`portal parameter \$(\d+)`).FindStringSubmatch(failure.Where); found != nil {
+		number, _ = strconv.Atoi(found[1])
+	}
+	return number
 }
 
 // keyColumns reads a detail such as `Key (a, "B")=(1, 2) already exists`, whose brackets are the same in any language.

@@ -12,13 +12,7 @@ import (
 )
 
 func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
-	b := conn.Builder()
-	text, _ := database.JoinStatement(statement, func(p source.Parameter) (string, error) { return b.Bind(p.Value), nil })
-	var described *pgconn.StatementDescription
-	err := do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) (err error) {
-		described, err = describe(ctx, pg, text, statement.Parameters)
-		return err
-	})
+	text, described, err := prepare(ctx, conn, statement)
 	if err != nil {
 		return err
 	}
@@ -42,6 +36,21 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 	return do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) error {
 		return readResult(pg.ExecParams(ctx, text, values, described.ParamOIDs, nil, nil), types, result)
 	})
+}
+
+func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
+	_, _, err := prepare(ctx, conn, statement)
+	return err
+}
+
+func prepare(ctx context.Context, conn *database.Conn, statement source.Statement) (text string, described *pgconn.StatementDescription, err error) {
+	b := conn.Builder()
+	text, _ = database.JoinStatement(statement, func(p source.Parameter) (string, error) { return b.Bind(p.Value), nil })
+	err = do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) (err error) {
+		described, err = describe(ctx, pg, text, statement.Parameters)
+		return err
+	})
+	return text, described, err
 }
 
 func do(ctx context.Context, conn *database.Conn, statement func(context.Context, *pgconn.PgConn) error) error {
@@ -75,15 +84,16 @@ func readResult(rows *pgconn.ResultReader, types map[int64]columnType, result *d
 
 // ReadOnly always rolls back, since some versions let RESET transaction_read_only and large objects through.
 func (d *dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func() error) (err error) {
-	// After its first query, a transaction cannot be set to READ WRITE.
-	begin, end := "BEGIN READ ONLY; SELECT", "ROLLBACK"
+	begin := "SET TRANSACTION READ ONLY; SELECT" // after its first query, a transaction cannot be set to READ WRITE
 	if conn.InTransaction {
-		begin, end = "SAVEPOINT read_only; SET TRANSACTION READ ONLY", "ROLLBACK TO read_only; RELEASE read_only"
+		begin = "SAVEPOINT read_only; " + begin
 	}
 	if err := conn.Exec(ctx, begin); err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, conn.CleanUp(ctx, end)) }()
+	if conn.InTransaction { // any other read ends in a rollback
+		defer func() { err = cmp.Or(err, conn.CleanUp(ctx, "ROLLBACK TO read_only; RELEASE read_only")) }()
+	}
 	if err := execute(); err != nil && err != database.ErrNeedsAutocommit {
 		return err
 	} else if err == nil {
@@ -93,8 +103,4 @@ func (d *dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute fun
 		}
 	}
 	return errors.New("The statement tried to write to " + d.Title() + ", or to end its read-only transaction.")
-}
-
-func (d *dialect) Reset(ctx context.Context, conn *database.Conn) bool {
-	return conn.Exec(ctx, "DISCARD ALL") == nil && conn.Exec(ctx, d.SessionSetup) == nil
 }

@@ -2,11 +2,9 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
-	"net"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,47 +13,33 @@ import (
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// sessionSetup fixes the text form of values, whatever the server, the role or the URL sets.
-const sessionSetup = `SET client_encoding = 'UTF8'; SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres';
-	SET bytea_output = 'hex'; SET extra_float_digits = 3; SET standard_conforming_strings = on`
+// setup fixes the text form of values, whatever the server, the role or the URL sets.
+const setup = `; SET LOCAL client_encoding = 'UTF8'; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres';
+	SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on`
+
+// reset is DISCARD ALL, which cannot run in a transaction. Deferred triggers go first, as they may need what it drops.
+const reset = `SET CONSTRAINTS ALL IMMEDIATE; CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; DEALLOCATE ALL; UNLISTEN *;
+	SELECT pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES`
 
 type dialect struct{ server.Server }
-
-// New takes a postgres:// URL.
-func New(config database.Config) (database.Dialect, error) {
-	d := &dialect{server.Server{Config: config, SessionSetup: sessionSetup, Refusal: connectFailure}}
-	parsed, _, err := d.ParseURL()
-	if err != nil {
-		return nil, err
-	}
-	settings, err := pgx.ParseConfig(parsed.String())
-	if err != nil {
-		return nil, d.BadURL("a port or option in its URL is not valid, or names a file that cannot be read")
-	}
-	// No statement is kept prepared, as a table may be altered between two uses.
-	settings.DefaultQueryExecMode = pgx.QueryExecModeExec
-	settings.RuntimeParams["application_name"] = cmp.Or(settings.RuntimeParams["application_name"], "toolctl")
-	d.Timeout = cmp.Or(settings.ConnectTimeout, d.Timeout) // the first may come from the environment
-	leaveToPing := func(context.Context, stdlib.ShouldPingParams) bool { return false }
-	d.Connector = stdlib.GetConnector(*settings, stdlib.OptionShouldPing(leaveToPing))
-	address := net.JoinHostPort(settings.Host, strconv.Itoa(int(settings.Port))) + "/" + settings.Database
-	return d, d.Identify(address, settings.User, settings.Password)
-}
 
 // Traits puts a SELECT before the COMMIT. In a failed transaction that is an error, where COMMIT alone would roll
 // back in silence.
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
-		Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Commit: "SELECT; COMMIT", RowLock: " FOR UPDATE", NullsLast: true,
+		Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Setup: setup, Reset: reset, Commit: "SELECT; COMMIT",
+		RowLock: " FOR UPDATE", NullsLast: true,
 	}
 }
 
+// Ping outlasts ctx for a moment. The driver would send a cancel request and not wait for it, which crashes PgBouncer.
 func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (cancel func(context.Context), err error) {
+	ctx, release := database.WithGracePeriod(ctx)
+	defer release()
 	ctx, stop := context.WithTimeout(ctx, d.Timeout)
 	defer stop()
 	err = withPgConn(conn, func(pg *pgconn.PgConn) error {
@@ -92,8 +76,11 @@ func (*dialect) HasPrefix(b *database.Builder, text, prefix string) string {
 }
 
 // Contains lists each letter's cases, since lower and ILIKE know only those of the database's locale.
-func (*dialect) Contains(b *database.Builder, text, part string) string {
+func (*dialect) Contains(b *database.Builder, text, part string, atStart bool) string {
 	var pattern strings.Builder
+	if atStart {
+		pattern.WriteByte('^')
+	}
 	for _, first := range part {
 		pattern.WriteByte('[')
 		for letter, done := first, false; !done; done = letter == first {
@@ -108,3 +95,5 @@ func (*dialect) Contains(b *database.Builder, text, part string) string {
 	}
 	return text + ` COLLATE "C" ~ ` + b.Bind(pattern.String())
 }
+
+func (*dialect) Concat(texts ...string) string { return "(" + strings.Join(texts, " || ") + ")" }

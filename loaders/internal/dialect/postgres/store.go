@@ -8,6 +8,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
 func (*dialect) TablePrefix() string { return "toolctl_" }
@@ -68,8 +69,17 @@ func (m member) Equals(b *database.Builder, value any) string {
 	if value == nil {
 		return m.json + " IS NULL"
 	}
-	if m.comparedInMemory() {
-		return b.FilterInMemory(m.field.Name, m.field.Leaf().Type, value)
-	}
 	return m.json + " = " + asJSONB(b.Bind(definitions.JSON(value)))
+}
+
+func (m member) Compare(b *database.Builder, operator source.Operator, value any) string {
+	bound := asJSONB(b.Bind(definitions.JSON(value)))
+	if compare.IsPlainText(m.field.Type) {
+		bound = "(" + bound + " #>> '{}')"
+	}
+	return m.SortKey() + " " + compare.Symbol(operator) + " " + bound
+}
+
+func (m member) Contains(b *database.Builder, part string, atStart bool) string {
+	return b.Contains(b, m.Text(), strings.NewReplacer("\x01", "\x01\x02", "\x00", "\x01\x01").Replace(part), atStart)
 }

@@ -1,9 +1,12 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -18,7 +21,8 @@ type columnType struct {
 	server.Type
 	base     string
 	array    bool
-	modifier int64 // a domain's, or -1
+	modifier int64    // a domain's, or -1
+	labels   []string // an enum's
 }
 
 // readTypes describes the types that have these OIDs.
@@ -30,12 +34,16 @@ func readTypes(ctx context.Context, conn *database.Conn, oids []int64) (map[int6
 			UNION ALL
 			SELECT root, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, is_array OR typtype <> 'd', greatest(modifier, typtypmod)
 			FROM walk JOIN pg_type t USING (oid) WHERE `+wraps+`)
-		SELECT root::int8, CASE WHEN typtype = 'b' THEN typname::text ELSE '' END, is_array, modifier
+		SELECT root::int8, CASE WHEN typtype = 'b' THEN typname::text WHEN typtype IN ('r', 'm') THEN 'range' WHEN typtype = 'e' AND root = oid THEN 'enum' ELSE '' END,
+			is_array, modifier, (SELECT json_agg(enumlabel ORDER BY enumsortorder)::text FROM pg_enum WHERE enumtypid = t.oid)
 		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(definitions.JSON(oids), "[]")+"}")
 	types := make(map[int64]columnType, len(rows))
 	for _, row := range rows {
 		t := typeNamed(row[1].(string), row[2].(bool))
 		t.modifier = row[3].(int64)
+		if labels, isEnum := row[4].(string); isEnum {
+			err = cmp.Or(err, json.Unmarshal([]byte(labels), &t.labels))
+		}
 		types[row[0].(int64)] = t
 	}
 	return types, err
@@ -82,12 +90,21 @@ func (t columnType) Decode(stored any) any {
 func (t columnType) decodeItem(text string) any {
 	switch t.base {
 	case "bytea":
-		bytes, _ := hex.DecodeString(strings.TrimPrefix(text, `\x`))
-		text = string(bytes)
+		text = decodeBytea(text)
 	case "bpchar":
 		text = strings.TrimRight(text, " ")
 	}
 	return t.Parse(text)
+}
+
+// decodeBytea also takes the escape form, which a server may use for a statement that runs in no transaction.
+func decodeBytea(text string) string {
+	if digits, isHex := strings.CutPrefix(text, `\x`); isHex {
+		bytes, _ := hex.DecodeString(digits)
+		return string(bytes)
+	}
+	unescaped, _ := strconv.Unquote(`"` + strings.ReplaceAll(text, `"`, `\"`) + `"`)
+	return unescaped
 }
 
 func (t columnType) decodeArray(text string) any {

@@ -2,9 +2,12 @@ package server
 
 import (
 	"strings"
+	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
 // Column is the part of a database.Codec that servers share.
@@ -16,6 +19,8 @@ type Column struct {
 	SortExpr string // empty for JSON and arrays, which are compared in memory
 	// Is returns the condition that the column holds the value that Type.Format made this text of.
 	Is func(b *database.Builder, text string) string
+	// Sorts is likewise for a comparison by order, such as "<".
+	Sorts func(b *database.Builder, symbol, text string) string
 }
 
 func (c *Column) Text() string    { return c.TextExpr }
@@ -24,10 +29,7 @@ func (c *Column) SortKey() string { return c.SortExpr }
 func (c *Column) comparedInMemory() bool { return c.SortExpr == "" }
 
 func (c *Column) Equals(b *database.Builder, value any) string {
-	switch {
-	case c.comparedInMemory():
-		return b.FilterInMemory(c.Name, c.As, value)
-	case value == nil:
+	if value == nil {
 		return c.Quoted + " IS NULL"
 	}
 	// A server would round a date-time to microseconds, and so match another.
@@ -37,6 +39,26 @@ func (c *Column) Equals(b *database.Builder, value any) string {
 		return database.Never
 	}
 	return c.Is(b, text)
+}
+
+func (c *Column) Compare(b *database.Builder, operator source.Operator, value any) string {
+	given := definitions.AsText(value)
+	if instant, err := compare.ParseRFC3339(given); err == nil && c.As == definitions.TypeDatetime {
+		operator, instant = compare.TruncateBound(operator, instant, time.Microsecond)
+		value = instant.Format(time.RFC3339Nano)
+	}
+	if text, ok := c.Format(value); ok {
+		return c.Sorts(b, compare.Symbol(operator), text)
+	}
+	// What the type cannot hold is a number too large for it, or a time before the year 1.
+	if belowAll := !c.As.IsNumber() || strings.HasPrefix(given, "-"); belowAll == compare.IsLowerBound(operator) {
+		return c.Quoted + " IS NOT NULL"
+	}
+	return database.Never
+}
+
+func (c *Column) Contains(b *database.Builder, part string, atStart bool) string {
+	return b.Contains(b, c.TextExpr, part, atStart)
 }
 
 func (c *Column) MatchID(b *database.Builder, id string) string {

@@ -2,15 +2,12 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"math/rand/v2"
 	"net"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,11 +27,13 @@ type Server struct {
 	driver.Connector
 	Config       database.Config
 	Timeout      time.Duration // for connecting
-	SessionSetup string        // run on each new connection
+	SessionSetup string        // run on each new connection, unless it is empty
 	Refusal      func(error) Refusal
 
-	address  string // host, port and database
-	password string
+	address           string // host, port and database
+	password          string
+	optionNames       []string
+	passwordInOptions bool
 }
 
 // Refusal is why a server turned a connection down.
@@ -46,51 +45,8 @@ const (
 	TooManyClients
 	BadLogin
 	BadDatabase
-	BadOption
+	UnknownOption
 )
-
-// ParseURL refuses a raw @ or # past the host: it shows that a password has run over into parts that messages name.
-func (s *Server) ParseURL() (*url.URL, url.Values, error) {
-	location := s.Config.Location
-	_, rest, _ := strings.Cut(location, "://")
-	if end := strings.IndexAny(rest, "/?#"); end >= 0 && strings.ContainsAny(rest[end:], "@#") {
-		return nil, nil, s.malformed()
-	}
-	parsed, err := url.Parse(location)
-	if err != nil || !strings.HasPrefix(location[len(parsed.Scheme):], "://") {
-		return nil, nil, s.malformed()
-	}
-	options, err := url.ParseQuery(parsed.RawQuery)
-	if err != nil {
-		return nil, nil, s.malformed()
-	}
-	seconds, err := strconv.ParseUint(cmp.Or(options.Get("connect_timeout"), "0"), 10, 16)
-	if err != nil {
-		return nil, nil, s.BadURL("its connect_timeout is not a number of seconds")
-	}
-	s.Timeout = cmp.Or(time.Duration(seconds)*time.Second, defaultConnectTimeout)
-	return parsed, options, nil
-}
-
-// Identify notes what messages may show, and what they may not. It refuses a name that holds = or &, where an option
-// such as the password has lost its question mark.
-func (s *Server) Identify(address, user, password string) error {
-	if strings.ContainsAny(address+user, "=&") {
-		return s.malformed()
-	}
-	s.address, s.password = address, password
-	return nil
-}
-
-func (s *Server) malformed() error {
-	return database.Unavailable("Cannot use %s: its URL is malformed. Write %s as scheme://user:***@host:port/database?option=value, "+
-		"with any @ / # ? %% & in the user or password as %%40 %%2F %%23 %%3F %%25 %%26.", s.Config.Title, s.Config.Setting)
-}
-
-// BadURL shows no part of the URL, as any might hold a password.
-func (s *Server) BadURL(fault string) error {
-	return database.Unavailable("Cannot use %s: %s. Correct %s.", s.Config.Title, fault, s.Config.Setting)
-}
 
 func (s *Server) Title() string { return s.Config.Title + " (" + s.address + ")" }
 func (*Server) Moved() bool     { return false }
@@ -128,6 +84,9 @@ func (s *Server) connectOnce(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, errors.Join(err, ctx.Err())
 	}
+	if s.SessionSetup == "" {
+		return conn, nil
+	}
 	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, s.SessionSetup, nil); err != nil {
 		_ = conn.Close()
 		return nil, err
@@ -144,8 +103,8 @@ func (s *Server) cannotConnect(err error) error {
 		return database.Unavailable("Cannot use %s: the server refused the user name or password. Correct them in %s.", title, setting)
 	case BadDatabase:
 		return database.Unavailable("Cannot use %s: the database does not exist, or this user may not use it. Create it, or correct %s.", title, setting)
-	case BadOption:
-		return s.BadURL("the server does not know an option in its URL")
+	case UnknownOption:
+		return s.BadOption(s.optionNamedIn(err), "is not one that the server knows")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return database.Unavailable("Cannot reach %s: no answer came in %s. Check that the server is running, and the host and port in %s.", title, s.Timeout, setting)

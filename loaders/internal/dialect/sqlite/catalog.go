@@ -11,9 +11,10 @@ import (
 	"toolctl/loaders/internal/schema"
 )
 
-func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]string, error) {
-	rows, err := conn.QueryTexts(ctx, `SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`)
-	return slices.Concat(rows...), err
+// TableNames leaves out the tables in which a virtual table keeps its data.
+func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.TableName, error) {
+	return database.TableNames(ctx, conn, `SELECT '', name FROM pragma_table_list
+		WHERE schema = 'main' AND type != 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name`)
 }
 
 func (*dialect) TableVersion(ctx context.Context, conn *database.Conn, _ *schema.Table) (string, error) {
@@ -30,22 +31,45 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 	rows, err := conn.QueryTexts(ctx, `
 		SELECT t.name, schema_version, c.name, c.type, c.pk, NOT c."notnull", c.hidden > 1,
 			upper(coalesce(c.dflt_value, 'NULL')) != 'NULL'
-				OR c.pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk')
-		FROM sqlite_schema AS t, pragma_table_xinfo(t.name) AS c, pragma_schema_version
-		WHERE t.type IN ('table', 'view') AND t.name = ? COLLATE NOCASE AND c.hidden != 1
+				OR c.pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'),
+			EXISTS (SELECT 1 FROM pragma_index_list(t.name) AS i, pragma_index_info(i.name) AS x WHERE NOT i.partial AND x.seqno = 0 AND x.cid = c.cid),
+			t.type != 'view' AND NOT t.wr
+		FROM pragma_table_list(?) AS t, pragma_table_xinfo(t.name) AS c, pragma_schema_version
+		WHERE t.schema = 'main' AND c.hidden != 1
 		ORDER BY c.cid`, name)
 	if len(rows) == 0 {
 		return nil, err
 	}
-	table := &schema.Table{Name: rows[0][0], Version: rows[0][1]}
+	table := &schema.Table{TableName: schema.TableName{Name: rows[0][0]}, Version: rows[0][1]}
+	hasRowID := rows[0][9] == "1"
 	for _, row := range rows {
 		column, _ := parseDeclaration(row[3])
-		column.Name, column.Nullable, column.Generated, column.HasDefault = row[2], row[5] == "1", row[6] == "1", row[7] == "1"
+		column.Name, column.Nullable, column.Generated, column.HasDefault, column.Indexed = row[2], row[5] == "1", row[6] == "1", row[7] == "1", row[8] == "1"
 		position, _ := strconv.Atoi(row[4])
 		table.AddColumn(column, position)
+		hasRowID = hasRowID && !strings.EqualFold(column.Name, "rowid")
 	}
-	return table, nil
+	if hasRowID {
+		table.RowID = &schema.Column{Name: "rowid", Type: definitions.TypeInteger, Native: "INTEGER", HasDefault: true}
+	}
+	keys, err := conn.QueryTexts(ctx, selectKeys, table.Name)
+	table.AddKeys(keys)
+	for _, foreign := range table.ForeignKeys {
+		foreign.Cascades = slices.ContainsFunc(keys, func(row []string) bool { return row[0] == foreign.Name && row[6] == "1" })
+	}
+	return table, err
 }
+
+// selectKeys gives each name as it was declared: a foreign key may use another case, or leave its target columns out.
+const selectKeys = `
+	SELECT i.name, c.name, '', '', '', c.seqno AS position, 0 FROM pragma_index_list(?1) AS i, pragma_index_info(i.name) AS c
+	WHERE i."unique" AND NOT i.partial AND NOT EXISTS (SELECT 1 FROM pragma_index_info(i.name) WHERE name IS NULL)
+	UNION ALL
+	SELECT k.id, k."from", '', t.name,
+		(SELECT name FROM pragma_table_info(t.name) WHERE name = k."to" COLLATE NOCASE OR k."to" IS NULL AND pk = k.seq + 1), k.seq,
+		k.on_delete NOT IN ('NO ACTION', 'RESTRICT')
+	FROM pragma_foreign_key_list(?1) AS k, pragma_table_list(k."table") AS t
+	ORDER BY position`
 
 // parseDeclaration returns what a declared type, such as NUMERIC(10,2), says of a column.
 func parseDeclaration(declared string) (*schema.Column, format) {
@@ -99,6 +123,6 @@ func valueType(name string) (definitions.Type, kind) {
 	return definitions.TypeAny, kindPlain
 }
 
-func (d *dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key *schema.Column, given string) (string, error) {
-	return database.InsertReturning(ctx, b, text, d.Codec(table, key), given)
+func (*dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
+	return database.InsertReturning(ctx, b, text, table, key, given)
 }

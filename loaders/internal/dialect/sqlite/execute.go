@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"strings"
 	"time"
 
 	"modernc.org/sqlite"
@@ -11,6 +12,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
@@ -32,6 +34,9 @@ func (*dialect) Execute(ctx context.Context, conn *database.Conn, statement sour
 	if err != nil {
 		return err
 	}
+	decoder := func(column *sql.ColumnType) database.Decoder {
+		return newDecoder(context.WithoutCancel(ctx), conn, column)
+	}
 	// After a statement of another kind, changes() would still count the connection's last write.
 	return result.Run(ctx, b, text, decoder, "SELECT min(changes(), total_changes() - "+before[0][0]+")")
 }
@@ -50,8 +55,14 @@ func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func(
 	return cmp.Or(execute(), conn.CleanUp(ctx, "PRAGMA query_only = 0; ROLLBACK TO read_only; RELEASE read_only"))
 }
 
-// Reset gives up, as SQLite has no statement that undoes every pragma.
-func (*dialect) Reset(context.Context, *database.Conn) bool { return false }
+func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
+	text := strings.Join(statement.Parts, " NULL ")
+	if definitions.FirstKeyword(text, definitions.SQLite) != "EXPLAIN" {
+		text = "EXPLAIN " + text
+	}
+	_, err := conn.Query(ctx, text)
+	return err
+}
 
 func bindParameter(p source.Parameter) (any, error) {
 	if p.Value == nil {
@@ -62,7 +73,7 @@ func bindParameter(p source.Parameter) (any, error) {
 	case definitions.TypeBoolean:
 		return p.Value, nil
 	case definitions.TypeInteger, definitions.TypeFloat:
-		number, err := codec{operand: operand{comparedAs: as}}.number(text)
+		number, err := codec{operand: operand{comparedAs: as}, column: new(schema.Column)}.number(text)
 		if whole, ok := number.(int64); ok && as == definitions.TypeFloat {
 			return float64(whole), nil
 		}
@@ -76,9 +87,12 @@ func bindParameter(p source.Parameter) (any, error) {
 	return text, nil
 }
 
-func decoder(column *sql.ColumnType) database.Decoder {
+func newDecoder(ctx context.Context, conn *database.Conn, column *sql.ColumnType) database.Decoder {
 	_, format := parseDeclaration(column.DatabaseTypeName())
 	return func(stored any) any {
+		if blob, ok := stored.([]byte); ok && format.kind == kindJSON { // only SQLite can read its JSONB
+			_ = conn.SQL.QueryRowContext(ctx, "SELECT "+jsonText("?1"), blob).Scan(&stored)
+		}
 		// The driver parses the text of date and time columns itself.
 		if instant, ok := stored.(time.Time); ok {
 			if _, offset := instant.Zone(); offset != 0 {

@@ -56,6 +56,19 @@ func (f format) decode(stored any) any {
 	return plain
 }
 
+// fits reports whether a stored value is one of the forms of a boolean or a time, as the format calls for.
+func (f format) fits(stored any) (ok bool) {
+	switch f.kind {
+	case kindBoolean:
+		_, _, ok = storedBoolean(stored)
+	case kindDate, kindDatetime:
+		_, _, ok = storedTime(stored)
+	default:
+		ok = true
+	}
+	return ok
+}
+
 // storedBoolean also returns the pair, false then true, that the value is one of.
 func storedBoolean(stored any) (truth bool, pair [2]any, ok bool) {
 	for _, pair := range [...][2]any{

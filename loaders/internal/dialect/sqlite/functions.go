@@ -33,6 +33,14 @@ func newDriver() *sqlite.Driver {
 		wanted, _ := rest[0].([]byte)
 		return compare.Matches(value, as, wanted)
 	})
+	register("toolctl_has_text", 2, func(value any, _ definitions.Type, rest []driver.Value) driver.Value {
+		part, _ := rest[0].(string)
+		return compare.HasText(value, part, rest[1] == int64(1))
+	})
+	d.MustRegisterDeterministicScalarFunction("toolctl_time_bound", 4, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text, _ := args[2].(string)
+		return timeBound(args[0], args[1], text, args[3] == int64(1)), nil
+	})
 	d.MustRegisterDeterministicScalarFunction("toolctl_fold", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 		text, _ := args[0].(string)
 		return compare.Fold(text), nil

@@ -6,6 +6,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
 // operand compares values as toolctl reads them, through the functions of newDriver. SQLite's own
@@ -28,6 +29,14 @@ func (o operand) Equals(b *database.Builder, value any) string {
 		return o.SortKey() + " IS NULL"
 	}
 	return "toolctl_matches(" + o.arguments() + ", " + b.Bind(compare.Rank(value, o.comparedAs)) + ")"
+}
+
+func (o operand) Compare(b *database.Builder, operator source.Operator, value any) string {
+	return o.SortKey() + " " + compare.Symbol(operator) + " " + b.Bind(compare.Rank(value, o.comparedAs))
+}
+
+func (o operand) Contains(b *database.Builder, part string, atStart bool) string {
+	return "toolctl_has_text(" + o.arguments() + ", " + b.Bind(part, atStart) + ")"
 }
 
 // member is a member of a JSON object. It takes SQLite's faster comparison wherever that is right.

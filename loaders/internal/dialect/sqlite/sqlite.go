@@ -141,9 +141,11 @@ func (*dialect) TextEquals(b *database.Builder, text, value string) string {
 	return text + " = " + b.Bind(value)
 }
 
-func (*dialect) Contains(b *database.Builder, text, part string) string {
-	return "instr(toolctl_fold(" + text + "), " + b.Bind(compare.Fold(part)) + ") > 0"
+func (*dialect) Contains(b *database.Builder, text, part string, atStart bool) string {
+	return database.FoundAt("instr(toolctl_fold("+text+"), "+b.Bind(compare.Fold(part))+")", atStart)
 }
+
+func (*dialect) Concat(texts ...string) string { return "(" + strings.Join(texts, " || ") + ")" }
 
 func (*dialect) HasPrefix(b *database.Builder, text, prefix string) string {
 	return "instr(" + text + ", " + b.Bind(prefix) + ") = 1"

@@ -47,6 +47,31 @@ func numberTime(number float64) (time.Time, timeForm, bool) {
 	return instant, func(t time.Time) any { return t.UnixMilli() }, math.Abs(number) < maxMilliseconds && instant.Year() > 0
 }
 
+// timeBound returns a stored value that lies below, or above, all that read as the time in text. It takes the least
+// and greatest values of the column to tell its form, and sets no limit unless they agree.
+func timeBound(least, greatest any, text string, lower bool) any {
+	const zoneMargin = 2 // days, as a stored time may be in any zone
+	var unlimited any = []byte{0xff}
+	days := zoneMargin
+	if lower {
+		unlimited, days = math.Inf(-1), -zoneMargin
+	}
+	instant, _, ok := textTime(strings.ToUpper(text))
+	_, leastForm, leastOK := storedTime(least)
+	_, greatestForm, greatestOK := storedTime(greatest)
+	instant = instant.UTC().AddDate(0, 0, days)
+	if !ok || !leastOK || !greatestOK || instant.Year() < 1 || instant.Year() > 9999 {
+		return unlimited
+	}
+	if _, allText := least.(string); allText {
+		return instant.Format(time.DateOnly)
+	}
+	if bound := leastForm(instant); bound == greatestForm(instant) {
+		return bound
+	}
+	return unlimited
+}
+
 func textTime(text string) (time.Time, timeForm, bool) {
 	if len(text) <= len(time.DateOnly) {
 		day, err := time.Parse(time.DateOnly, text)

@@ -3,6 +3,7 @@ package drupaltest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/big"
 	"net/http"
 	"net/url"
@@ -17,15 +18,15 @@ import (
 type condition struct {
 	path, operator string
 	values         []string
-	alternative    bool
+	group          string
 }
 
-// conditionsIn reads the short and the long form of filters. All groups are taken for one, joined by OR.
+// conditionsIn reads the short and the long form of filters. Every group is taken to be joined by OR.
 func conditionsIn(query url.Values) (conditions []condition) {
 	for name := range query {
 		if prefix, long := strings.CutSuffix(name, "[condition][path]"); long {
 			prefix += "[condition]"
-			c := condition{query.Get(name), query.Get(prefix + "[operator]"), query[prefix+"[value]"], query.Has(prefix + "[memberOf]")}
+			c := condition{query.Get(name), query.Get(prefix + "[operator]"), query[prefix+"[value]"], query.Get(prefix + "[memberOf]")}
 			for i := 0; query.Has(fmt.Sprintf("%s[value][%d]", prefix, i)); i++ {
 				c.values = append(c.values, query.Get(fmt.Sprintf("%s[value][%d]", prefix, i)))
 			}
@@ -122,44 +123,57 @@ func (r *record) stored(path string) (stored []string) {
 }
 
 func (r *record) meets(conditions []condition) bool {
-	grouped, oneHolds := false, false
+	groups := map[string]bool{}
 	for _, c := range conditions {
 		holds := c.holdsFor(r.stored(c.path))
-		if c.alternative {
-			grouped, oneHolds = true, oneHolds || holds
+		if c.group != "" {
+			groups[c.group] = groups[c.group] || holds
 		} else if !holds {
 			return false
 		}
 	}
-	return !grouped || oneHolds
+	return !slices.Contains(slices.Collect(maps.Values(groups)), false)
 }
 
+// holdsFor asks that any one item meets the condition, as a join with the field's table does.
 func (c condition) holdsFor(stored []string) bool {
-	test := func(have, want string) bool { return have == want }
-	switch c.operator {
-	case "IS NULL":
+	if c.operator == "IS NULL" {
 		return len(stored) == 0
-	case "CONTAINS":
-		test = strings.Contains
-	case "STARTS_WITH":
-		test = strings.HasPrefix
 	}
-	return slices.ContainsFunc(c.values, func(want string) bool {
-		return slices.ContainsFunc(stored, func(have string) bool { return test(have, strings.ToLower(want)) })
+	return slices.ContainsFunc(stored, func(have string) bool {
+		want := strings.ToLower(strings.Join(c.values, ""))
+		listed := slices.ContainsFunc(c.values, func(value string) bool { return have == strings.ToLower(value) })
+		switch order := compareStored(have, want); c.operator {
+		case "IS NOT NULL":
+			return true
+		case "CONTAINS":
+			return strings.Contains(have, want)
+		case "STARTS_WITH":
+			return strings.HasPrefix(have, want)
+		case "<>", "NOT IN":
+			return !listed
+		case "<", "<=":
+			return order < 0 || order == 0 && c.operator == "<="
+		case ">", ">=":
+			return order > 0 || order == 0 && c.operator == ">="
+		}
+		return listed
 	})
+}
+
+func compareStored(a, b string) int {
+	x, xOK := new(big.Rat).SetString(a)
+	y, yOK := new(big.Rat).SetString(b)
+	if xOK && yOK {
+		return x.Cmp(y)
+	}
+	return cmp.Compare(a, b)
 }
 
 func (r *record) compare(other *record, order []string) int {
 	for _, term := range order {
 		path, descending := strings.CutPrefix(term, "-")
-		result := slices.CompareFunc(r.stored(path), other.stored(path), func(a, b string) int {
-			x, xOK := new(big.Rat).SetString(a)
-			y, yOK := new(big.Rat).SetString(b)
-			if xOK && yOK {
-				return x.Cmp(y)
-			}
-			return cmp.Compare(a, b)
-		})
+		result := slices.CompareFunc(r.stored(path), other.stored(path), compareStored)
 		if descending {
 			result = -result
 		}

@@ -5,4 +5,4 @@ inputs:
   entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type, as tool_belt:entity_type_list shows it."}
   bundle: {type: string, required: false, description: "Left out, only the fields that every bundle has are described."}
 outputs:
-  field_definitions: {type: map, description: "Field name to {type, label, required, value_schema}."}
+  field_definitions: {type: map, description: "Field name to {type, label, required, value_schema}, and for a foreign key, references: the type that it holds an ID of."}

@@ -1,0 +1,165 @@
+package sqlite
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
+)
+
+func (c codec) Encode(ctx context.Context, b *database.Builder, value any) (string, error) {
+	if c.format.kind == kindJSON && value != nil {
+		sample, err := c.sample(ctx, b.Conn)
+		if _, isJSONB := sample.([]byte); isJSONB || err != nil {
+			return "jsonb(" + b.Bind(definitions.JSON(value)) + ")", err
+		}
+	}
+	stored, err := c.stored(ctx, b.Conn, value)
+	return b.Bind(stored), err
+}
+
+func (c codec) stored(ctx context.Context, conn *database.Conn, value any) (any, error) {
+	text := definitions.AsText(value)
+	switch value.(type) {
+	case nil:
+		return nil, nil
+	case json.Number:
+		return c.number(text)
+	}
+	switch c.format.kind {
+	case kindJSON:
+		return definitions.JSON(value), nil
+	case kindDecimal:
+		return c.number(database.FormatDecimal(text, c.format.scale))
+	case kindBoolean:
+		return c.boolean(ctx, conn, value == true)
+	case kindDate, kindDatetime:
+		return c.time(ctx, conn, text)
+	case kindBinary:
+		bytes, err := base64.StdEncoding.DecodeString(text)
+		if err != nil {
+			return nil, database.Reject(c.column.Name, database.NotBase64)
+		}
+		return bytes, nil
+	}
+	if _, isText := value.(string); !isText {
+		return nil, database.Reject(c.column.Name, "This column holds only text and numbers. Give one of those.")
+	}
+	return text, nil
+}
+
+// number refuses what SQLite would round, except in a column that is meant for approximate numbers.
+func (c codec) number(text string) (any, error) {
+	number, exact := parseNumber(text)
+	_, whole := number.(int64)
+	switch {
+	case c.comparedAs == definitions.TypeInteger && !whole:
+		return nil, database.Reject(c.column.Name, "SQLite holds integers from -9223372036854775808 to 9223372036854775807. Give one in that range.")
+	case number == nil, !exact && c.comparedAs != definitions.TypeFloat:
+		return nil, database.Reject(c.column.Name, "SQLite cannot hold this number exactly. Give one of at most 15 significant digits.")
+	}
+	return number, nil
+}
+
+// parseNumber returns the nearest int64 or float64, or nil if there is none.
+func parseNumber(text string) (number any, exact bool) {
+	approximate, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(approximate) {
+		return nil, false
+	}
+	if math.Abs(approximate) >= 1 {
+		if rational, ok := new(big.Rat).SetString(text); ok && rational.IsInt() && rational.Num().IsInt64() {
+			return rational.Num().Int64(), true
+		}
+	}
+	exact = source.Equal(database.PlainValue(approximate), json.Number(text))
+	if approximate == 0 {
+		return int64(0), exact
+	}
+	return approximate, exact
+}
+
+func (c codec) boolean(ctx context.Context, conn *database.Conn, truth bool) (any, error) {
+	sample, err := c.sample(ctx, conn)
+	_, pair, ok := storedBoolean(sample)
+	switch {
+	case !ok:
+		return truth, err
+	case truth:
+		return pair[1], nil
+	}
+	return pair[0], nil
+}
+
+func (c codec) time(ctx context.Context, conn *database.Conn, text string) (any, error) {
+	instant, err := compare.ParseRFC3339(text)
+	form := textForm(" ", 0, "")
+	if c.format.kind == kindDate {
+		instant, err = time.Parse(time.DateOnly, text)
+		form = dateForm
+	}
+	if err != nil {
+		return nil, database.Reject(c.column.Name, "SQLite cannot hold this as a "+string(c.comparedAs)+". Give one that is on the calendar, with no leap second.")
+	}
+	sample, err := c.sample(ctx, conn)
+	if _, inUse, ok := storedTime(sample); ok {
+		// A number can be read in several ways, so near 1970 it might come back as another instant.
+		stored := inUse(instant)
+		if back, _, ok := storedTime(stored); ok && back.Sub(instant).Abs() < time.Millisecond {
+			return stored, nil
+		}
+	}
+	return form(instant), err
+}
+
+// sample returns a value that shows the form in which the column holds its type, or nil. Where it has none, it goes by
+// another column of that type.
+func (c codec) sample(ctx context.Context, conn *database.Conn) (sample any, err error) {
+	if known := c.form.Load(); known != nil {
+		return *known, nil
+	}
+	others := slices.DeleteFunc(slices.Clone(c.table.Columns), func(other *schema.Column) bool {
+		return other == c.column || other.Native != c.column.Native
+	})
+	for _, column := range append([]*schema.Column{c.column}, others...) {
+		if sample, err = c.sampleOf(ctx, conn, column); err != nil {
+			return nil, err
+		} else if sample != nil {
+			break
+		}
+	}
+	c.form.Store(&sample)
+	return sample, nil
+}
+
+// sampleOf looks only at the two ends of the table, unless an index leads it to the values: it holds the write lock.
+func (c codec) sampleOf(ctx context.Context, conn *database.Conn, column *schema.Column) (any, error) {
+	name := database.DoubleQuote(column.Name)
+	all := "SELECT " + name + " FROM " + database.DoubleQuote(c.table.Name)
+	places := []string{all + " LIMIT 10000"}
+	if column.Indexed {
+		places = []string{all}
+	} else if c.table.RowID != nil {
+		places = append(places, all+" ORDER BY rowid DESC LIMIT 10000")
+	}
+	for _, place := range places {
+		rows, err := conn.Query(ctx, "SELECT +"+name+" FROM ("+place+") WHERE "+name+" IS NOT NULL LIMIT 20")
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(rows, func(row []any) bool { return c.format.fits(row[0]) }); i >= 0 {
+			return rows[i][0], nil
+		}
+	}
+	return nil, nil
+}

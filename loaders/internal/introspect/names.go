@@ -1,0 +1,73 @@
+package introspect
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
+)
+
+// typeIDs names each table's type. A table that is found without a schema and needs no new spelling keeps its name.
+func typeIDs(tables []schema.TableName, request source.Introspection) []string {
+	ids, taken := make([]string, len(tables)), map[string]bool{}
+	for _, t := range request.Existing {
+		taken[t.ID] = true
+	}
+	claim := func(i int, id string) {
+		if ids[i] == "" && !taken[id] {
+			ids[i], taken[id] = id, true
+		}
+	}
+	for i, table := range tables {
+		if table.Qualified() == typeID(table.Name) {
+			claim(i, table.Name)
+		}
+	}
+	for i, table := range tables {
+		claim(i, typeID(table.Name))
+	}
+	for i, table := range tables {
+		prefixed := typeID(cmp.Or(table.Schema, request.Source) + "_" + table.Name)
+		claim(i, prefixed)
+		for n := 2; ids[i] == ""; n++ {
+			claim(i, prefixed+"_"+strconv.Itoa(n))
+		}
+	}
+	return ids
+}
+
+// typeID makes any name a valid ID that is short enough for a file.
+func typeID(name string) string {
+	const maxLength = 100
+	id := snakeCase(name)
+	if id == "" || id[0] <= '9' {
+		id = "table_" + id
+	}
+	return strings.TrimSuffix(id[:min(len(id), maxLength)], "_")
+}
+
+// snakeCase drops accents, and takes whatever else is not an ASCII letter or digit for a break between words.
+func snakeCase(name string) string {
+	letters := []rune(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		} else if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return ' '
+		}
+		return r
+	}, norm.NFD.String(name)))
+	var spaced strings.Builder
+	for i, r := range letters {
+		endsAcronym := i+1 < len(letters) && unicode.IsLower(letters[i+1])
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(letters[i-1]) || endsAcronym) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.Join(strings.Fields(spaced.String()), "_")
+}

@@ -1,0 +1,95 @@
+package table
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+)
+
+// key is the columns whose values make up a row's ID.
+type key []*column
+
+func (k key) names() (names []string) {
+	for _, c := range k {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func (k key) values(fields map[string]any) []any {
+	values := make([]any, len(k))
+	for i, c := range k {
+		values[i] = fields[c.Name]
+	}
+	return values
+}
+
+// formatID returns "" if any value is null. A single value needs no escapes.
+func formatID(values []any) string {
+	if slices.Contains(values, nil) {
+		return ""
+	}
+	if len(values) == 1 {
+		return definitions.AsText(values[0])
+	}
+	parts := make([]string, len(values))
+	for i, value := range values {
+		parts[i] = escape(definitions.AsText(value))
+	}
+	return strings.Join(parts, ",")
+}
+
+func escape(part string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(part, "%", "%25"), ",", "%2C")
+}
+
+// text is formatID in SQL.
+func (k key) text(b *database.Builder) string {
+	switch len(k) {
+	case 0:
+		return "''"
+	case 1:
+		return k[0].Text()
+	}
+	var parts []string
+	for _, c := range k {
+		parts = append(parts, "','", "REPLACE(REPLACE("+c.Text()+", '%', '%25'), ',', '%2C')")
+	}
+	return b.Concat(parts[1:]...)
+}
+
+// matchID is the condition that a row has exactly this ID.
+func (k key) matchID(b *database.Builder, id string) string {
+	if len(k) == 1 {
+		return k[0].MatchID(b, id)
+	}
+	parts := strings.Split(id, ",")
+	for i, part := range parts {
+		if parts[i], _ = url.PathUnescape(part); escape(parts[i]) != part {
+			return database.Never
+		}
+	}
+	if len(parts) != len(k) {
+		return database.Never
+	}
+	for i, c := range k {
+		parts[i] = c.MatchID(b, parts[i])
+	}
+	return strings.Join(parts, " AND ")
+}
+
+// matchValues is the condition that a row holds these values, in whatever form they were given.
+func (k key) matchValues(b *database.Builder, values []any) string {
+	conditions := make([]string, len(k))
+	for i, c := range k {
+		if c.SortKey() == "" {
+			conditions[i] = c.MatchID(b, definitions.AsText(values[i]))
+		} else {
+			conditions[i] = c.Equals(b, values[i])
+		}
+	}
+	return strings.Join(conditions, " AND ")
+}
