@@ -25,7 +25,8 @@ func TestPagesByIDComeStraightFromAnIndex(t *testing.T) {
 			err := db.Read(t.Context(), func(conn *database.Conn) (err error) {
 				b := conn.Builder()
 				query := source.Query{Bundle: bundle, Descending: descending, Limit: 10}
-				plan, err = b.Query(t.Context(), "EXPLAIN QUERY PLAN "+nodes.selection(b, query))
+				s := nodes.selection(b, query)
+				plan, err = b.Query(t.Context(), "EXPLAIN QUERY PLAN SELECT "+s.Columns+" FROM "+s.From+b.Page(query, nil, "id"))
 				return err
 			})
 			if err != nil || len(plan) != 1 || !strings.Contains(fmt.Sprint(plan), want) {
