@@ -21,7 +21,7 @@ type testDatabase struct {
 
 type dialectTest func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase)
 
-// eachDialect runs a test on SQLite, PostgreSQL and MariaDB.
+// eachDialect runs a test on SQLite and on every server. PgBouncer counts as postgres, and MariaDB as mysql.
 func eachDialect(t *testing.T, test dialectTest) {
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
@@ -31,10 +31,11 @@ func eachDialect(t *testing.T, test dialectTest) {
 }
 
 func eachServer(t *testing.T, test dialectTest) {
-	for dialect, start := range map[string]func(testing.TB) *dbtest.Server{"postgres": dbtest.Postgres, "mysql": dbtest.MariaDB} {
-		t.Run(dialect, func(t *testing.T) {
+	for name, start := range dbtest.Servers() {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := start(t)
+			dialect, _, _ := strings.Cut(server.URL, ":")
 			test(t, dialect, func(t testing.TB) testDatabase {
 				db := server.Database(t)
 				return testDatabase{db.URL, db.Exec, db.Text}

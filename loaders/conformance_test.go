@@ -59,17 +59,21 @@ func itemRows() *definitions.EntityType {
 // conforms runs the suite.
 func (s subject) conforms(t *testing.T) {
 	for rule, test := range map[string]func(*testing.T, source.Loader){
-		"describes itself":   describesItself,
-		"keeps values":       s.keepsValues,
-		"takes exact IDs":    takesExactIDs,
-		"patches":            patches,
-		"refuses stale":      refusesStale,
-		"filters":            s.filters,
-		"sorts and pages":    s.sortsAndPages,
-		"compares text":      comparesText,
-		"searches":           searches,
-		"loses no update":    losesNoUpdate,
-		"stops when told to": stopsWhenTold,
+		"describes itself":    describesItself,
+		"keeps values":        s.keepsValues,
+		"takes exact IDs":     takesExactIDs,
+		"patches":             patches,
+		"refuses stale":       refusesStale,
+		"filters":             s.filters,
+		"sorts and pages":     s.sortsAndPages,
+		"compares text":       comparesText,
+		"meets conditions":    s.meetsConditions,
+		"orders text":         s.ordersTextByCodePoint,
+		"reads chosen fields": readsChosenFields,
+		"writes back":         writesBack,
+		"searches":            searches,
+		"loses no update":     losesNoUpdate,
+		"stops when told to":  stopsWhenTold,
 	} {
 		if !slices.Contains(s.except, rule) {
 			t.Run(rule, func(t *testing.T) { test(t, s.open(t)) })
@@ -154,87 +158,20 @@ func refusesStale(t *testing.T, loader source.Loader) {
 	holds(t, load(t, loader, "1"), `{"name":"a"}`)
 }
 
-func stock(t *testing.T, loader source.Loader) {
-	for _, fields := range []string{
-		`{"name":"Éclair","stock":9007199254740993,"weight":10,"price":"10.00","active":true,"due":"2024-03-01",
-			"seen":"2024-01-01T12:00:00+05:00","tags":["a","b"],"extra":{"x":1.0,"y":"z"}}`,
-		`{"name":"","stock":9007199254740992,"weight":9.5,"price":"9.50","active":false,"due":"2023-12-31",
-			"seen":"2024-01-01T08:00:00Z","tags":["b"],"extra":{}}`,
-		`{}`,
-		`{"name":"100%_off","stock":-5,"weight":-1e3,"price":"-20.00","active":true,"seen":"2024-01-01T07:00:00.25Z","tags":[]}`,
-	} {
-		create(t, loader, "item", fields)
-	}
-}
-
-func (s subject) filters(t *testing.T, loader source.Loader) {
+func writesBack(t *testing.T, loader source.Loader) {
 	stock(t, loader)
-	for filter, want := range map[string]string{
-		`{"name":"Éclair"}`: "1", `{"name":"ÉCLAIR"}`: "", `{"name":""}`: "2", `{"name":null}`: "3", `{"name":"' OR 1=1 --"}`: "",
-		`{"stock":9007199254740993}`: "1", `{"stock":99999999999999999999}`: "",
-		`{"weight":1e1}`: "1", `{"weight":9.50}`: "2", `{"price":"9.5"}`: "2", `{"price":"010"}`: "1", `{"price":"9.501"}`: "",
-		`{"active":true}`: "1 4", `{"active":false}`: "2", `{"active":true,"stock":-5}`: "4",
-		`{"due":"2023-12-31"}`: "2", `{"seen":"2024-01-01T07:00:00Z"}`: "1", `{"seen":"2024-01-01t03:00:00.000-05:00"}`: "2",
-		`{"tags":"b"}`: "1 2", `{"tags":["b"]}`: "2", `{"tags":["b","a"]}`: "", `{"tags":[]}`: "4", `{"tags":null}`: "3",
-		`{"extra":{"y":"z","x":1}}`: "1", `{"extra":{}}`: "2",
-	} {
-		if !s.compares(filter) {
-			continue
-		}
-		t.Run(filter, func(t *testing.T) { same(t, listed(t, loader, source.Query{Filter: object(t, filter)}), want) })
+	for _, id := range []string{"1", "2", "3", "4"} {
+		survivesWriteBack(t, loader, id)
 	}
-	same(t, listed(t, loader, source.Query{Bundle: "item"}), "1 2 3 4")
-	same(t, listed(t, loader, source.Query{Bundle: "other"}), "")
 }
 
-func (s subject) sortsAndPages(t *testing.T, loader source.Loader) {
-	stock(t, loader)
-	for field, want := range map[string][2]string{
-		"":       {"1 2 3 4", "4 3 2 1"},
-		"name":   {"3 2 4 1", "1 4 2 3"},
-		"stock":  {"3 4 2 1", "1 2 4 3"},
-		"weight": {"3 4 2 1", "1 2 4 3"},
-		"price":  {"3 4 2 1", "1 2 4 3"},
-		"active": {"3 2 1 4", "4 1 2 3"},
-		"due":    {"3 4 2 1", "1 2 4 3"},
-		"seen":   {"3 1 4 2", "2 4 1 3"},
-		"tags":   {"3 4 1 2", "2 1 4 3"},
-	} {
-		if !s.compares(field) {
-			continue
-		}
-		t.Run(field, func(t *testing.T) {
-			same(t, listed(t, loader, source.Query{SortField: field}), want[0])
-			same(t, listed(t, loader, source.Query{SortField: field, Descending: true}), want[1])
-		})
-	}
-	same(t, listed(t, loader, source.Query{Limit: 2, Offset: 1}), "2 3")
-	same(t, listed(t, loader, source.Query{Offset: 3}), "4")
-	same(t, listed(t, loader, source.Query{Offset: 4}), "")
-}
-
-func comparesText(t *testing.T, loader source.Loader) {
-	for _, name := range []string{`a `, `é`, `a`, `B`, `A`, `😀`, `e`, `\\u0000`} {
-		create(t, loader, "item", `{"name":"`+name+`","tags":["x"]}`)
-	}
-	same(t, sorted(t, loader, "name"), `["A","B","\\u0000","a","a ","e","é","😀"]`)
-	for name, want := range map[string]string{"a": "3", "a ": "1", "A": "5", "e": "7", "😁": "", "\x00": "", `\u0000`: "8"} {
-		same(t, listed(t, loader, source.Query{Filter: map[string]any{"name": name}}), want)
-	}
-	same(t, listed(t, loader, source.Query{Search: "\x00"}), "")
-	same(t, listed(t, loader, source.Query{Filter: object(t, `{"tags":"x"}`), SortField: "name", Limit: 2, Offset: 1}), "4 8")
-}
-
-func searches(t *testing.T, loader source.Loader) {
-	stock(t, loader)
-	for search, want := range map[string]string{"éCL": "1", "%": "4", "_": "4", "2": "2", "1": "1 4", "3": "3", "x": ""} {
-		same(t, search+": "+listed(t, loader, source.Query{Search: search}), search+": "+want)
-	}
-	for range 7 {
-		create(t, loader, "item", `{}`)
-	}
-	same(t, listed(t, loader, source.Query{IDPrefix: "1"}), "1 10 11")
-	same(t, listed(t, loader, source.Query{IDPrefix: "%"}), "")
+// survivesWriteBack updates an entity with all the fields that it reads as.
+func survivesWriteBack(t *testing.T, loader source.Loader, id string) {
+	t.Helper()
+	before := load(t, loader, id)
+	_, err := loader.Update(t.Context(), id, before.Fields, before.Fields)
+	check(t, err)
+	same(t, definitions.JSON(load(t, loader, id).Fields), definitions.JSON(before.Fields))
 }
 
 func losesNoUpdate(t *testing.T, loader source.Loader) {

@@ -12,7 +12,7 @@ import (
 // null, compares text as its own database does, and has no conditional write. Those rules are left out.
 func TestConformanceOfDrupal(t *testing.T) {
 	subject{
-		except: []string{"describes itself", "keeps values", "filters", "compares text", "loses no update"},
+		except: []string{"describes itself", "keeps values", "filters", "compares text", "orders text", "loses no update"},
 		open: func(t *testing.T) source.Loader {
 			bundle := drupaltest.Bundle{Type: "item--item", Key: "id", Attributes: map[string]any{}}
 			for _, name := range itemType().Fields.Names() {

@@ -12,6 +12,31 @@ func TestMariaDB(t *testing.T) {
 	t.Parallel()
 	server := dbtest.MariaDB(t)
 	db := server.Database(t)
+	carriesColumns(t, db, []columnCase{{"INET6", "'::1'", `"::1"`}})
+	const id = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+	findsKeys(t, db, []keyCase{{"UUID", `"` + id + `"`, []string{strings.ToUpper(id)}}})
+	cannotConnect(t, db.URL+"?ssl-mode=REQUIRED", "TLS")
+	db.Exec(t, "SET GLOBAL userstat = 1")
+	servesMySQL(t, server, "SELECT rows_read FROM information_schema.table_statistics WHERE table_schema = 'My s'")
+}
+
+func TestMySQL(t *testing.T) {
+	t.Parallel()
+	server := dbtest.MySQL(t)
+	// It has made a certificate for itself, which no authority has signed.
+	answers(t, shopAt(t, server.URL+"?ssl-mode=REQUIRED"), statement("select variable_value <> '' as tls from performance_schema.session_status where variable_name = 'Ssl_cipher'"), `1 [{"tls":1}]`)
+	for _, option := range []string{"ssl-mode=VERIFY_CA", "ssl-mode=VERIFY_IDENTITY", "sslaccept=strict", "ssl-mode=DISABLED&tls=true"} {
+		cannotConnect(t, server.URL+"?"+option, "certificate")
+	}
+	servesMySQL(t, server, "SELECT count_fetch FROM performance_schema.table_io_waits_summary_by_table WHERE object_schema = 'My s'")
+}
+
+// numbers is a table of the whole numbers n below 1000.
+const numbers = "(WITH RECURSIVE c (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM c WHERE n < 999) SELECT n FROM c)"
+
+// servesMySQL is what must hold on both servers. It needs the query for how many rows were read in the database `My s`.
+func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
+	db := server.Database(t)
 
 	t.Run("table conforms", subject{open: itemsOn(db, `id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), stock BIGINT,
 		weight DOUBLE, price NUMERIC(10,2), active BOOLEAN, due DATE, seen TIMESTAMP(6) NULL, tags JSON, extra JSON`)}.conforms)
@@ -21,15 +46,14 @@ func TestMariaDB(t *testing.T) {
 			{"DECIMAL(40,2)", "123456789012345678901234567890.1", `"123456789012345678901234567890.10"`}, {"BOOLEAN", "0", `false`},
 			{"BIGINT UNSIGNED", "18446744073709551615", `18446744073709551615`}, {"INT(5) ZEROFILL", "7", `7`}, {"BIT(9)", "257", `257`}, {"YEAR", "2021", `2021`},
 			{"DATETIME(3)", "'2021-01-02 03:04:05.5'", `"2021-01-02T03:04:05.5Z"`}, {"TIMESTAMP NULL", "'2021-01-02 05:45:00'", `"2021-01-02T00:00:00Z"`},
-			{"DATE", "'2021-01-02'", `"2021-01-02"`}, {"TIME", "'03:04'", `"03:04:00"`}, {"INET6", "'::1'", `"::1"`},
+			{"DATE", "'2021-01-02'", `"2021-01-02"`}, {"TIME", "'03:04'", `"03:04:00"`},
 			{"BLOB", "x'00ff'", `"AP8="`}, {"BLOB", "''", `""`}, {"CHAR(4)", "'a'", `"a"`}, {"TEXT CHARSET latin1", "'é'", `"é"`},
 			{"TEXT COLLATE utf8mb4_bin", "'é'", `"é"`}, {"ENUM('2', '1')", "'1'", `"1"`}, {"SET('a', 'b')", "'b,a'", `"a,b"`},
 		})
 	})
 	t.Run("keys", func(t *testing.T) {
-		const id = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 		findsKeys(t, db, []keyCase{
-			{"VARCHAR(9) CHARSET latin1", `"It's"`, []string{"it's"}}, {"UUID", `"` + id + `"`, []string{strings.ToUpper(id)}},
+			{"VARCHAR(9) CHARSET latin1", `"It's"`, []string{"it's"}},
 			{"BIGINT UNSIGNED", "18446744073709551615", []string{"18446744073709551614"}}, {"INT AUTO_INCREMENT", "5", nil},
 			{"DECIMAL(4,2)", `"1.50"`, []string{"1.5"}}, {"BINARY(2)", `"AP8="`, []string{"AP9="}},
 			{"DATETIME", `"2021-01-02T03:04:00Z"`, []string{"2021-01-02T03:04:00+00:00"}},
@@ -37,17 +61,41 @@ func TestMariaDB(t *testing.T) {
 	})
 	t.Run("odd names, and the key's index", func(t *testing.T) {
 		db.Exec(t, "CREATE DATABASE `My s`; CREATE TABLE `My s`.`a ``b``` (`the key?` VARCHAR(9) CHARSET latin1 PRIMARY KEY, `select` INT);"+
-			"INSERT INTO `My s`.`a ``b``` SELECT seq, seq FROM seq_1_to_5000; SET GLOBAL userstat = 1")
+			"INSERT INTO `My s`.`a ``b``` SELECT n, n FROM "+numbers+" numbers")
 		sources := shopAt(t, db.URL)
 		loader := sources.Loader(rows("My s.a `b`"))
 		holds(t, load(t, loader, "7"), `{"select":7}`)
 		_, err := loader.Create(t.Context(), "row", object(t, `{"the key?":"7"}`))
 		failure[*source.Rejected](t, err, "Field the key?: Another row")
-		same(t, db.Text(t, "SELECT rows_read FROM information_schema.table_statistics WHERE table_schema = 'My s'"), "2") // the load, and the look for a duplicate
+		same(t, db.Text(t, rowsRead), "2") // the load, and the look for a duplicate
 	})
 	t.Run("rejections", func(t *testing.T) { rejectsWrites(t, server) })
 	t.Run("logins", func(t *testing.T) { refusesLogins(t, server) })
-	t.Run("statements", func(t *testing.T) { mariaDBStatements(t, server) })
+	t.Run("options", func(t *testing.T) {
+		answers(t, shopAt(t, db.URL+"?charset=utf8mb4&ssl-mode=PREFERRED"), statement("select 1 as n"), `1 [{"n":1}]`)
+		cannotConnect(t, db.URL+"?charset=latin1", "'charset'")
+		cannotConnect(t, db.URL+"?ssl-mode=MAYBE", "'ssl-mode'", "verify_ca")
+		takesOddPasswords(t, server, "CREATE USER odd IDENTIFIED BY '%s'; GRANT SELECT ON test.* TO odd")
+	})
+	t.Run("text that a column cannot hold", func(t *testing.T) {
+		db.Exec(t, "CREATE TABLE latin (id INT PRIMARY KEY, name VARCHAR(9) CHARSET latin1, note TEXT); INSERT INTO latin VALUES (1, '?', NULL)")
+		loader := shopAt(t, db.URL).Loader(rows("latin"))
+		subject{}.finds(t, loader, map[string]string{`{"name":{"eq":"😀"}}`: "", `{"name":{"contains":"😀"}}`: "", `{"name":{"lt":"😀"}}`: "1"})
+		_, err := loader.Update(t.Context(), "1", object(t, `{"name":"😀","note":"😀"}`), nil)
+		failure[*source.Rejected](t, err, "Field name: ", "character set")
+	})
+	t.Run("sorts long text", func(t *testing.T) {
+		db.Exec(t, `CREATE TABLE wide (id INT PRIMARY KEY, body LONGTEXT, extra JSON);
+			INSERT INTO wide VALUES (1, REPEAT('b', 300000), JSON_ARRAY(REPEAT('x', 300000))), (2, REPEAT('a', 300000), '[]')`)
+		same(t, listed(t, shopAt(t, db.URL).Loader(rows("wide")), source.Query{SortField: "body"}), "2 1")
+	})
+	t.Run("writes back what it cannot write", func(t *testing.T) {
+		db.Exec(t, `CREATE TABLE odd (id INT PRIMARY KEY, due DATE, j JSON, size ENUM('s'), flag BOOLEAN);
+			INSERT INTO odd VALUES (1, '0000-00-00', 'null', 'not listed', 2)`)
+		survivesWriteBack(t, shopAt(t, db.URL).Loader(rows("odd")), "1")
+		same(t, db.Text(t, "SELECT concat_ws(' ', due, j, size + 0, flag) FROM odd"), "0000-00-00 null 0 2")
+	})
+	t.Run("statements", func(t *testing.T) { mysqlStatements(t, server) })
 	t.Run("stops mid-write", func(t *testing.T) {
 		sources, db := shopOn(t, server, "CREATE TABLE slow (id CHAR(1) PRIMARY KEY); CREATE TRIGGER nap AFTER INSERT ON slow FOR EACH ROW DO SLEEP(60)")
 		same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
@@ -57,9 +105,9 @@ func TestMariaDB(t *testing.T) {
 	})
 }
 
-func mariaDBStatements(t *testing.T, server *dbtest.Server) {
+func mysqlStatements(t *testing.T, server *dbtest.Server) {
 	sources, db := shopOn(t, server, orders)
-	runsStatements(t, sources, "select repeat('x', 1000000) from seq_1_to_1000000000")
+	runsStatements(t, sources, "select repeat('x', 1000000) from "+numbers+" a, "+numbers+" b")
 	_, err := sources.Query(t.Context(), "shop", modifying("update orders set total = ?", given(t, "string", `"x"`)))
 	failure[*source.Rejected](t, err, "total")
 

@@ -15,6 +15,15 @@ import (
 func TestPostgreSQL(t *testing.T) {
 	t.Parallel()
 	server := dbtest.Postgres(t)
+	servesPostgres(t, server)
+	t.Run("logins", func(t *testing.T) { refusesLogins(t, server) })
+	t.Run("options", func(t *testing.T) { postgresOptions(t, server) })
+	t.Run("waits for a full server", func(t *testing.T) { waitsForAFullServer(t, server) })
+	t.Run("stops mid-commit", func(t *testing.T) { stopsMidCommit(t, server) })
+}
+
+// servesPostgres is what must hold with or without a pooler.
+func servesPostgres(t *testing.T, server *dbtest.Server) {
 	const caseless = "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level1', deterministic = false);"
 	db := server.Database(t)
 	db.Exec(t, caseless+"CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN amount AS NUMERIC(5,1)")
@@ -53,18 +62,58 @@ func TestPostgreSQL(t *testing.T) {
 		awaits(t, db, "SELECT idx_scan FROM pg_stat_user_tables WHERE schemaname = 'My s'")
 	})
 	t.Run("rejections", func(t *testing.T) { rejectsWrites(t, server) })
-	t.Run("logins", func(t *testing.T) { refusesLogins(t, server) })
+	t.Run("sorts", func(t *testing.T) { postgresSorts(t, server) })
 	t.Run("statements", func(t *testing.T) { postgresStatements(t, server) })
 	t.Run("store", func(t *testing.T) { postgresStore(t, server) })
-	t.Run("stops mid-commit", func(t *testing.T) {
-		sources, db := shopOn(t, server, `CREATE TABLE slow (id TEXT PRIMARY KEY);
+	t.Run("writes back what it cannot write", func(t *testing.T) {
+		db.Exec(t, `CREATE TABLE odd (id INT PRIMARY KEY, due DATE, seen TIMESTAMPTZ, j JSONB, n NUMERIC, a INT[]);
+			INSERT INTO odd VALUES (1, '0044-03-15 BC', 'infinity', 'null', 'NaN', '[0:0]={1}')`)
+		survivesWriteBack(t, shopAt(t, db.URL).Loader(rows("odd")), "1")
+		same(t, db.Text(t, "SELECT concat(j, ' ', a, ' ', n) FROM odd"), "null [0:0]={1} NaN")
+	})
+	t.Run("creates through conditional rules", func(t *testing.T) {
+		db.Exec(t, `CREATE TABLE payment (id SERIAL PRIMARY KEY, month INT); CREATE TABLE may () INHERITS (payment);
+			CREATE RULE may AS ON INSERT TO payment WHERE new.month = 5 DO INSTEAD INSERT INTO may VALUES (DEFAULT, new.month)`)
+		payments := shopAt(t, db.URL).Loader(rows("payment"))
+		holds(t, create(t, payments, "row", `{"month":4}`), `{"id":1,"month":4}`)
+		same(t, create(t, payments, "row", `{"month":5}`).ID, db.Text(t, "SELECT id FROM may"))
+	})
+}
+
+func postgresSorts(t *testing.T, server *dbtest.Server) {
+	sources, db := shopOn(t, server, `CREATE TABLE t (id INT PRIMARY KEY, cost MONEY, span INTERVAL);
+		INSERT INTO t VALUES (1, 10, '10 days'), (2, 9, '9 days'), (3, 1000, '2 hours');
+		CREATE TABLE big (id INT PRIMARY KEY, n INT NOT NULL); INSERT INTO big SELECT n, -n FROM generate_series(1, 20000) n;
+		CREATE INDEX by_n ON big (n); ANALYZE big`)
+	same(t, listed(t, sources.Loader(rows("t")), source.Query{SortField: "cost"}), "2 1 3")
+	same(t, listed(t, sources.Loader(rows("t")), source.Query{SortField: "span"}), "3 2 1")
+	same(t, listed(t, sources.Loader(rows("t")), source.Query{Where: where(t, `{"span":{"gt":"9 days"}}`)}), "1")
+	same(t, listed(t, sources.Loader(rows("big")), source.Query{SortField: "n", Descending: true, Limit: 2}), "1 2")
+	check(t, sources.Close())
+	awaits(t, db, "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'by_n'")
+}
+
+func postgresOptions(t *testing.T, server *dbtest.Server) {
+	for _, options := range []string{"keepalives=1&keepalives_idle=30", "gssencmode=disable", "pgbouncer=true&connection_limit=1", "schema=public"} {
+		answers(t, shopAt(t, server.URL+"?"+options), statement("select 1 as n"), `1 [{"n":1}]`)
+	}
+	answers(t, shopAt(t, strings.Replace(server.URL, "127.0.0.1", "db.invalid", 1)+"?hostaddr=127.0.0.1"), statement("select 1 as n"), `1 [{"n":1}]`)
+	for options, want := range map[string]string{
+		"gssencmode=require": "'gssencmode'", "sslcrl=x": "'sslcrl'", "sslmode=require": "TLS", "ssl=true": "TLS", "sslaccept=strict": "TLS",
+	} {
+		cannotConnect(t, server.URL+"?"+options, want)
+	}
+	takesOddPasswords(t, server, "CREATE USER odd PASSWORD '%s'")
+}
+
+func stopsMidCommit(t *testing.T, server *dbtest.Server) {
+	sources, db := shopOn(t, server, `CREATE TABLE slow (id TEXT PRIMARY KEY);
 			CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); RETURN NULL; END';
 			CREATE CONSTRAINT TRIGGER nap AFTER INSERT ON slow INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION nap()`)
-		same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
-		db.Exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'toolctl'")
-		same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
-		stopsMidWrite(t, sources, db, "SELECT count(*) / 2 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
-	})
+	same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
+	db.Exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'toolctl'")
+	same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
+	stopsMidWrite(t, sources, db, "SELECT count(*) / 2 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
 }
 
 func postgresStatements(t *testing.T, server *dbtest.Server) {
@@ -112,8 +161,9 @@ func postgresStore(t *testing.T, server *dbtest.Server) {
 		failure[*source.Unavailable](t, err, "Upgrade toolctl")
 	})
 	t.Run("is made by many processes", func(t *testing.T) {
-		empty(t)
-		isMadeByManyProcesses(t, db.URL+"?default_transaction_isolation=serializable")
+		strict := server.Database(t)
+		strict.Exec(t, "ALTER DATABASE "+strict.Text(t, "SELECT current_database()")+" SET default_transaction_isolation = serializable")
+		isMadeByManyProcesses(t, strict.URL)
 	})
 	t.Run("loses no update from other connections", func(t *testing.T) {
 		loader := empty(t).Loader(itemType())
@@ -133,18 +183,20 @@ func postgresStore(t *testing.T, server *dbtest.Server) {
 			holds(t, load(t, loader, "1"), patch)
 		}
 	})
-	t.Run("waits for a full server", func(t *testing.T) {
-		loader := empty(t).Loader(itemType())
-		crowd, err := sql.Open("pgx", db.URL)
-		check(t, err)
-		defer crowd.Close()
-		crowd.SetMaxIdleConns(0)
-		crowded, disperse := context.WithCancel(t.Context())
-		for err == nil {
-			_, err = crowd.BeginTx(crowded, nil)
-		}
-		failure[error](t, err, "too many clients")
-		time.AfterFunc(300*time.Millisecond, disperse)
-		create(t, loader, "item", `{}`)
-	})
+}
+
+func waitsForAFullServer(t *testing.T, server *dbtest.Server) {
+	db := server.Database(t)
+	loader := storeAt(t, db.URL).Loader(itemType())
+	crowd, err := sql.Open("pgx", db.URL)
+	check(t, err)
+	defer crowd.Close()
+	crowd.SetMaxIdleConns(0)
+	crowded, disperse := context.WithCancel(t.Context())
+	for err == nil {
+		_, err = crowd.BeginTx(crowded, nil)
+	}
+	failure[error](t, err, "too many clients")
+	time.AfterFunc(300*time.Millisecond, disperse)
+	create(t, loader, "item", `{}`)
 }

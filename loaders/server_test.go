@@ -21,6 +21,26 @@ func shopOn(t *testing.T, server *dbtest.Server, schema string) (*Sources, *dbte
 	return shopAt(t, db.URL), db
 }
 
+// eachDatabase runs a test on every kind of database. Each call of open makes a new one with the schema.
+func eachDatabase(t *testing.T, test func(t *testing.T, open func(t *testing.T, schema string) *Sources)) {
+	t.Run("SQLite", func(t *testing.T) {
+		test(t, func(t *testing.T, schema string) *Sources {
+			sources, _ := shop(t, schema)
+			return sources
+		})
+	})
+	for name, start := range dbtest.Servers() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := start(t)
+			test(t, func(t *testing.T, schema string) *Sources {
+				sources, _ := shopOn(t, server, schema)
+				return sources
+			})
+		})
+	}
+}
+
 // itemsOn makes the table of itemRows afresh for each rule of the conformance suite.
 func itemsOn(db *dbtest.Server, columns string) func(*testing.T) source.Loader {
 	return func(t *testing.T) source.Loader {
@@ -89,14 +109,14 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 	loader := sources.Loader(rows("t", "pin"))
 	for fields, want := range map[string]string{
 		`{"id":1}`: "Field id: Another row", `{"email":"e"}`: "Field email: Another row", `{"a":1,"b":2}`: "the same a and b",
-		`{"name":null}`: "Field name: The database requires", `{"age":-1}`: "(grown)", `{"boss":7}`: "Field boss: ", `{"age":30}`: "Field age: Another row",
+		`{"name":null}`: "Field name: The database requires", `{"age":-1}`: "(grown)", `{"boss":7}`: "Field boss: No row of 't'", `{"age":30}`: "Field age: Another row",
 		`{"b":0}`: "in the database. ", `{"email":"too long"}`: "longer", `{"age":99999}`: "range", `{"twice":1}`: "computes",
 	} {
 		_, err := loader.Create(t.Context(), "row", object(t, fields))
 		failure[*source.Rejected](t, err, want)
 		lacks(t, err.Error(), "pin")
 	}
-	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "still refer")
+	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "Rows of 't' still refer")
 	readOnly := rows("t")
 	readOnly.Writable = false
 	failure[error](t, sources.Loader(readOnly).Delete(t.Context(), "2", nil), "read-only")
@@ -108,14 +128,13 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 
 	view := rows("EMAILS")
 	_, err = sources.Loader(view).Load(t.Context(), "e")
-	failure[*definitions.Error](t, err, "id_field")
+	same[error](t, err, source.ErrNoKey)
 	view.IDField = "email"
-	same(t, listed(t, sources.Loader(view), source.Query{}), "e")
+	same(t, listed(t, sources.Loader(view), source.Query{NeedsID: true}), "e")
+	same(t, counted(t, sources.Loader(view), source.Query{}), 3)
 	view.LabelField = "emial"
 	_, err = sources.Loader(view).Load(t.Context(), "e")
 	failure[*definitions.Error](t, err, "no column 'emial'")
-	_, err = sources.Loader(rows("pairs")).Load(t.Context(), "1")
-	failure[*definitions.Error](t, err, "id_field")
 	_, err = sources.Loader(rows("pars")).Load(t.Context(), "1")
 	failure[*source.Unavailable](t, err, "Did you mean 'pairs'?")
 }
@@ -137,8 +156,26 @@ func refusesLogins(t *testing.T, server *dbtest.Server) {
 	cannotConnect(t, start+":s3cret@wrong"+place, "user name or password", location.Host)
 	cannotConnect(t, start+place+"?password=s3cret", "user name or password")
 	cannotConnect(t, server.URL+"_missing", "database does not exist")
-	cannotConnect(t, server.URL+"?s3cret=1", "option")
+	cannotConnect(t, server.URL+"?colour=s3cret", "option 'colour'")
+	cannotConnect(t, start+place+"?password=a&s3cret=1")
 	answers(t, shopAt(t, start+place+"?password="+url.QueryEscape(dbtest.Password)), statement("select 1 as n"), `1 [{"n":1}]`)
+}
+
+// takesOddPasswords needs the statement that makes the user `odd`, who may connect.
+func takesOddPasswords(t *testing.T, server *dbtest.Server, createUser string) {
+	location, err := url.Parse(server.URL)
+	check(t, err)
+	const password = "k9^x|Q é%z"
+	server.Exec(t, fmt.Sprintf(createUser, password))
+	place := location.Host + location.Path
+	for _, declared := range []definitions.Source{
+		{URL: location.Scheme + "://odd:" + password + "@" + place},
+		{URL: location.Scheme + "://" + place, Username: "odd", Password: password},
+		{URL: location.Scheme + "://odd@" + place, Username: "tester", Password: dbtest.Password},
+	} {
+		sources := closing(t, New("", &definitions.Settings{Sources: map[string]definitions.Source{"shop": declared}}))
+		answers(t, sources, statement("select 1 as n"), `1 [{"n":1}]`)
+	}
 }
 
 // awaits polls until a query counts something.
@@ -177,7 +214,7 @@ func TestServerURLs(t *testing.T) {
 	defer func() { check(t, silent.Close()) }()
 	place := silent.Addr().String() + "/db"
 	for _, scheme := range []string{"postgresql", "mariadb"} {
-		for _, password := range []string{"s3cret/x", "1/s3cret", "1?s3cret", "1#s3cret", "s3cret%zz", "x@127.0.0.1/s3cret"} {
+		for _, password := range []string{"s3cret/x", "1/s3cret", "1?s3cret", "1#s3cret", "x@127.0.0.1/s3cret"} {
 			cannotConnect(t, scheme+"://u:"+password+"@"+place, "malformed")
 		}
 		cannotConnect(t, scheme+":u:s3cret@"+place, "malformed")

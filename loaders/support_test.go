@@ -126,6 +126,13 @@ func listed(t *testing.T, loader source.Loader, query source.Query) string {
 	return strings.Join(ids, " ")
 }
 
+func counted(t *testing.T, loader source.Loader, query source.Query) int {
+	t.Helper()
+	count, err := loader.(source.Repository).Count(t.Context(), query)
+	check(t, err)
+	return count
+}
+
 // holds checks the fields named in want, digit for digit.
 func holds(t *testing.T, entity *definitions.Entity, want string) {
 	t.Helper()

@@ -47,7 +47,7 @@ func TestTableReadsAndFiltersColumns(t *testing.T) {
 		{"DATE", "'2021-01-02'", `"2021-01-02"`}, {"DATE", "'2021-01-02 00:00:00'", `"2021-01-02"`},
 		{"DATE", "'2021-01-02 03:04:05'", `"2021-01-02 03:04:05"`},
 		{"BOOLEAN", "1", `true`}, {"BOOLEAN", "'f'", `false`}, {"BOOLEAN", "7", `7`}, {"BOOLEAN", "x'00'", `"AA=="`},
-		{"JSON", `'{"a": 1.10}'`, `{"a":1.10}`}, {"JSON", "'{oops'", `"{oops"`}, {"JSON", "'null'", `null`},
+		{"JSON", `'{"a": 1.10}'`, `{"a":1.10}`}, {"JSON", "'{oops'", `"{oops"`}, {"JSON", "'null'", `null`}, {"JSONB", `jsonb('{"a":[1]}')`, `{"a":[1]}`},
 		{"BLOB", "x'00ff'", `"AP8="`}, {"BLOB", "x''", `""`},
 		{"INTEGER", "'many'", `"many"`}, {"INTEGER", "1.5", `1.5`}, {"REAL", "1e999", `"+Inf"`}, {"", "5", `5`}, {"", "'5'", `"5"`},
 	} {
@@ -72,6 +72,7 @@ func TestTableWritesInTheFormInUse(t *testing.T) {
 		{"DATETIME", "2459216.5", `"2024-05-06T00:00:00Z"`, "2460436.5"},
 		{"DATE", "NULL", `"2024-05-06"`, "'2024-05-06'"},
 		{"DATE", "'2021-01-02 00:00:00'", `"2024-05-06"`, "'2024-05-06 00:00:00'"},
+		{"JSONB", "jsonb('1')", "[]", "X'0B'"},
 		{"BOOLEAN", "NULL", "true", "1"}, {"BOOLEAN", "'f'", "true", "'t'"},
 		{"NUMERIC(10,2)", "NULL", `"1.985"`, "1.99"}, {"JSON", "NULL", `"a"`, `'"a"'`},
 		{"BLOB", "NULL", `"AP8="`, "X'00FF'"}, {"BLOB", "NULL", `""`, "X''"},
@@ -104,22 +105,19 @@ func TestTableWithOddNamesAndTextKeys(t *testing.T) {
 }
 
 func TestTableMistakes(t *testing.T) {
-	sources, _ := shop(t, `CREATE TABLE people (id INTEGER PRIMARY KEY, email, phone); CREATE TABLE pairs (a, b, PRIMARY KEY (a, b));
-		CREATE VIEW emails AS SELECT email FROM people`)
+	sources, _ := shop(t, `CREATE TABLE people (id INTEGER PRIMARY KEY, email, phone)`)
 	for _, c := range []struct {
-		table, idField, labelField string
-		hidden                     []string
-		line                       int
-		want                       string
+		idField, labelField string
+		hidden              []string
+		line                int
+		want                string
 	}{
-		{table: "pairs", line: 1, want: "id_field"},
-		{table: "emails", line: 1, want: "id_field"},
-		{table: "people", idField: "emial", line: 2, want: "Did you mean 'email'?"},
-		{table: "people", labelField: "phon", hidden: []string{"phone"}, line: 3, want: "Use one of: id, email."},
-		{table: "people", hidden: []string{"Phone"}, line: 4, want: "Did you mean 'phone'?"},
-		{table: "people", hidden: []string{"id"}, line: 4, want: "id_field"},
+		{idField: "emial", line: 2, want: "Did you mean 'email'?"},
+		{labelField: "phon", hidden: []string{"phone"}, line: 3, want: "Use one of: id, email."},
+		{hidden: []string{"Phone"}, line: 4, want: "Did you mean 'phone'?"},
+		{idField: "id", hidden: []string{"id"}, line: 2, want: "has no column 'id'"},
 	} {
-		entityType := rows(c.table, c.hidden...)
+		entityType := rows("people", c.hidden...)
 		entityType.IDField, entityType.LabelField = c.idField, c.labelField
 		_, err := sources.Loader(entityType).Load(t.Context(), "1")
 		failure[*definitions.Error](t, err, c.want)
@@ -163,7 +161,8 @@ func TestTableWriteReachesOneRowAtMost(t *testing.T) {
 	}
 	check(t, loader.Delete(t.Context(), "b", nil))
 	same(t, selectText(t, db, "SELECT group_concat(n) FROM t"), "1,2,4,5")
-	same(t, listed(t, loader, source.Query{}), "B a a")
+	same(t, listed(t, loader, source.Query{}), " B a a")
+	same(t, listed(t, loader, source.Query{NeedsID: true}), "B a a")
 }
 
 func TestTableConstraintsAreRejections(t *testing.T) {
@@ -178,13 +177,14 @@ func TestTableConstraintsAreRejections(t *testing.T) {
 	for fields, want := range map[string]string{
 		`{"id":1}`: "Field id: Another row", `{"email":"e"}`: "Field email: Another row", `{"a":1,"b":2}`: "the same a and b",
 		`{"name":null}`: "Field name: The database requires", `{"age":-1}`: "(age >= 0)", `{"name":"root"}`: "(name is taken)",
-		`{"boss":9}`: "does not exist", `{"later":9}`: "does not exist", `{"age":30}`: "Field age: Another row", `{"b":0}`: "in the database. ",
+		`{"boss":9}`: "Field boss: No row of 't'", `{"later":9}`: "Field later: No row of 't'",
+		`{"age":30}`: "Field age: Another row", `{"b":0}`: "in the database. ",
 	} {
 		_, err := loader.Create(t.Context(), "row", object(t, fields))
 		failure[*source.Rejected](t, err, want)
 		lacks(t, err.Error(), "pin")
 	}
-	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "still refer")
+	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "Rows of 't' still refer")
 	same(t, selectText(t, db, "SELECT count(*) FROM t"), "2")
 }
 
@@ -201,4 +201,31 @@ func TestTableWritesReturnWhatTriggersMade(t *testing.T) {
 	view := rows("totals")
 	view.IDField = "n"
 	holds(t, load(t, sources.Loader(view), "1"), `{"name":"a","n":1}`)
+}
+
+func TestTableWritesBackWhatItCannotWrite(t *testing.T) {
+	sources, db := shop(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, due DATE, n INT, j JSON, total NUMERIC(4,2));
+		INSERT INTO t VALUES (1, CAST(x'ff' AS TEXT), 'soon', 'many', 'null', 0.125)`)
+	survivesWriteBack(t, sources.Loader(rows("t")), "1")
+	same(t, selectText(t, db, "SELECT concat_ws(' ', hex(name), due, n, j, total) FROM t"), "FF soon many null 0.125")
+}
+
+// The middle of the table holds the only date, in a form of its own, so a full scan would show.
+func TestTableLooksForTheFormOfDatesAtItsEndsOnly(t *testing.T) {
+	sources, db := shop(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, seen DATETIME);
+		WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 30000) INSERT INTO t SELECT n, iif(n = 15000, 1609556645, NULL) FROM c`)
+	id := create(t, sources.Loader(rows("t")), "row", `{"seen":"2024-05-06T07:00:00Z"}`).ID
+	same(t, selectText(t, db, "SELECT quote(seen) FROM t WHERE id = "+id), "'2024-05-06 07:00:00'")
+}
+
+func TestTableFetchesOnlyTheFieldsAskedFor(t *testing.T) {
+	sources, _ := shop(t, "CREATE VIEW t AS SELECT 1 AS id, 'a' AS name, json('unreadable') AS costly")
+	entityType := rows("t")
+	entityType.IDField = "id"
+	loader := sources.Loader(entityType)
+	found, err := loader.List(t.Context(), source.Query{Fields: []string{"name"}})
+	check(t, err)
+	same(t, definitions.JSON(found[0].Fields), `{"id":1,"name":"a"}`)
+	_, err = loader.List(t.Context(), source.Query{})
+	failure[error](t, err, "malformed JSON")
 }

@@ -6,29 +6,13 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/dbtest"
 	"toolctl/loaders/source"
 )
 
 func TestTransactions(t *testing.T) {
-	const schema = "CREATE TABLE t (id VARCHAR(20) PRIMARY KEY)"
-	t.Run("SQLite", func(t *testing.T) {
-		transacts(t, func(t *testing.T) *Sources {
-			sources, _ := shop(t, schema)
-			return sources
-		})
+	eachDatabase(t, func(t *testing.T, open func(*testing.T, string) *Sources) {
+		transacts(t, func(t *testing.T) *Sources { return open(t, "CREATE TABLE t (id VARCHAR(20) PRIMARY KEY)") })
 	})
-	for name, start := range map[string]func(testing.TB) *dbtest.Server{"PostgreSQL": dbtest.Postgres, "MariaDB": dbtest.MariaDB} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			server := start(t)
-			transacts(t, func(t *testing.T) *Sources {
-				db := server.Database(t)
-				db.Exec(t, schema)
-				return shopAt(t, db.URL)
-			})
-		})
-	}
 }
 
 func transacts(t *testing.T, open func(*testing.T) *Sources) {

@@ -2,6 +2,7 @@
 package dbtest
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"net"
@@ -27,14 +28,20 @@ type Server struct {
 	process *process
 }
 
+// Servers returns what starts each kind of server, by its name.
+func Servers() map[string]func(testing.TB) *Server {
+	return map[string]func(testing.TB) *Server{"postgres": Postgres, "pgbouncer": PgBouncer, "mariadb": MariaDB, "mysql": MySQL}
+}
+
 // process is a running server.
 type process struct {
-	folder, scheme, address string
-	open                    func(database string) (*sql.DB, error)
-	halt                    syscall.Signal // ends it at once, and its children
-	command                 *exec.Cmd
-	exited                  chan struct{}
-	databases               atomic.Int64
+	folder, scheme, port string
+	open                 func(database string) (*sql.DB, error)
+	halt                 syscall.Signal // ends it at once, and its children
+	command              *exec.Cmd
+	exited               chan struct{}
+	databases            atomic.Int64
+	pooler               *process // what stands between it and toolctl, if anything
 }
 
 // Exec runs statements, with semicolons between them.
@@ -59,17 +66,20 @@ func (s *Server) Database(t testing.TB) *Server {
 	return s.process.database(t, name)
 }
 
-// Stop ends the server as a crash would, with all its databases. It may be called more than once.
+// Stop ends the server as a crash would, with all its databases and any pooler. It may be called more than once.
 func (s *Server) Stop() { s.process.stop() }
 
 func (p *process) stop() {
+	if p.pooler != nil {
+		defer p.pooler.stop()
+	}
 	if p.command.Process.Signal(p.halt) != nil {
 		_ = p.command.Process.Kill()
 	}
 	<-p.exited
 }
 
-func newProcess(t testing.TB, scheme string, halt syscall.Signal) (p *process, port string) {
+func newProcess(t testing.TB, scheme string, halt syscall.Signal) *process {
 	t.Helper()
 	// Not t.TempDir, which another user cannot enter and whose path may be too long for a socket.
 	folder, err := os.MkdirTemp("", "dbtest")
@@ -79,9 +89,11 @@ func newProcess(t testing.TB, scheme string, halt syscall.Signal) (p *process, p
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	must(t, listener.Close())
-	return &process{folder: folder, scheme: scheme, address: listener.Addr().String(), halt: halt, exited: make(chan struct{})},
-		strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	return &process{folder: folder, scheme: scheme, port: port, halt: halt, exited: make(chan struct{})}
 }
+
+func (p *process) address() string { return "127.0.0.1:" + p.port }
 
 func (p *process) path(name string) string { return filepath.Join(p.folder, name) }
 
@@ -135,7 +147,7 @@ func (p *process) start(t testing.TB, database, program string, arguments ...str
 }
 
 func (p *process) url(database string) string {
-	return (&url.URL{Scheme: p.scheme, User: url.UserPassword("tester", Password), Host: p.address, Path: "/" + database}).String()
+	return (&url.URL{Scheme: p.scheme, User: url.UserPassword("tester", Password), Host: p.address(), Path: "/" + database}).String()
 }
 
 func (p *process) database(t testing.TB, name string) *Server {
@@ -143,7 +155,7 @@ func (p *process) database(t testing.TB, name string) *Server {
 	db, err := p.open(name)
 	must(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	return &Server{URL: p.url(name), db: db, process: p}
+	return &Server{URL: cmp.Or(p.pooler, p).url(name), db: db, process: p}
 }
 
 // find looks on PATH, then at each pattern, and skips the test if the program is nowhere.

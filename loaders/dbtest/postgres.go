@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"database/sql"
+	"fmt"
 	"syscall"
 	"testing"
 
@@ -13,10 +14,40 @@ func Postgres(t testing.TB) *Server {
 	t.Helper()
 	const debian = "/usr/lib/postgresql/*/bin"
 	initdb, postgres := find(t, "initdb", debian), find(t, "postgres", debian)
-	p, port := newProcess(t, "postgres", syscall.SIGQUIT)
+	p := newProcess(t, "postgres", syscall.SIGQUIT)
 	p.open = func(database string) (*sql.DB, error) { return sql.Open("pgx", p.url(database)) }
 	p.run(t, initdb, "--pgdata=data", "--username=tester", "--pwfile="+p.write(t, "password", Password),
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
-	return p.start(t, "postgres", postgres, "-D", "data", "-h", "127.0.0.1", "-p", port, "--unix_socket_directories=", "--fsync=off",
+	return p.start(t, "postgres", postgres, "-D", "data", "-h", "127.0.0.1", "-p", p.port, "--unix_socket_directories=", "--fsync=off",
 		"--max_connections=40", "--shared_buffers=16MB", "--TimeZone=Asia/Kathmandu", "--DateStyle=German", "--bytea_output=escape")
 }
+
+// PgBouncer starts PostgreSQL behind PgBouncer in transaction mode, until the test ends. Only the URL leads through
+// the pooler, which gives each transaction the connection that has been idle longest.
+func PgBouncer(t testing.TB) *Server {
+	t.Helper()
+	pgbouncer := find(t, "pgbouncer", "/usr/sbin")
+	server := Postgres(t)
+	p := newProcess(t, "postgres", syscall.SIGKILL)
+	p.open = func(database string) (*sql.DB, error) { return sql.Open("pgx", p.url(database)) }
+	users := p.write(t, "users", `"tester" "`+Password+`"`)
+	must(t, p.start(t, "postgres", pgbouncer, p.write(t, "pgbouncer.ini", fmt.Sprintf(poolerSettings, server.process.port, p.port, users))).db.Close())
+	server.process.pooler = p
+	return server.process.database(t, "postgres")
+}
+
+// poolerSettings free idle connections soon, as each database has a pool of its own.
+const poolerSettings = `[databases]
+* = host=127.0.0.1 port=%s
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %s
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = %s
+auth_user = tester
+pool_mode = transaction
+server_round_robin = 1
+server_idle_timeout = 1
+max_client_conn = 500
+`

@@ -15,7 +15,8 @@ import (
 // sessionSetup replaces the server's sql_mode whole, as some modes change how quotes and empty text are read.
 // MySQL fails to sort rows that do not fit its buffer many times over, and since 8.0.12 takes only as much of it as it needs.
 const sessionSetup = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, lc_messages = 'en_US', sql_auto_is_null = 0,
-	sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION' /*!80012 , sort_buffer_size = GREATEST(@@sort_buffer_size, 134217728) */`
+	sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION'
+	/*!80012 , sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 134217728) AS UNSIGNED) */`
 
 type dialect struct{ server.Server }
 

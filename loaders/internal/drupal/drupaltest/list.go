@@ -142,7 +142,7 @@ func (c condition) holdsFor(stored []string) bool {
 	}
 	return slices.ContainsFunc(stored, func(have string) bool {
 		want := strings.ToLower(strings.Join(c.values, ""))
-		listed := slices.ContainsFunc(c.values, func(value string) bool { return have == strings.ToLower(value) })
+		listed := slices.ContainsFunc(c.values, func(value string) bool { return compareStored(have, strings.ToLower(value)) == 0 })
 		switch order := compareStored(have, want); c.operator {
 		case "IS NOT NULL":
 			return true
