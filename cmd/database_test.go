@@ -63,7 +63,8 @@ func newSQLite(t testing.TB) testDatabase {
 }
 
 // TestDatabaseScripts runs testdata/script/database: `all` on every dialect, and each other folder on its own. A
-// script has the source `db`, whose URL is $DATABASE_URL, and two more commands:
+// script has the source `db`, whose URL is $DATABASE_URL, a condition for each server, such as [mariadb], and two
+// more commands:
 //
 //	sql STATEMENTS, or sql @FILE    runs them on the test's own connection
 //	selects QUERY VALUE             checks the one value that a query selects
@@ -78,6 +79,7 @@ func TestDatabaseScripts(t *testing.T) {
 		shared, _ := filepath.Glob("../testdata/script/database/all/*.txtar")
 		own, _ := filepath.Glob("../testdata/script/database/" + dialect + "/*.txtar")
 		params.Files = slices.Concat(shared, own)
+		params.Condition = func(server string) (bool, error) { return strings.HasSuffix(t.Name(), "/"+server), nil }
 		setUp := params.Setup
 		params.Setup = func(env *testscript.Env) error {
 			t := env.T().(testing.TB)

@@ -77,7 +77,7 @@ func jsonCommand(ts *testscript.TestScript, absent bool, args []string) {
 
 // pasteCommand is `paste [WORDS]`: it gives sh the Try: line just printed, followed by the words.
 func pasteCommand(ts *testscript.TestScript, fails bool, args []string) {
-	_, line, found := strings.Cut(ts.ReadFile("stderr"), "\nTry: ")
+	_, line, found := strings.Cut("\n"+ts.ReadFile("stderr"), "\nTry: ")
 	if !found {
 		ts.Fatalf("standard error has no Try: line")
 	}

@@ -38,6 +38,7 @@ func itemType() *definitions.EntityType {
 type subject struct {
 	open    func(*testing.T) source.Loader // a new, empty itemType for each rule
 	noNUL   bool                           // its text cannot hold NUL
+	doubles bool                           // its JSON type holds fractions and huge numbers as doubles
 	untyped bool                           // it holds decimals and date-times as plain text
 	except  []string                       // rules that it cannot keep
 }
@@ -105,6 +106,9 @@ func describesItself(t *testing.T, loader source.Loader) {
 func (s subject) keepsValues(t *testing.T, loader source.Loader) {
 	fields := `{"name":"Zoë's \"<b>\" \u0000 😀","stock":9223372036854775807,"weight":0.1,"price":"1.10","active":false,
 		"due":"2024-02-29","seen":"2024-02-29T10:00:00.5Z","tags":[],"extra":{"n":[1.10,123456789012345678901234567890]}}`
+	if s.doubles {
+		fields = strings.Replace(fields, "[1.10,123456789012345678901234567890]", "[1.1,9007199254740993]", 1)
+	}
 	if s.noNUL {
 		_, err := loader.Create(t.Context(), "item", object(t, fields))
 		failure[*source.Rejected](t, err, "Field name: ", "NUL")

@@ -31,6 +31,11 @@ func TestMySQL(t *testing.T) {
 	servesMySQL(t, server, "SELECT count_fetch FROM performance_schema.table_io_waits_summary_by_table WHERE object_schema = 'My s'")
 }
 
+// isMySQL is false for MariaDB and PostgreSQL, which have RETURNING and keep JSON as it is written.
+func isMySQL(t *testing.T, db *dbtest.Server) bool {
+	return strings.HasPrefix(db.URL, "mysql:") && !strings.Contains(db.Text(t, "SELECT version()"), "MariaDB")
+}
+
 // numbers is a table of the whole numbers n below 1000.
 const numbers = "(WITH RECURSIVE c (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM c WHERE n < 999) SELECT n FROM c)"
 
@@ -38,7 +43,7 @@ const numbers = "(WITH RECURSIVE c (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM 
 func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
 	db := server.Database(t)
 
-	t.Run("table conforms", subject{open: itemsOn(db, `id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), stock BIGINT,
+	t.Run("table conforms", subject{doubles: isMySQL(t, db), open: itemsOn(db, `id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), stock BIGINT,
 		weight DOUBLE, price NUMERIC(10,2), active BOOLEAN, due DATE, seen TIMESTAMP(6) NULL, tags JSON, extra JSON`)}.conforms)
 	t.Run("columns", func(t *testing.T) {
 		carriesColumns(t, db, []columnCase{
@@ -108,6 +113,9 @@ func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
 func mysqlStatements(t *testing.T, server *dbtest.Server) {
 	sources, db := shopOn(t, server, orders)
 	runsStatements(t, sources, "select repeat('x', 1000000) from "+numbers+" a, "+numbers+" b")
+	if !isMySQL(t, db) {
+		returnsWrittenRows(t, sources)
+	}
 	_, err := sources.Query(t.Context(), "shop", modifying("update orders set total = ?", given(t, "string", `"x"`)))
 	failure[*source.Rejected](t, err, "total")
 

@@ -119,6 +119,7 @@ func stopsMidCommit(t *testing.T, server *dbtest.Server) {
 func postgresStatements(t *testing.T, server *dbtest.Server) {
 	sources, db := shopOn(t, server, orders)
 	runsStatements(t, sources, "select repeat('x', 1000000), generate_series(1, 1000000000)")
+	returnsWrittenRows(t, sources)
 	answers(t, sources, statement("select note from orders where id = any(?) and note = any(?)",
 		given(t, "list", "[9007199254740993]"), given(t, "list", `["007","\"}"]`)), `1 [{"note":"007"}]`)
 	answers(t, sources, statement("select to_json(?) as j, ?::jsonb as l, ? + ? as n", given(t, "string", `"a"`), given(t, "list", "[1]"),

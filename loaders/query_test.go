@@ -70,10 +70,6 @@ func runsStatements(t *testing.T, sources *Sources, endless string) {
 	answers(t, sources, statement("select note from orders where id = ?", given(t, "string", `"5"`)), "0 []")
 
 	answers(t, sources, modifying("update orders set total = total where total > ?", given(t, "integer", "0")), "2 []")
-	answers(t, sources, modifying("insert into orders (id) values (1), (2) returning id"), `2 [{"id":1},{"id":2}]`)
-	unread := modifying("delete from orders where id < 3 returning id, id")
-	unread.WantsRows = false
-	answers(t, sources, unread, "2 []")
 	answers(t, sources, modifying("create temporary table scratch (n int)"), "0 []")
 	fails(t, sources, modifying("select * from scratch"), "scratch")
 
@@ -89,6 +85,14 @@ func runsStatements(t *testing.T, sources *Sources, endless string) {
 	same[error](t, err, definitions.ErrTooLarge)
 }
 
+// returnsWrittenRows needs the table orders.
+func returnsWrittenRows(t *testing.T, sources *Sources) {
+	answers(t, sources, modifying("insert into orders (id) values (1), (2) returning id"), `2 [{"id":1},{"id":2}]`)
+	unread := modifying("delete from orders where id < 3 returning id, id")
+	unread.WantsRows = false
+	answers(t, sources, unread, "2 []")
+}
+
 // timesOut runs a statement that is too slow.
 func timesOut(t *testing.T, sources *Sources, s source.Statement) {
 	t.Helper()
@@ -102,6 +106,7 @@ func TestQueryOnSQLite(t *testing.T) {
 	const counting = "with recursive c(n) as (select 1 union all select n + 1 from c) "
 	sources, _ := shop(t, orders)
 	runsStatements(t, sources, counting+"select hex(zeroblob(500000)) as wide from c")
+	returnsWrittenRows(t, sources)
 	timesOut(t, sources, statement(counting+"select max(n) from c"))
 	timesOut(t, sources, statement(counting+"select n from c where n = 1"))
 

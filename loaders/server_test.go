@@ -121,7 +121,13 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 	readOnly.Writable = false
 	failure[error](t, sources.Loader(readOnly).Delete(t.Context(), "2", nil), "read-only")
 	same(t, db.Text(t, "SELECT count(*) FROM t"), "2")
-	holds(t, create(t, loader, "row", `{}`), `{"id":9,"name":"x"}`)
+	if isMySQL(t, db) {
+		_, err := loader.Create(t.Context(), "row", object(t, `{}`))
+		failure[*source.Rejected](t, err, "did not report its ID", "give id")
+		create(t, loader, "row", `{"id":9}`)
+	} else {
+		holds(t, create(t, loader, "row", `{}`), `{"id":9,"name":"x"}`)
+	}
 	fields, err := loader.Fields(t.Context(), "")
 	check(t, err)
 	same(t, fmt.Sprintln(fields.Key, fields.Generated, fields.Values.Get("email").Length.Max, fields.Values.Get("name").Required()), "id [twice] 5 false\n")

@@ -15,11 +15,12 @@ import (
 
 func main() {
 	rounds := flag.Int("rounds", 40, "how many times to run each short command")
+	only := flag.String("only", "", "run one part: tools, entities or tables")
 	flag.Parse()
 	log.SetFlags(0)
 	toolctl, err := filepath.Abs(flag.Arg(0))
 	check(err)
-	for _, peer := range []string{"just", "task", "time"} {
+	for _, peer := range []string{"just", "task", "time", "sqlite3"} {
 		if _, err := exec.LookPath(peer); err != nil {
 			log.Fatalf("The benchmark needs %s on the PATH: see docs/performance.md.", peer)
 		}
@@ -30,8 +31,14 @@ func main() {
 	check(os.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache")))
 
 	b := bench{dir: dir, toolctl: toolctl}
-	b.tools(*rounds)
-	b.entities(*rounds)
+	for _, part := range []struct {
+		name string
+		run  func(rounds int)
+	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}} {
+		if *only == "" || *only == part.name {
+			part.run(*rounds)
+		}
+	}
 	b.print()
 }
 
