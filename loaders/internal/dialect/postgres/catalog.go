@@ -15,18 +15,18 @@ const version = `concat(ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t.o
 	ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = t.oid ORDER BY oid), ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t.oid ORDER BY 1),
 	ARRAY(SELECT oid FROM pg_rewrite WHERE ev_class = t.oid ORDER BY oid), (SELECT sum(xmin::text::int8) FROM pg_enum))`
 
-// selectKeys leaves out the copies of a foreign key that the server makes for each partition of its target.
+// selectKeys leaves out the copies of a foreign key that the server makes for each partition of its target. It has
+// subqueries in place of joins, which take several times as long to plan.
 const selectKeys = `
-	SELECT x.relname, a.attname, '', '', '', k.position
-	FROM pg_index JOIN pg_class x ON x.oid = indexrelid CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k (number, position)
-	JOIN pg_attribute a ON (a.attrelid, a.attnum) = (indrelid, k.number)
+	SELECT (SELECT relname FROM pg_class WHERE oid = indexrelid), (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (indrelid, k.number)), '', '', '', k.position
+	FROM pg_index CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k (number, position)
 	WHERE indrelid = $1::oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL AND k.position <= indnkeyatts
 	UNION ALL
-	SELECT c.conname, a.attname, n.nspname, t.relname, b.attname, k.position
-	FROM pg_constraint c CROSS JOIN unnest(c.conkey, c.confkey) WITH ORDINALITY k (number, target, position)
-	JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.conrelid, k.number) JOIN pg_attribute b ON (b.attrelid, b.attnum) = (c.confrelid, k.target)
-	JOIN pg_class t ON t.oid = c.confrelid JOIN pg_namespace n ON n.oid = t.relnamespace
-	WHERE c.conrelid = $1::oid AND c.contype = 'f' AND NOT EXISTS (SELECT FROM pg_constraint p WHERE (p.oid, p.conrelid) = (c.conparentid, c.conrelid))
+	SELECT conname, (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (conrelid, k.number)),
+		(SELECT nspname FROM pg_namespace WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = confrelid)), (SELECT relname FROM pg_class WHERE oid = confrelid),
+		(SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (confrelid, k.target)), k.position
+	FROM pg_constraint c CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY k (number, target, position)
+	WHERE conrelid = $1::oid AND contype = 'f' AND conrelid IS DISTINCT FROM (SELECT conrelid FROM pg_constraint WHERE oid = c.conparentid)
 	ORDER BY 6, 1`
 
 func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.TableName, error) {
@@ -49,6 +49,7 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 			NOT (attnotnull OR typnotnull), attgenerated <> '' OR attidentity = 'a', atthasdef OR attidentity <> '' OR typdefault IS NOT NULL,
 			t.oid::text, EXISTS (SELECT FROM pg_rewrite WHERE ev_class = t.oid AND ev_type = '3' AND is_instead)
 		FROM (SELECT c.oid, nspname, relname `+fromTables+`
+			AND relname = ANY (ARRAY(SELECT substr($1::text, n)::name FROM generate_series(1, length($1::text)) n)) -- for the index
 			AND (relname = $1::text AND pg_table_is_visible(c.oid) OR nspname || '.' || relname = $1::text)
 			ORDER BY relname = $1::text DESC LIMIT 1) t
 		JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped
