@@ -161,7 +161,7 @@ func (c *Conn) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
 	return statement, err
 }
 
-func (c *Conn) release(ctx context.Context) {
+func (c *Conn) release() {
 	for _, statement := range c.prepared {
 		_ = statement.Close()
 	}

@@ -92,7 +92,7 @@ func (db *DB) checkOut(ctx context.Context, create bool) (*Conn, error) {
 		return c, err
 	}
 	if err := db.config.Format.check(ctx, c); err != nil {
-		c.release(ctx)
+		c.release()
 		return nil, err
 	}
 	pool.formatChecked.Store(true)
@@ -138,7 +138,7 @@ func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 			return c, nil
 		}
 		c.discard = true
-		c.release(ctx)
+		c.release()
 	}
 	return nil, Unavailable("Cannot use %s: the server ends every connection at once. Check its log.", p.dialect.Title())
 }

@@ -24,7 +24,7 @@ func (db *DB) CreateAndWrite(ctx context.Context, write func(*Conn) error) error
 		return err
 	}
 	err = db.config.Format.create(ctx, c)
-	c.release(ctx)
+	c.release()
 	if err != nil {
 		return err
 	}

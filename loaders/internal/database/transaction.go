@@ -45,7 +45,7 @@ func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
 	if err != nil {
 		return err
 	}
-	defer c.release(ctx)
+	defer c.release()
 	if traits := c.pool.traits; traits.Setup != "" {
 		defer func() { c.discard = c.discard || c.endWith(ctx, "ROLLBACK") != nil }()
 		if err := c.Exec(ctx, traits.Begin+traits.Setup); err != nil {
@@ -84,19 +84,19 @@ func (tx *transaction) begin(ctx context.Context, db *DB, setIsolation bool) (er
 		err = db.writer.Acquire(ctx, 1)
 	}
 	if err != nil {
-		c.release(ctx)
+		c.release()
 		return err
 	}
 	tx.db, tx.conn, tx.opened = db, c, 1
 	if err := c.begin(ctx, setIsolation); err != nil {
-		tx.release(ctx)
+		tx.release()
 		return err
 	}
 	return nil
 }
 
-func (tx *transaction) release(ctx context.Context) {
-	tx.conn.release(ctx)
+func (tx *transaction) release() {
+	tx.conn.release()
 	if tx.conn.pool.traits.Embedded {
 		tx.db.writer.Release(1)
 	}
@@ -128,7 +128,7 @@ func (tx *transaction) leave(ctx context.Context, err error) error {
 	}
 	tx.opened--
 	if level == 1 {
-		defer tx.release(ctx)
+		defer tx.release()
 		return tx.conn.end(ctx, cmp.Or(err, tx.aborted))
 	}
 	if err != nil {
