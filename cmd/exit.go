@@ -26,7 +26,8 @@ func (alreadyReported) Error() string { return "already reported" }
 func (inv *invocation) finish(command *cobra.Command, err error) int {
 	caught, silent := err.(interruption)
 	if err != nil && !silent && !errors.Is(inv.stdout.Err(), syscall.EPIPE) && !errors.Is(err, alreadyReported{}) {
-		inv.printError(err, command.Name() != "mcp" && (asksForJSON(inv.args) || command.Flags().Changed("batch")))
+		isBatch := command.Flags().Changed("batch") && !printsWords(inv, command.Flag("format").Value.String())
+		inv.printError(err, command.Name() != "mcp" && (asksForJSON(inv.args) || isBatch))
 	}
 	if ctx := command.Context(); ctx != nil && ctx.Err() != nil {
 		caught, _ = context.Cause(ctx).(interruption)

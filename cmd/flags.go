@@ -40,6 +40,8 @@ func addChoice(command *cobra.Command, value *string, name, usage string, choice
 const (
 	formatTable    = "table"
 	formatMarkdown = "markdown"
+	formatCSV      = "csv"
+	formatJSONL    = "jsonl"
 	formatJSON     = "json"
 )
 

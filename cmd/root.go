@@ -36,6 +36,7 @@ type invocation struct {
 
 // Main runs the command that the process's arguments name, and exits.
 func Main(options Options) {
+	collectLessOften()
 	exit(execute(options, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"toolctl/cmd/internal/screen"
+	"toolctl/cmd/internal/rows"
 	"toolctl/definitions"
 	"toolctl/runner"
 	"toolctl/runner/handler"
@@ -18,16 +18,18 @@ import (
 )
 
 type runOptions struct {
-	id      string
-	pairs   []string
-	inputs  []string
-	format  string
-	field   string
-	timeout string
-	dryRun  bool
-	preview bool
-	yes     bool
-	batch   batchOptions
+	id          string
+	pairs       []string
+	inputs      []string
+	format      string
+	formatGiven bool
+	raw         bool
+	field       string
+	timeout     string
+	dryRun      bool
+	preview     bool
+	yes         bool
+	batch       batchOptions
 }
 
 func newRunCommand(inv *invocation) *cobra.Command {
@@ -48,13 +50,15 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 		Example: `  toolctl run greet name=Ada
   toolctl run greet --input='{"name":"Ada"}' --json
   toolctl run tool_belt:entity_list entity_type_id=node filter.status=true
+  toolctl run tool_belt:entity_list entity_type_id=node amount=0 --format=csv
+  toolctl run tool_belt:entity_update entity_type_id=node --batch=edited.csv
   toolctl run deploy --input=@staging.yaml token@=token.txt --dry-run
   toolctl run greet --batch=people.jsonl --jobs=4 --failed=retry.jsonl
   toolctl @prod run refund invoice=98 --preview
   toolctl run refund --batch=refunds.jsonl --atomic`,
 		Args: takes(1, -1, "the ID of a tool"),
 		RunE: func(command *cobra.Command, args []string) error {
-			options.id, options.pairs = args[0], args[1:]
+			options.id, options.pairs, options.formatGiven = args[0], args[1:], command.Flags().Changed("format")
 			return runTool(inv.catchSignals(command), inv, options)
 		},
 	}
@@ -65,8 +69,9 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	flags.BoolVar(&options.dryRun, "dry-run", false, "make every check, and run nothing")
 	addPreview(flags, &options.preview)
 	flags.BoolVarP(&options.yes, "yes", "y", false, "do not ask for confirmation")
-	options.batch.addTo(flags)
-	addFormat(command, &options.format)
+	options.batch.addTo(command)
+	addFormat(command, &options.format, formatMarkdown, formatCSV, formatJSONL)
+	flags.BoolVar(&options.raw, "raw", false, "in CSV, put no ' before text that looks like a formula, and remove none")
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
 	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
 		if flags.NArg() == 0 {
@@ -88,7 +93,7 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := options.batch.check(options.preview); err != nil {
+	if err := options.batch.check(options.preview, options.format); err != nil {
 		return err
 	}
 	request, err := newRequest(ctx, inv, tool, options)
@@ -98,20 +103,39 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 	if options.batch.wanted() {
 		return runBatch(ctx, inv, tool, request, options)
 	}
+	if options.format == formatJSON {
+		return runForJSON(ctx, inv, tool, request)
+	}
+	out, err := chooseRows(inv, tool, options)
+	if err != nil {
+		return err
+	}
+	if out != nil {
+		request.Rows = out.stream(options.format)
+	}
 	result, err := tool.Run(ctx, request)
 	switch {
-	case request.Stdout != nil && len(tool.Outputs) == 0 && errors.Is(err, syscall.EPIPE):
+	case len(tool.Outputs) == 0 && errors.Is(err, syscall.EPIPE):
 		return interruption(syscall.SIGPIPE)
+	case err != nil && out != nil:
+		return out.abort(err)
 	case err != nil:
 		return err
-	case options.field != "" && !result.DryRun:
-		if result.Preview != nil && tool.Operation.Modifies() {
-			inv.status(screen.Plain, result.Message)
-		}
-		return printField(inv, tool, result, options.field)
+	case out != nil && !result.DryRun:
+		return out.print(inv, tool, result, options)
 	}
-	printResult(inv, tool, result, options.format)
-	return nil
+	return printOutputs(inv, tool, result, options)
+}
+
+// runForJSON keeps a tool's rows as text, if it can stream them.
+func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request) error {
+	held, output := rows.NewJSON(inv.stdout), tool.StreamedOutput()
+	request.Rows = &runner.RowStream{Output: output, Writer: held, Held: true}
+	result, err := tool.Run(ctx, request)
+	if err == nil {
+		held.Print(runner.Report(result, nil), "outputs", output)
+	}
+	return err
 }
 
 func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
@@ -134,7 +158,7 @@ func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options
 		return request, err
 	}
 	if options.field != "" {
-		if err := checkField(tool, options); err != nil {
+		if _, err := findField(tool, options); err != nil {
 			return request, err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"syscall"
 	"time"
 
@@ -24,30 +23,49 @@ type batchRun struct {
 	tool    *runner.Tool
 	request runner.Request // what the lines share
 	input   batchInput
-	spool   *batch.Spool // the whole input, once something has needed that
+	header  *batch.Header // nil unless it is CSV
+	inWords bool          // the results are for a person
+	spool   *batch.Spool  // the whole input, once something has needed that
 	retry   *retryFile
 }
 
 // runBatch runs the tool for each line, laid over the request.
 func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request, options runOptions) (err error) {
 	r := &batchRun{inv: inv, options: options.batch, tool: tool, request: request}
+	r.inWords = printsWords(inv, options.format)
 	if r.input, err = unlessInterrupted(ctx, func() (batchInput, error) { return openBatch(r.options.file, inv.stdin) }); err != nil {
 		return err
 	}
 	r.request.StdinTaken, r.request.Streams = "--batch", handler.Streams{Stderr: inv.stderr.Raw}
 	r.request.Approve, r.request.Progress = nil, nil
 	r.request.Dir, _ = os.Getwd() // once; if it fails, so does each line, saying why
-	if err := r.admit(ctx, !options.yes); err != nil {
+	if err := r.admit(ctx); err != nil {
 		return err
 	}
+	if r.options.isCSV() {
+		if err := r.readHeader(ctx, options.raw); err != nil {
+			return err
+		}
+	}
+	if !options.yes {
+		asking := r.request
+		asking.Approve = r.confirm
+		if err := tool.Admit(ctx, asking); err != nil {
+			return err
+		}
+	}
 	if r.options.failed != "" && !request.DryRun {
-		if r.retry, err = createRetryFile(r.options.failed, r.input.file); err != nil {
+		r.retry, err = createRetryFile(r.options.failed, r.input.file)
+		if err == nil && r.header != nil {
+			err = r.header.CopyTo(r.retry)
+		}
+		if err != nil {
 			return runner.Refuse(runner.InvalidOption, "--failed=%s cannot be written: %w.", r.options.failed, definitions.WithoutPath(err))
 		}
 	}
 	switch {
 	case request.Preview:
-		_, err = r.preview(ctx, inv.stdout, options.format != formatJSON && inv.stdout.IsTerminal(), false)
+		_, err = r.preview(ctx, inv.stdout, r.inWords, false)
 		return err
 	case r.options.atomic && !request.DryRun, r.request.Expect != nil:
 		return r.runInTransaction(ctx)
@@ -55,27 +73,17 @@ func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request r
 	return r.runEachAlone(ctx)
 }
 
-// admit makes the checks that the lines share, and asks once.
-func (r *batchRun) admit(ctx context.Context, ask bool) error {
-	if err := r.tool.Admit(ctx, r.request); err != nil {
+// admit makes the checks that the lines share.
+func (r *batchRun) admit(ctx context.Context) error {
+	if err := r.tool.Admit(ctx, r.request); err != nil || !r.options.atomic {
 		return err
 	}
-	if r.options.atomic {
-		if err := r.tool.CheckAtomic(r.request); err != nil {
-			return err
-		}
-	}
-	if !ask {
-		return nil
-	}
-	request := r.request
-	request.Approve = r.confirm
-	return r.tool.Admit(ctx, request)
+	return r.tool.CheckAtomic(r.request)
 }
 
 func (r *batchRun) confirm(ctx context.Context, proposal *runner.Proposal) error {
 	question := confirmation{tool: r.tool, proposal: proposal}
-	if !r.inv.hasTerminal() || screen.IsTerminal(r.input.Reader) && !r.options.atomic { // the lines are yet to be typed
+	if !r.inv.hasTerminal() || r.input.typed && !r.options.atomic { // the lines are yet to be typed
 		return question.ask(ctx, r.inv)
 	}
 	if err := r.readAll(ctx); err != nil {
@@ -101,14 +109,14 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 		return nil
 	}
 	r.spool, err = unlessInterrupted(ctx, func() (*batch.Spool, error) {
-		spool, err := batch.ReadAll(r.input)
+		spool, err := batch.ReadAll(r.input.Input)
 		if err != nil {
 			return nil, runner.Refuse(runner.ExecutionFailed, "--batch=%s cannot be copied to a temporary file: %w.", r.options.file, definitions.WithoutPath(err))
 		}
 		return spool, nil
 	})
 	if err == nil {
-		r.input.Reader, r.input.size = r.spool.Reader(), r.spool.Size()
+		r.input.Input, r.input.size, r.input.typed = r.spool.Input(), r.spool.Size(), false
 	}
 	return err
 }
@@ -117,21 +125,21 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 func (r *batchRun) start(results *screen.Stream) (b batch.Batch, end func() error) {
 	b = batch.Batch{Tool: r.tool, Jobs: r.options.jobs, FailFast: r.options.failFast, Finite: r.input.file != nil || r.spool != nil, Results: results}
 	request := r.request
-	b.Request = func(text []byte) (runner.Request, error) {
-		inputs, err := jsonObject(text, "The line")
-		if err != nil {
-			return request, runner.Refuse(runner.InvalidOption, "%w%s", err, jsonLinesHint(text))
-		}
-		line := request
-		line.Arguments = append(slices.Clip(request.Arguments), inputs)
-		return line, nil
+	b.Request = func(line batch.Line) (own runner.Request, err error) {
+		own = request
+		own.Arguments, err = r.arguments(line)
+		return own, err
+	}
+	b.Format = batch.AppendJSON
+	if r.inWords {
+		b.Format = r.inWordsFor(results)
 	}
 	if r.retry != nil {
 		b.Failed = r.retry
 	}
 	var bar *screen.Progress
-	if !screen.IsTerminal(r.input.Reader) {
-		bar = r.inv.stderr.StartProgress(r.input.size, results)
+	if !r.input.typed {
+		bar = r.inv.stderr.StartProgress("line", r.input.size, results)
 	}
 	if bar == nil {
 		return b, func() error { return nil }
@@ -145,7 +153,7 @@ func (r *batchRun) start(results *screen.Stream) (b batch.Batch, end func() erro
 func (r *batchRun) runEachAlone(ctx context.Context) error {
 	b, end := r.start(r.inv.stdout)
 	start := time.Now()
-	tally, err := b.Run(ctx, r.input)
+	tally, err := b.Run(ctx, r.input.Input)
 	err = cmp.Or(err, end())
 	if r.retry != nil {
 		err = cmp.Or(err, r.retry.finish(tally.KeptAll))

@@ -9,25 +9,29 @@ import (
 	"os"
 	"path/filepath"
 
+	"toolctl/cmd/internal/batch"
+	"toolctl/cmd/internal/csv"
+	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/runner"
 )
 
 // batchInput is the file of --batch, or standard input.
 type batchInput struct {
-	io.Reader
-	file fs.FileInfo // nil unless it is a regular file
-	size int64
+	*batch.Input
+	file  fs.FileInfo // nil unless it is a regular file
+	size  int64
+	typed bool // it is a terminal
 }
 
-func openBatch(path string, stdin io.Reader) (input batchInput, err error) {
-	input.Reader = stdin
+func openBatch(path string, from io.Reader) (input batchInput, err error) {
 	if path != "-" {
-		if input.Reader, err = os.Open(path); err != nil {
+		if from, err = os.Open(path); err != nil {
 			return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: %w.", path, definitions.WithoutPath(err))
 		}
 	}
-	file, _ := input.Reader.(*os.File)
+	input.Input, input.typed = batch.NewInput(from), screen.IsTerminal(from)
+	file, _ := from.(*os.File)
 	switch info, _ := file.Stat(); {
 	case info != nil && info.IsDir():
 		return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: it is not a file.", path)
@@ -53,6 +57,8 @@ func jsonLinesHint(text []byte) string {
 		return " A batch is JSON Lines, one object a line, not a JSON array. Convert it with `jq -c '.[]'`."
 	case string(text) == "{":
 		return " A batch is JSON Lines, with each object on one line. Convert it with `jq -c .`."
+	case text[0] != '{' && bytes.ContainsAny(text, csv.Separators):
+		return " If the batch is CSV, add --batch-format=csv."
 	}
 	return ""
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"time"
 
-	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/runner"
 	"toolctl/runner/handler"
@@ -21,7 +20,7 @@ func (r *batchRun) runInTransaction(ctx context.Context) error {
 	}
 	b, end := r.start(r.inv.stdout)
 	start := time.Now()
-	ended, err := b.RunInTransaction(ctx, r.spool, runner.Batch{Request: r.request, KeepSuccesses: !r.options.atomic}, batch.AppendJSON)
+	ended, err := b.RunInTransaction(ctx, r.spool, runner.Batch{Request: r.request, KeepSuccesses: !r.options.atomic})
 	took, reportErr := time.Since(start), end()
 	_, _ = io.Copy(r.inv.stdout, ended.Results) // the stream keeps its error
 	if r.retry != nil {
@@ -52,18 +51,13 @@ func (r *batchRun) preview(ctx context.Context, stream *screen.Stream, asDiff, w
 	if err := r.readAll(ctx); err != nil {
 		return nil, err
 	}
-	whole, format := runner.Batch{Request: r.request, WillExpect: willExpect}, batch.AppendJSON
+	whole := runner.Batch{Request: r.request, WillExpect: willExpect}
 	whole.Preview, whole.Expect = true, nil
-	if asDiff && r.tool.Operation.Modifies() {
-		format = func(text []byte, line batch.Line, outcome runner.Outcome) []byte {
-			if outcome.Err != nil {
-				return fmt.Appendln(text, stream.Paint(screen.Error, screen.Line(fmt.Sprintf("Line %d: %v", line.Number, outcome.Err))))
-			}
-			return append(text, stream.Diff(outcome.Result.Preview.Changes)...)
-		}
-	}
 	b, end := r.start(stream)
-	ended, err := b.RunInTransaction(ctx, r.spool, whole, format)
+	if asDiff {
+		b.Format = r.inWordsFor(stream)
+	}
+	ended, err := b.RunInTransaction(ctx, r.spool, whole)
 	_ = end() // only a tool's own messages could be lost
 	_, _ = io.Copy(stream, ended.Results)
 	if err != nil {

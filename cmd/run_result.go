@@ -9,12 +9,25 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"toolctl/cmd/internal/rows"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 	"toolctl/validation"
 )
+
+// printOutputs prints the output that --field names, or else the whole result.
+func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, options runOptions) error {
+	if options.field == "" || result.DryRun {
+		printResult(inv, tool, result, options.format)
+		return nil
+	}
+	if result.Preview != nil && tool.Operation.Modifies() {
+		inv.status(screen.Plain, result.Message)
+	}
+	return printField(inv, tool, result, options.field)
+}
 
 func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, format string) {
 	if format == formatJSON {
@@ -31,8 +44,23 @@ func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, form
 	if result.Preview != nil && tool.Operation.Modifies() {
 		printPreview(inv.stdout, tool, result)
 	} else {
-		inv.stdout.Values(shown)
+		printOutline(inv.stdout, shown, format)
 	}
+	printMessage(inv, result)
+}
+
+// printOutline prints named values. In Markdown they are a table of one row.
+func printOutline(stream *screen.Stream, values definitions.Object, format string) {
+	if format != formatMarkdown || len(values) == 0 {
+		stream.Values(values)
+		return
+	}
+	table, items := rows.NewTable(stream, nil, true), []any{values}
+	table.WriteList("", rows.ColumnsOf(items, ""), items)
+	table.End()
+}
+
+func printMessage(inv *invocation, result *runner.Result) {
 	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
 		inv.status(screen.Success, result.Message)
 	}
@@ -46,10 +74,11 @@ func printPreview(stream *screen.Stream, tool *runner.Tool, result *runner.Resul
 	}
 }
 
-// checkField refuses a --field that can name nothing, before the tool has done its work.
-func checkField(tool *runner.Tool, options runOptions) error {
+// findField returns the definition of what --field names. It refuses one that can name nothing, before the tool has
+// done its work.
+func findField(tool *runner.Tool, options runOptions) (*definitions.Value, error) {
 	if options.format == formatJSON {
-		return runner.Refuse(runner.InvalidOption, "Give --field or --json, not both.")
+		return nil, runner.Refuse(runner.InvalidOption, "Give --field or --json, not both.")
 	}
 	v := tool.Outputs.AsMap()
 	for part := range strings.SplitSeq(options.field, ".") {
@@ -71,10 +100,10 @@ func checkField(tool *runner.Tool, options runOptions) error {
 			problem = "A value of type " + string(v.Type) + " has no parts."
 		}
 		if problem != "" {
-			return runner.Refuse(runner.InvalidOption, "--field: the outputs of tool '%s' have no '%s'. %s", tool.ID, part, problem)
+			return nil, runner.Refuse(runner.InvalidOption, "--field: the outputs of tool '%s' have no '%s'. %s", tool.ID, part, problem)
 		}
 	}
-	return nil
+	return v, nil
 }
 
 // printField prints one output for a script to capture. An optional output that is absent is an empty line.

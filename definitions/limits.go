@@ -3,9 +3,6 @@ package definitions
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,23 +35,26 @@ const (
 func CheckLimits(value any) error { return checkLimits(value, 1) }
 
 func checkLimits(value any, depth int) error {
-	var parts iter.Seq[any]
 	switch value := value.(type) {
 	case json.Number:
 		return checkNumber(string(value))
 	case []any:
-		parts = slices.Values(value)
+		if depth > MaxDepth {
+			return ErrTooDeep
+		}
+		for _, item := range value {
+			if err := checkLimits(item, depth+1); err != nil {
+				return err
+			}
+		}
 	case map[string]any:
-		parts = maps.Values(value)
-	default:
-		return nil
-	}
-	if depth > MaxDepth {
-		return ErrTooDeep
-	}
-	for part := range parts {
-		if err := checkLimits(part, depth+1); err != nil {
-			return err
+		if depth > MaxDepth {
+			return ErrTooDeep
+		}
+		for _, member := range value {
+			if err := checkLimits(member, depth+1); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

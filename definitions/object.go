@@ -2,6 +2,7 @@ package definitions
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -46,6 +47,8 @@ func AppendJSON(text []byte, value any) []byte {
 	case string:
 		text, _ = jsontext.AppendQuote(text, value) // it mends invalid UTF-8, and only says so
 		return text
+	case json.Number:
+		return append(text, cmp.Or(value, "0")...)
 	case bool:
 		return strconv.AppendBool(text, value)
 	case int:
@@ -111,6 +114,8 @@ func AsText(value any) string {
 		return ""
 	case string:
 		return value
+	case json.Number:
+		return string(value)
 	}
 	return JSON(value)
 }

@@ -49,6 +49,12 @@ func (p *Project) Tool(id string, find Finder) (*Tool, error) {
 	return p.parseTool(id, file, text, find)
 }
 
+// IsUnchanged reads a tool's manifest, and reports whether it still has the same text.
+func (p *Project) IsUnchanged(t *Tool) bool {
+	_, text, err := p.readDefinition(toolStem(t.ID))
+	return err == nil && string(text) == t.text
+}
+
 // HasTool reports whether there is a manifest of that ID, without reading it.
 func (p *Project) HasTool(id string) bool {
 	return p.Root != "" && IsToolID(id) && slices.ContainsFunc([]string{".yaml", ".yml"}, func(ending string) bool {
@@ -68,6 +74,7 @@ func newTool(id string) *Tool { return &Tool{ID: id, Label: id, Permissions: []s
 
 func (p *Project) parseTool(id, file string, text []byte, find Finder) (*Tool, error) {
 	t := newTool(id)
+	t.text = string(text)
 	r := &toolReader{reader: newReader(file, text), project: p, tool: t, find: find, stepUses: new([][]string)}
 	root := r.parse(text, maxDefinitionBytes)
 	if root == nil && len(r.errs) > 0 {

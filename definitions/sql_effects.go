@@ -56,6 +56,16 @@ func WhyNoPreview(text string, kind Kind) string {
 	return ""
 }
 
+// IsPlain reports whether a statement only reads or writes rows, and by its own text leaves nothing on its connection,
+// such as a setting, a variable or a lock.
+func IsPlain(text string, kind Kind) bool {
+	leavesState := func(token sqlToken) bool {
+		return token.text == "@" && kind == MySQL || token.text == "GET_LOCK" || strings.HasPrefix(token.text, "/*")
+	}
+	return slices.Contains([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "VALUES"}, FirstKeyword(text, kind)) &&
+		!slices.ContainsFunc(sqlTokens(text, kind), leavesState)
+}
+
 // WriteTargets returns, in upper case, the names in the part of a MySQL statement that says which tables it writes.
 // Aliases, and the tables and columns of a join, are among them.
 func WriteTargets(text string) (names []string) {

@@ -47,6 +47,8 @@ type Tool struct {
 
 	// Keys says where each top-level key's value stands.
 	Keys map[string]Position
+
+	text string // the manifest
 }
 
 // Requirements are what a tool needs of the machine.

@@ -175,7 +175,10 @@ func (vs Values) Contains(matches func(*Value) bool) bool {
 
 // AsMap returns the definition of a map that has exactly these members.
 func (vs Values) AsMap() *Value {
-	return &Value{Type: TypeMap, Properties: append(Values{}, vs...)}
+	if vs == nil {
+		vs = Values{} // nil would allow any members
+	}
+	return &Value{Type: TypeMap, Properties: slices.Clip(vs)}
 }
 
 // DefaultLabel returns the label of something that declares none.

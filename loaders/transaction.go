@@ -25,6 +25,7 @@ type Atomic struct {
 
 	CountRows bool // makes RowsWritten work
 	Preview   bool // it is rolled back even if all is well
+	Shared    bool // its writes only share a commit, and get the isolation that each would have alone
 }
 
 // Atomically is Transact for work that must be kept or undone whole. Whatever would escape its rollback, such as a
@@ -34,7 +35,7 @@ func (s *Sources) Atomically(ctx context.Context, options Atomic, work func(cont
 	if options.Store {
 		home = s.store
 	}
-	return database.Atomically(ctx, database.Atomic{Home: home, CountRows: options.CountRows, Preview: options.Preview}, work)
+	return database.Atomically(ctx, database.Atomic{Home: home, CountRows: options.CountRows, Preview: options.Preview, Shared: options.Shared}, work)
 }
 
 // IsAtomic reports whether a context is that of the work of Atomically.

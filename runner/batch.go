@@ -3,9 +3,9 @@ package runner
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"toolctl/loaders"
-	"toolctl/runner/handler"
 )
 
 // Admit makes, once, the checks that many calls on top of one request share: the account, the permission, the
@@ -28,44 +28,27 @@ type Outcome struct {
 	Err    error
 }
 
-// SharesCommit reports whether a request does nothing slow but write to the embedded store, and so may be run
-// with RunTogether.
-func (t *Tool) SharesCommit(request Request) bool {
-	if t.tool.Permission.Verb == "" || !t.Operation.Modifies() || request.DryRun || request.Preview || request.Expect != nil {
-		return false
-	}
-	c, registry := t.newCall(request), t.project.catalog.Registry
-	_ = c.assemble() // with an error there are no inputs, and so no type
-	_, typeID, _ := t.tool.Permission.Subject(c.given)
-	entityType, err := registry.Type(typeID)
-	return err != nil || entityType.InStore() && registry.IsLocal(entityType) // a refusal is quick too
+// newLine returns the call for a line that shares a transaction.
+func (t *Tool) newLine(request Request) *call {
+	c := t.newCall(request)
+	c.inBatch = true
+	return c
 }
 
-// RunTogether runs, in order, requests for which SharesCommit holds, and commits their writes at once. Each
-// succeeds or fails alone, unless the commit fails. It stops early when ctx ends or, with failFast, at the first
-// error, and returns an outcome for each request that it started.
-func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast bool) []Outcome {
-	outcomes := make([]Outcome, 0, len(requests))
-	goesOn := func() bool {
-		return len(outcomes) < len(requests) && ctx.Err() == nil && (!failFast || len(outcomes) == 0 || outcomes[len(outcomes)-1].Err == nil)
+// runInSavepoint runs a line of a batch within the batch's transaction, through wrap. The savepoint is around the whole
+// call, since in PostgreSQL even a read that fails would end the transaction.
+func (c *call) runInSavepoint(ctx context.Context, wrap func(context.Context, func(context.Context) error) error) (outcome Outcome) {
+	if c.isWritten() { // so it must be seen through
+		ctx, c.Timeout = context.WithoutCancel(ctx), new(time.Duration)
 	}
-	for goesOn() {
-		first := len(outcomes)
-		err := loaders.Transact(ctx, func(ctx context.Context) error {
-			// A failure may have cost the whole transaction, so the requests after it get a new one.
-			for failed := false; !failed && goesOn(); {
-				result, err := t.Run(ctx, requests[len(outcomes)])
-				outcomes, failed = append(outcomes, Outcome{result, err}), is[*handler.Failure](err)
-			}
-			return nil
+	err := loaders.Transact(ctx, func(ctx context.Context) error {
+		return wrap(ctx, func(ctx context.Context) error {
+			outcome.Result, outcome.Err = c.run(ctx)
+			return outcome.Err
 		})
-		for i := first; err != nil && i < len(outcomes); i++ {
-			if outcomes[i].Err == nil {
-				c := t.newCall(requests[i])
-				c.started = true
-				outcomes[i] = Outcome{Err: c.classify(ctx, err)}
-			}
-		}
+	})
+	if err != outcome.Err {
+		return Outcome{Err: c.classify(ctx, err)}
 	}
-	return outcomes
+	return outcome
 }

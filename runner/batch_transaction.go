@@ -13,7 +13,7 @@ import (
 type Batch struct {
 	// Request is what the lines share. Its Preview and Expect are for the whole batch. Confirm it with Admit.
 	Request
-	// Lines yields the request of each line, or else the error that is its outcome.
+	// Lines yields the request of each line, or else the error that is its outcome. It is read ahead of Report.
 	Lines iter.Seq2[Request, error]
 	// Report gets the outcome of each line in turn. A success stands only if the batch ends with no error.
 	Report func(Outcome) error
@@ -76,20 +76,48 @@ type batchRun struct {
 	tool            *Tool
 	operation       *operation
 	next            func() (Request, error, bool)
+	ahead           []batchLine // read, and not yet run
 	failed, aborted bool
+}
+
+type batchLine struct {
+	*call
+	err error // in place of the call
+}
+
+// readAhead takes the next line or, where their entities can be made at once, the next few.
+func (r *batchRun) readAhead(ctx context.Context) {
+	var calls []*call
+	var unread error
+	for len(calls) == 0 || len(calls) < linesPerInsert && calls[0].createsAhead() && !r.operation.recordsChanges() && !r.KeepSuccesses {
+		request, err, more := r.next()
+		if !more || err != nil {
+			unread = err
+			break
+		}
+		request.Preview, request.Expect, request.Approve, request.Confirm = r.Preview, nil, nil, nil
+		calls = append(calls, r.tool.newLine(request))
+	}
+	createAhead(ctx, calls, r.FailFast)
+	for _, c := range calls {
+		r.ahead = append(r.ahead, batchLine{call: c})
+	}
+	if unread != nil {
+		r.ahead = append(r.ahead, batchLine{err: unread})
+	}
 }
 
 // runLines returns nil if the transaction may commit.
 func (r *batchRun) runLines(ctx context.Context) error {
 	for ctx.Err() == nil && (!r.failed || !r.FailFast) {
-		request, err, more := r.next()
-		if !more {
+		if len(r.ahead) == 0 {
+			r.readAhead(ctx)
+		}
+		if len(r.ahead) == 0 {
 			break
 		}
-		outcome := Outcome{Err: err}
-		if err == nil {
-			outcome = r.runLine(ctx, request)
-		}
+		outcome := r.runLine(ctx, r.ahead[0])
+		r.ahead = r.ahead[1:]
 		r.failed = r.failed || outcome.Err != nil
 		if err := r.Report(outcome); err != nil {
 			return err
@@ -108,22 +136,16 @@ func (r *batchRun) runLines(ctx context.Context) error {
 	return nil
 }
 
-// runLine takes a savepoint around the whole call, since in PostgreSQL even a read that fails would end the transaction.
-func (r *batchRun) runLine(ctx context.Context, request Request) (outcome Outcome) {
-	c := r.tool.newCall(request)
-	c.inBatch, c.Preview, c.Expect, c.Approve, c.Confirm = true, r.Preview, nil, nil, nil
+func (r *batchRun) runLine(ctx context.Context, line batchLine) Outcome {
+	if line.err != nil {
+		return Outcome{Err: line.err}
+	}
 	var preview *Preview
-	err := loaders.Transact(ctx, func(ctx context.Context) (err error) {
-		preview, err = r.operation.record(ctx, c, func(ctx context.Context) error {
-			outcome.Result, outcome.Err = c.run(ctx)
-			return outcome.Err
-		})
+	outcome := line.runInSavepoint(ctx, func(ctx context.Context, work func(context.Context) error) (err error) {
+		preview, err = r.operation.record(ctx, line.call, work)
 		return err
 	})
-	if err != outcome.Err {
-		return Outcome{Err: c.classify(ctx, err)}
-	}
-	if err == nil && r.Preview {
+	if outcome.Err == nil && r.Preview {
 		outcome.Result.Preview = preview
 	}
 	return outcome

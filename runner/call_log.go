@@ -17,6 +17,7 @@ type callLog struct {
 	mutex   sync.Mutex
 	stdout  *strings.Builder
 	changes []entities.Change
+	orders  [][]string // the column orders of its steps' outputs, the latest last
 }
 
 func (l *callLog) add(stdout *string, changes []entities.Change) error {
@@ -54,4 +55,18 @@ func (l *callLog) dropChanges() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.changes = nil
+}
+
+func (l *callLog) addOrders(columns job.Columns) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, order := range columns {
+		l.orders = append(slices.DeleteFunc(l.orders, func(known []string) bool { return slices.Equal(known, order) }), order)
+	}
+}
+
+func (l *callLog) listOrders() [][]string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return slices.Clone(l.orders)
 }

@@ -48,11 +48,11 @@ func (c *call) confirm(ctx context.Context) (err error) {
 }
 
 func (c *call) proposal() *Proposal {
-	definition, inputs := c.tool.Inputs.AsMap(), c.checked
+	definition, inputs := c.tool.InputMap, c.checked
 	if c.plan == nil { // a batch's inputs are checked line by line
 		inputs = cmdline.WithoutSecrets(definition, validation.Coerce(definition, c.given).(map[string]any))
 	}
-	shown := Result{DryRun: true, Inputs: validation.Masked(definition, inputs).(map[string]any), tool: c.tool.Tool}
+	shown := Result{DryRun: true, Inputs: validation.Masked(definition, inputs).(map[string]any), tool: c.tool}
 	proposal := &Proposal{Inputs: shown.Shown(), Subjects: c.inputEntities()}
 	if c.plan != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
 		proposal.Preview = c.previewPlan

@@ -67,7 +67,7 @@ func (c *call) lockHandles(ctx context.Context) (unlock func(), err error) {
 	if !c.usesHandles() || !mayRewrite {
 		return func() {}, nil
 	}
-	return c.project.handles.Lock(ctx, c.tool.Inputs.AsMap(), c.given)
+	return c.project.handles.Lock(ctx, c.tool.InputMap, c.given)
 }
 
 // publishHandles puts handles in place of a result's entities. What a tool has changed stays changed, so for one
@@ -81,7 +81,7 @@ func (c *call) publishHandles(ctx context.Context, result *Result) error {
 		ctx = context.WithoutCancel(ctx)
 	}
 	outputs, hints, err := c.project.handles.Publish(ctx, handles.Call{
-		UID: c.access.Account.UID, Given: c.inputEntities(), Changes: c.log.listChanges(), Outputs: c.tool.Outputs.AsMap(), Mask: c.mask,
+		UID: c.access.Account.UID, Given: c.inputEntities(), Changes: c.log.listChanges(), Outputs: c.tool.OutputMap, Mask: c.mask,
 	}, result.Outputs)
 	if err != nil && !modifies {
 		return handler.Fail(handler.Runtime, "Tool '%s' ran, but its handles could not be kept: %s", c.tool.ID, err.Error())

@@ -35,7 +35,7 @@ func (c *call) previewMessage() string {
 // withoutHiddenLabels names by its ID each entity that the account may not view. A real write reports the label, but
 // a preview must not be a way to read.
 func (c *call) withoutHiddenLabels(outputs map[string]any) map[string]any {
-	return validation.ReplaceEntities(c.tool.Outputs.AsMap(), outputs, func(entity *definitions.Entity) any {
+	return validation.ReplaceEntities(c.tool.OutputMap, outputs, func(entity *definitions.Entity) any {
 		shown := *entity
 		if shown.Redacted {
 			shown.Label = shown.ID

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"toolctl/definitions"
@@ -35,7 +36,12 @@ type Request struct {
 	// Progress is told of each of the tool's own steps as it starts, and of each item of a loop, counting from 1.
 	Progress func(step definitions.Step, item, items int)
 
+	// Rows takes the rows of one output as they are read, if the tool can give them so.
+	Rows *RowStream
+
 	handler.Streams
 	// StdinTaken says what else uses the caller's standard input, such as "--batch". A tool that needs it is refused.
 	StdinTaken string
+
+	prepared *atomic.Pointer[call] // see Tool.Prepare
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"toolctl/definitions"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
@@ -24,19 +25,18 @@ type Result struct {
 	// Preview is set if one was asked for. Nothing was then saved, and the entities in Outputs may not exist.
 	Preview *Preview
 
-	tool    *definitions.Tool
+	tool    *catalog.Tool
 	columns job.Columns
 }
 
 // Shown returns the outputs, or a dry run's inputs, as they are printed: in declared order, and with each entity
 // as its reference.
 func (r *Result) Shown() definitions.Object {
-	definition, values := r.tool.Outputs.AsMap(), r.Outputs
+	definition, values := r.tool.OutputMap, r.Outputs
 	if r.DryRun {
-		definition, values = r.tool.Inputs.AsMap(), r.Inputs
+		definition, values = r.tool.InputMap, r.Inputs
 	}
-	references := validation.ReplaceEntities(definition, values, func(e *definitions.Entity) any { return e.Reference() })
-	shown := validation.InOrder(definition, references).(definitions.Object)
+	shown := validation.Shown(definition, values).(definitions.Object)
 	for i, output := range shown {
 		if columns := r.columns[output.Name]; columns != nil {
 			shown[i].Value = inColumnOrder(output.Value, columns)
@@ -61,7 +61,7 @@ func inColumnOrder(value any, columns []string) any {
 
 // Report returns the JSON document for what Run returned, as `toolctl run --json` prints it.
 func Report(result *Result, err error) definitions.Object {
-	var report definitions.Object
+	report := make(definitions.Object, 0, 4)
 	report.Add("success", err == nil)
 	switch err := err.(type) {
 	case nil:

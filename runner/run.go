@@ -24,12 +24,14 @@ type call struct {
 	tool    *catalog.Tool
 	depth   int // how many calls this one is a step of
 	access  entities.Access
-	inBatch bool // it is a batch that runs in one transaction, or a line of one
+	inBatch bool // it is a batch that runs in one transaction, or a line that shares one with others
+	ahead   bool // see Tool.Prepare
 
 	given     map[string]any     // the inputs as they were given
 	checked   map[string]any     // coerced and validated
 	scope     placeholders.Scope // what the handler's templates see: the inputs, with their entities loaded
 	plan      *job.Plan
+	streamed  *checkedRows // nil unless rows may go straight to the caller
 	started   bool
 	elapsed   time.Duration // towards its timeout
 	log       callLog
@@ -38,19 +40,12 @@ type call struct {
 
 // run is the one sequence that every call follows.
 func (c *call) run(ctx context.Context) (result *Result, err error) {
-	if err := c.admit(); err != nil {
-		return nil, c.classify(ctx, err)
-	}
-	unlock := func() {}
-	defer func() { unlock() }()
-	err = c.timed(ctx, func(ctx context.Context) (err error) {
-		if unlock, err = c.lockHandles(ctx); err != nil {
-			return err
+	if c.plan == nil { // or else a batch has prepared it ahead
+		unlock, err := c.begin(ctx)
+		defer unlock()
+		if err != nil {
+			return nil, err
 		}
-		return c.prepare(ctx)
-	})
-	if err != nil {
-		return nil, err
 	}
 	if c.DryRun {
 		return c.dryRun(), nil
@@ -63,6 +58,21 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 		return err
 	})
 	return result, err
+}
+
+// begin admits and prepares the call. Call unlock once it has ended.
+func (c *call) begin(ctx context.Context) (unlock func(), err error) {
+	unlock = func() {}
+	if err := c.admit(); err != nil {
+		return unlock, c.classify(ctx, err)
+	}
+	err = c.timed(ctx, func(ctx context.Context) (err error) {
+		if unlock, err = c.lockHandles(ctx); err != nil {
+			return err
+		}
+		return c.prepare(ctx)
+	})
+	return unlock, err
 }
 
 // admit makes the checks that come before any input is validated: options, account and permission.
@@ -96,7 +106,7 @@ func (c *call) assemble() (err error) {
 		}
 		c.Arguments = append([]validation.Argument{validation.Members(inputs)}, c.Arguments...)
 	}
-	c.given, err = validation.Assemble(c.tool.Inputs.AsMap(), c.Arguments)
+	c.given, err = validation.Assemble(c.tool.InputMap, c.Arguments)
 	return err
 }
 
@@ -118,7 +128,7 @@ func (c *call) prepare(ctx context.Context) error {
 			return Refuse(ExecutionFailed, "The working folder cannot be found: %w.", err)
 		}
 	}
-	c.checked = validation.AbsolutePaths(c.tool.Inputs.AsMap(), checked, c.Dir).(map[string]any)
+	c.checked = validation.AbsolutePaths(c.tool.InputMap, checked, c.Dir).(map[string]any)
 
 	inputs, err := c.loadInputs(ctx)
 	if err != nil {
@@ -145,7 +155,7 @@ func (c *call) makePlan(ctx context.Context) (err error) {
 		progress = func(definitions.Step, int, int) {}
 	}
 	c.plan, err = c.tool.Handler.Prepare(ctx, &job.Call{
-		Access: c.access, Scope: c.scope, Arguments: c.Arguments, Inline: c.inline, Progress: progress,
+		Access: c.access, Scope: c.scope, Arguments: c.Arguments, Inline: c.inline, Progress: progress, Stream: c.newRowStream(), Ahead: c.ahead,
 		Call: &handler.Call{
 			Tool: c.tool.Original.Tool, Inputs: c.inputs(), Invoker: c.Invoker.Name, UID: c.access.Account.UID,
 			Root: c.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.step,
@@ -156,8 +166,8 @@ func (c *call) makePlan(ctx context.Context) (err error) {
 
 func (c *call) dryRun() *Result {
 	return &Result{
-		Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.plan.Command, tool: c.tool.Tool,
-		Inputs: validation.Masked(c.tool.Inputs.AsMap(), c.checked).(map[string]any),
+		Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.plan.Command, tool: c.tool,
+		Inputs: validation.Masked(c.tool.InputMap, c.checked).(map[string]any),
 	}
 }
 
@@ -165,7 +175,7 @@ func (c *call) dryRun() *Result {
 func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	c.started = true
 	var reply job.Reply
-	result = &Result{tool: c.tool.Tool}
+	result = &Result{tool: c.tool}
 	result.Preview, err = c.transact(ctx, func(ctx context.Context) (err error) {
 		if reply, err = c.plan.Run(ctx); err != nil {
 			_ = c.log.add(reply.Stdout, nil)
@@ -184,6 +194,12 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	}
 	c.scope["steps"], c.scope["outputs"] = reply.Steps, result.Outputs
 	result.columns = reply.Columns
+	if orders := c.log.listOrders(); orders != nil {
+		result.columns = inheritColumns(result.Outputs, orders)
+	}
+	if c.streamed != nil && c.streamed.columns != nil {
+		result.Outputs[c.Rows.Output] = []any{}
+	}
 	result.Message, result.Stdout = cmp.Or(c.message(), reply.Message, "Done."), c.log.printed()
 	if c.previews() { // the tool's own message would say that it was done
 		result.Message, result.Outputs = c.previewMessage(), c.withoutHiddenLabels(result.Outputs)

@@ -58,6 +58,7 @@ func (c *call) endStep(inner *call, result *Result, err error) (map[string]any, 
 	if err := cmp.Or(c.log.add(inner.log.printed(), inner.log.listChanges()), err); err != nil {
 		return nil, err
 	}
+	c.log.addOrders(result.columns)
 	return result.Outputs, nil
 }
 

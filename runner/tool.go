@@ -34,6 +34,10 @@ func (p *Project) Tool(id string) (*Tool, error) {
 	return &Tool{tool.Tool, p, tool}, nil
 }
 
+// IsCurrent reports whether reading the tool again is sure to give the same. It compares the manifest's text, which
+// takes far less time. For a tool that depends on other files it is false.
+func (t *Tool) IsCurrent() bool { return t.tool.IsCurrent() }
+
 // Tools reads every sound tool, twins included, in order of ID.
 func (p *Project) Tools() (tools []*Tool) {
 	for _, tool := range p.catalog.Tools() {

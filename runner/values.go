@@ -32,7 +32,7 @@ func (c *call) loadInputs(ctx context.Context) (map[string]any, error) {
 }
 
 func (c *call) inputEntities() []*definitions.Entity {
-	return validation.Entities(c.tool.Original.Inputs.AsMap(), c.scope["inputs"])
+	return validation.Entities(c.tool.Original.InputMap, c.scope["inputs"])
 }
 
 // blameTwin moves the violations that a handler found in an entity to the twin's input that named it.
@@ -50,6 +50,9 @@ func (c *call) checkOutputs(ctx context.Context, outputs map[string]any) (map[st
 	if len(c.tool.Outputs) == 0 {
 		return map[string]any{}, nil
 	}
+	if c.isWritten() { // they are one entity, as the source has just returned it
+		return outputs, nil
+	}
 	checked, err := c.tool.Checker("", false, true).Check(outputs)
 	if err == nil {
 		outputs, err = entities.Resolve(c.tool.Outputs, checked.(map[string]any), func(path validation.Path, v *definitions.Value, value any) (*definitions.Entity, error) {
@@ -64,17 +67,22 @@ func (c *call) checkOutputs(ctx context.Context, outputs map[string]any) (map[st
 			return t.Load(ctx, path.String(), definitions.AsText(reference["id"]))
 		})
 	}
-	if err == nil {
-		return outputs, nil
+	if err != nil {
+		return nil, c.badOutputs(err)
 	}
+	return outputs, nil
+}
+
+// badOutputs words the failure of a check of the outputs.
+func (c *call) badOutputs(err error) error {
 	switch errorType, _ := errorTypeOf(err); errorType {
 	case InvalidInput:
 		violations, _ := errors.AsType[validation.Violations](err)
-		return nil, job.BadOutput("Output validation failed for tool '%s': %s", c.tool.ID, violations.Describe("Output"))
+		return job.BadOutput("Output validation failed for tool '%s': %s", c.tool.ID, violations.Describe("Output"))
 	case InvalidOption:
-		return nil, job.BadOutput("The output of tool '%s' is past a limit: %w.", c.tool.ID, err)
+		return job.BadOutput("The output of tool '%s' is past a limit: %w.", c.tool.ID, err)
 	case AccessDenied:
-		return nil, handler.Fail(handler.Access, "Tool '%s' ran, but returned an entity that the account may not view: %w", c.tool.ID, err)
+		return handler.Fail(handler.Access, "Tool '%s' ran, but returned an entity that the account may not view: %w", c.tool.ID, err)
 	}
-	return nil, handler.Fail(handler.Runtime, "Tool '%s' ran, but an entity that it returned could not be loaded: %w", c.tool.ID, err)
+	return handler.Fail(handler.Runtime, "Tool '%s' ran, but an entity that it returned could not be loaded: %w", c.tool.ID, err)
 }

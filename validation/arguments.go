@@ -8,7 +8,7 @@ import (
 	"toolctl/definitions"
 )
 
-// Argument is one layer of a call's inputs: a Pair, a Document or Members. What text means depends on the
+// Argument is one layer of a call's inputs: a Pair, a Cell, a Document or Members. What text means depends on the
 // definition that it meets, so arguments are kept as they were given until that is known.
 type Argument interface {
 	layOver(a *assembly)
@@ -17,6 +17,13 @@ type Argument interface {
 // Pair is name=text as typed in a shell. Dots in the name lead into maps.
 type Pair struct {
 	Name, Text string
+}
+
+// Cell is one cell of a table's row. Its text is read as a Pair's is.
+type Cell struct {
+	Path Path
+	Text string
+	Null bool // the cell is empty, and has not even ""
 }
 
 // Document is a YAML map of inputs.
@@ -30,25 +37,44 @@ type Members map[string]any
 // Assemble lays arguments over one another, reading each by the definition of the inputs. The later wins, and maps
 // merge. The error is a definitions.LimitError.
 func Assemble(inputs *definitions.Value, arguments []Argument) (map[string]any, error) {
-	a := assembly{definition: inputs, inputs: map[string]any{}, started: map[string][]any{}}
-	for _, argument := range arguments {
-		argument.layOver(&a)
-	}
-	if a.limit != nil {
-		return nil, a.limit
+	a := assembly{declared: inputs.Leaf().Properties}
+	if err := a.assemble(arguments); err != nil {
+		return nil, err
 	}
 	return a.inputs, definitions.CheckLimits(a.inputs)
 }
 
-type assembly struct {
-	definition *definitions.Value
-	inputs     map[string]any
-	started    map[string][]any // the lists that pairs have started, by name
-	limit      error
+// AssembleOne is Assemble for one input, and spends nothing on the others. It leaves most limits to the checks that follow.
+func AssembleOne(input *definitions.Value, arguments []Argument) (any, error) {
+	a := assembly{declared: definitions.Values{input}, only: input.Name}
+	err := a.assemble(arguments)
+	return a.inputs[input.Name], err
 }
 
+func (a *assembly) assemble(arguments []Argument) error {
+	a.inputs = map[string]any{}
+	for _, argument := range arguments {
+		argument.layOver(a)
+	}
+	return a.limit
+}
+
+type assembly struct {
+	declared definitions.Values
+	only     string // unless it is empty, the one input that is wanted
+	inputs   map[string]any
+	started  map[string][]any // the lists that pairs have started, by name
+	limit    error
+}
+
+func (a *assembly) wants(input string) bool { return a.only == "" || a.only == input }
+
 func (m Members) layOver(a *assembly) {
-	merge(a.inputs, m)
+	for name, value := range m {
+		if a.wants(name) {
+			mergeMember(a.inputs, name, value)
+		}
+	}
 	a.forgetLists("", map[string]any(m))
 }
 
@@ -62,48 +88,85 @@ func (a *assembly) forgetLists(prefix string, members any) {
 }
 
 func (d Document) layOver(a *assembly) {
-	members, _ := d.As(a.definition).(map[string]any)
+	members, _ := d.As(a.declared.AsMap()).(map[string]any)
 	Members(members).layOver(a)
 }
 
 // merge changes under, and copies the maps of over, so that a later merge cannot change an argument.
 func merge(under, over map[string]any) {
 	for name, value := range over {
-		if upper, isMap := value.(map[string]any); isMap {
-			lower, merges := under[name].(map[string]any)
-			if !merges {
-				lower = make(map[string]any, len(upper))
-			}
-			merge(lower, upper)
-			value = lower
-		}
+		mergeMember(under, name, value)
+	}
+}
+
+func mergeMember(under map[string]any, name string, value any) {
+	if upper, isMap := value.(map[string]any); isMap {
+		merge(mapAt(under, name), upper)
+	} else {
 		under[name] = value
 	}
 }
 
+// mapAt returns a member that is a map, which it makes in place of anything else.
+func mapAt(members map[string]any, name string) map[string]any {
+	member, isMap := members[name].(map[string]any)
+	if !isMap {
+		member = map[string]any{}
+		members[name] = member
+	}
+	return member
+}
+
 func (p Pair) layOver(a *assembly) {
-	path := strings.Split(p.Name, ".")
+	if input, _, _ := strings.Cut(p.Name, "."); a.wants(input) {
+		a.setText(strings.Split(p.Name, "."), p.Text)
+	}
+}
+
+// layOver gives a list the cell's items alone, whatever pairs have given it before.
+func (c Cell) layOver(a *assembly) {
+	if !a.wants(c.Path[0]) {
+		return
+	}
+	if a.started != nil {
+		delete(a.started, c.Path.String())
+	}
+	if c.Null {
+		a.set(c.Path, nil)
+	} else {
+		a.setText(c.Path, c.Text)
+	}
+}
+
+func (a *assembly) setText(path Path, text string) {
 	if len(path) > definitions.MaxDepth {
 		a.limit = definitions.ErrTooDeep
 		return
 	}
-	v := a.definition
-	for _, name := range path {
-		if v = v.Leaf().Properties.Get(name); v == nil {
-			v = &definitions.Value{Type: definitions.TypeString}
-		}
+	v := a.declared.Get(path[0])
+	for i := 1; i < len(path) && v != nil; i++ {
+		v = v.Leaf().Properties.Get(path[i])
 	}
-	value := a.read(v, p.Text)
+	if v == nil {
+		a.set(path, text)
+		return
+	}
+	value := a.read(v, text)
 	if v.Type == definitions.TypeList {
-		value = a.extend(p, v, value)
+		value = a.extend(path.String(), v, value)
 	}
 	if _, isMap := value.(map[string]any); isMap {
-		a.forgetLists(p.Name+".", value)
+		a.forgetLists(path.String()+".", value)
 	}
-	for i := len(path) - 1; i > 0; i-- {
-		value = map[string]any{path[i]: value}
+	a.set(path, value)
+}
+
+func (a *assembly) set(path Path, value any) {
+	members, last := a.inputs, len(path)-1
+	for _, name := range path[:last] {
+		members = mapAt(members, name)
 	}
-	merge(a.inputs, map[string]any{path[0]: value})
+	mergeMember(members, path[last], value)
 }
 
 // read keeps text as it is, and reads any other type as JSON when it is JSON.
@@ -122,8 +185,8 @@ func (a *assembly) read(v *definitions.Value, text string) any {
 }
 
 // extend returns the list that a pair leaves: a JSON list sets it whole, and anything else is one more item.
-func (a *assembly) extend(p Pair, list *definitions.Value, value any) any {
-	items, started := a.started[p.Name]
+func (a *assembly) extend(name string, list *definitions.Value, value any) any {
+	items, started := a.started[name]
 	if !started && (value == nil || value == "" && list.Optional) {
 		return nil
 	}
@@ -132,6 +195,9 @@ func (a *assembly) extend(p Pair, list *definitions.Value, value any) any {
 	} else {
 		items = append(items, value)
 	}
-	a.started[p.Name] = items
+	if a.started == nil {
+		a.started = map[string][]any{}
+	}
+	a.started[name] = items
 	return items
 }

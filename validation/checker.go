@@ -93,6 +93,9 @@ func withDefaults(_ Path, definition *definitions.Value, value any) any {
 
 // AbsolutePaths returns a checked value with each of its paths made absolute from dir.
 func AbsolutePaths(definition *definitions.Value, value any, dir string) any {
+	if !definition.Contains(func(v *definitions.Value) bool { return v.Type == definitions.TypePath }) {
+		return value
+	}
 	return Rewrite(definition, value, func(_ Path, definition *definitions.Value, value any) any {
 		path, ok := value.(string)
 		if !ok || definition.Type != definitions.TypePath || filepath.IsAbs(path) {

@@ -203,3 +203,9 @@ func Reference() *definitions.Value {
 		{Name: "label", Type: definitions.TypeString},
 	}.AsMap()
 }
+
+// AllowsAnyMap reports whether the schema of a definition passes every map, so that maps need no check against it.
+func AllowsAnyMap(v *definitions.Value) bool {
+	free := v.Properties == nil && v.Count == definitions.Bounds{} && v.Choices == nil
+	return free && (v.Type == definitions.TypeMap || v.Type == definitions.TypeAny)
+}

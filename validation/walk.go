@@ -72,20 +72,33 @@ func Lookup(value any, path Path) (part any, found bool) {
 }
 
 // InOrder returns a checked value for printing, each map that has properties as an Object in declared order.
-func InOrder(definition *definitions.Value, value any) any {
-	return Rewrite(definition, value, func(_ Path, definition *definitions.Value, value any) any {
-		members, ok := value.(map[string]any)
-		if !ok || definition.Properties == nil {
-			return value
+func InOrder(definition *definitions.Value, value any) any { return inOrder(definition, value, false) }
+
+// Shown is InOrder with each entity as its reference.
+func Shown(definition *definitions.Value, value any) any { return inOrder(definition, value, true) }
+
+func inOrder(definition *definitions.Value, value any, references bool) any {
+	if entity, ok := value.(*definitions.Entity); ok && references {
+		return entity.Reference()
+	}
+	if items, ok := value.([]any); ok && definition.Items != nil {
+		ordered := make([]any, len(items))
+		for i, item := range items {
+			ordered[i] = inOrder(definition.Items, item, references)
 		}
-		object := definitions.Object{}
-		for _, member := range definition.Properties {
-			if part, given := members[member.Name]; given {
-				object.Add(member.Name, InOrder(member, part))
-			}
+		return ordered
+	}
+	members, ok := value.(map[string]any)
+	if !ok || definition.Properties == nil {
+		return value
+	}
+	object := make(definitions.Object, 0, len(members))
+	for _, member := range definition.Properties {
+		if part, given := members[member.Name]; given {
+			object.Add(member.Name, inOrder(member, part, references))
 		}
-		return object
-	})
+	}
+	return object
 }
 
 // ReplaceEntities returns a copy of a value with what replace makes of each entity in a declared part.

@@ -23,6 +23,8 @@ type Query struct {
 	Offset     int
 	// Fields, unless it is nil, names the only fields that are needed. The entities may then lack the others.
 	Fields []string
+	// Reuse lets Scan overwrite an entity once it has been passed on, for a caller that keeps none.
+	Reuse bool
 }
 
 // Condition is a test of one field.

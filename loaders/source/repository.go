@@ -29,6 +29,13 @@ type Repository interface {
 	Write(ctx context.Context, write Write) (before, after *definitions.Entity, err error)
 }
 
+// BulkCreator is a Repository that can create many entities in a few statements.
+type BulkCreator interface {
+	// CreateAll does what a Write of each would do, in order, and returns the entities. Call it within a transaction, and
+	// roll that back on an error. The error does not say which write was at fault, and may be errors.ErrUnsupported.
+	CreateAll(ctx context.Context, writes []Write) ([]*definitions.Entity, error)
+}
+
 // Action is a kind of write.
 type Action string
 

@@ -10,6 +10,8 @@ type Statement struct {
 	WantsRows  bool
 	// IsQuery says that it is written as a query. On any but an atomic transaction's own database, it then may not write.
 	IsQuery bool
+	// IsPlain is as definitions.IsPlain judges it. Its connection can then be used again.
+	IsPlain bool
 }
 
 // Parameter is a JSON value to bind, with the type that its input declares.

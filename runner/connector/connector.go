@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"toolctl/definitions"
 	"toolctl/runner"
@@ -24,6 +25,12 @@ type Connector struct {
 	caller  runner.Caller
 	tools   []string
 	stderr  io.Writer
+	called  sync.Map // a function's name to its offer, so that its schemas are compiled once
+}
+
+type offer struct {
+	tool        *runner.Tool
+	description *runner.Description
 }
 
 // Options say what a connector offers, and as whom.
@@ -124,6 +131,9 @@ func (c *Connector) Call(ctx context.Context, name string, arguments []byte) Rep
 
 // offered says the same of a tool that is missing as of one that is not offered.
 func (c *Connector) offered(name string) (*runner.Tool, *runner.Description, error) {
+	if known, ok := c.called.Load(name); ok && known.(offer).tool.IsCurrent() {
+		return known.(offer).tool, known.(offer).description, nil
+	}
 	id := toolID(name)
 	notFound := runner.Refuse(runner.ToolNotFound, "Tool '%s' not found.", name)
 	tool, err := c.project.Tool(id)
@@ -136,6 +146,9 @@ func (c *Connector) offered(name string) (*runner.Tool, *runner.Description, err
 	description, err := tool.Describe(c.caller)
 	if err == nil && !description.Allowed {
 		err = notFound
+	}
+	if err == nil {
+		c.called.Store(name, offer{tool, description})
 	}
 	return tool, description, err
 }

@@ -1,4 +1,4 @@
-// Package batch runs one tool for each line of JSON Lines, in bounded memory, and reports in input order.
+// Package batch runs one tool for each line of JSON Lines or row of CSV, in bounded memory, and reports in input order.
 package batch
 
 import (
@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"toolctl/definitions"
 	"toolctl/runner"
 )
 
@@ -19,7 +18,9 @@ const maxLinesPerCommit = 1000
 type Batch struct {
 	Tool *runner.Tool
 	// Request makes the call for a line. Its error is the line's result.
-	Request func(text []byte) (runner.Request, error)
+	Request func(Line) (runner.Request, error)
+	// Format appends a line's result.
+	Format func(text []byte, line Line, outcome runner.Outcome) []byte
 
 	Jobs     int
 	FailFast bool
@@ -43,7 +44,6 @@ type Tally struct {
 // task is lines that start together, and in time their outcomes. A line past the last outcome never started.
 type task struct {
 	lines    []Line
-	requests []runner.Request
 	outcomes []runner.Outcome
 	done     chan struct{}
 }
@@ -63,7 +63,7 @@ type run struct {
 
 // Run runs the batch to its end. When ctx ends, the lines that have started are interrupted and still reported. The
 // error is one of reading the input or keeping failed lines.
-func (b Batch) Run(ctx context.Context, input io.Reader) (Tally, error) {
+func (b Batch) Run(ctx context.Context, input *Input) (Tally, error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	starting, stop := context.WithCancel(ctx)
@@ -72,7 +72,7 @@ func (b Batch) Run(ctx context.Context, input io.Reader) (Tally, error) {
 	defer stopReading()
 
 	r := &run{
-		Batch: b, feed: startFeed(reading, input, b.Failed != nil), stop: stop,
+		Batch: b, feed: startFeed(reading, input, b.Failed != nil, b.parse), stop: stop,
 		workers: make(chan struct{}, b.Jobs), window: make(chan struct{}, 4*b.Jobs), queue: make(chan *task, 4*b.Jobs),
 	}
 	if b.Failed != nil {
@@ -99,7 +99,7 @@ func (r *run) dispatch(ctx, starting context.Context) {
 	var shared task
 	size := 0
 	for starting.Err() == nil {
-		if len(shared.lines) > 0 && (!r.feed.ready() || len(shared.lines) == maxLinesPerCommit || size >= maxQueuedBytes) {
+		if len(shared.lines) > 0 && (!r.Finite && !r.feed.ready() || len(shared.lines) == maxLinesPerCommit || size >= maxQueuedBytes) {
 			r.runShared(ctx, starting, shared)
 			shared, size = task{}, 0
 			continue
@@ -108,28 +108,30 @@ func (r *run) dispatch(ctx, starting context.Context) {
 		if !ok {
 			break
 		}
-		request, err := r.request(line)
-		if err == nil && r.Tool.SharesCommit(request) {
-			shared.lines, shared.requests, size = append(shared.lines, line), append(shared.requests, request), size+len(line.Text)
+		if line.shares {
+			shared.lines, size = append(shared.lines, line), size+len(line.Text)
 			continue
 		}
 		r.runShared(ctx, starting, shared)
 		shared, size = task{}, 0
 		r.start(starting, line, func() (*runner.Result, error) {
-			if err != nil {
-				return nil, err
+			if line.err != nil {
+				return nil, line.err
 			}
-			return r.Tool.Run(ctx, request)
+			return r.Tool.Run(ctx, *line.request)
 		})
 	}
 	r.runShared(ctx, starting, shared)
 }
 
-func (b Batch) request(line Line) (runner.Request, error) {
-	if line.tooLong {
-		return runner.Request{}, runner.Refuse(runner.InvalidOption, "The line cannot be read: %w.", definitions.ErrTooLarge)
+// parse leaves a statement to commit alone where there are several jobs, as it may be one that is slow.
+func (b Batch) parse(ctx context.Context, line *Line) {
+	request, err := b.Request(*line)
+	line.shares = err == nil && (b.Jobs == 1 || b.Tool.Query == nil) && b.Tool.SharesCommit(request)
+	if line.shares {
+		request = b.Tool.Prepare(ctx, request)
 	}
-	return b.Request(line.Text)
+	line.request, line.err = &request, err
 }
 
 // start runs one line as soon as a worker is free, unless the batch has stopped by then.
@@ -157,7 +159,11 @@ func (r *run) runShared(ctx, starting context.Context, t task) {
 	}
 	r.pending.Wait()
 	if starting.Err() == nil {
-		r.finish(&t, r.Tool.RunTogether(ctx, t.requests, r.FailFast))
+		requests := make([]runner.Request, len(t.lines))
+		for i, line := range t.lines {
+			requests[i] = *line.request
+		}
+		r.finish(&t, r.Tool.RunTogether(ctx, requests, r.FailFast))
 	}
 	t.done = make(chan struct{})
 	close(t.done)

@@ -12,9 +12,10 @@ import (
 
 // print reports each task in turn. If results or failed lines cannot be written, it aborts the batch.
 func (r *run) print(abort context.CancelFunc) {
+	var text []byte
 	for t := range r.queue {
 		<-t.done
-		var text []byte
+		text = text[:0]
 		for i, line := range t.lines {
 			if i >= len(t.outcomes) {
 				r.keep(line)
@@ -25,7 +26,7 @@ func (r *run) print(abort context.CancelFunc) {
 			if outcome.Err != nil {
 				r.keep(line)
 			}
-			text = AppendJSON(text, line, outcome)
+			text = r.Format(text, line, outcome)
 		}
 		if r.failed != nil {
 			r.note(r.failed.Flush())

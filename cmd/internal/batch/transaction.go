@@ -23,30 +23,36 @@ type Transaction struct {
 
 // RunInTransaction runs every line in one transaction. The results wait in temporary files, since none is true before
 // the commit, and a slow reader must not keep the transaction open. The error is that of runner.Tool.RunInTransaction.
-func (b Batch) RunInTransaction(ctx context.Context, input *Spool, whole runner.Batch, format func([]byte, Line, runner.Outcome) []byte) (Transaction, error) {
+func (b Batch) RunInTransaction(ctx context.Context, input *Spool, whole runner.Batch) (Transaction, error) {
 	t := Transaction{Changes: runner.ChangeCounts{}, Results: io.MultiReader()}
 	all, allErr := newSpool()
 	failures, failuresErr := newSpool()
 	if err := cmp.Or(allErr, failuresErr); err != nil {
 		return t, cannotSpool(err)
 	}
-	var current Line
+	var waiting []Line // read, and not yet reported
 	var readErr error
 	whole.FailFast = b.FailFast
 	whole.Lines = func(yield func(runner.Request, error) bool) {
-		for current, readErr = range input.lines(false) {
-			if request, err := b.request(current); !yield(request, cmp.Or(readErr, err)) {
+		for line, err := range input.lines(false, b.parse) {
+			waiting, readErr = append(waiting, line), err
+			if !yield(*cmp.Or(line.request, &whole.Request), cmp.Or(err, line.err)) {
 				t.Stopped = true
 				return
 			}
 		}
 	}
-	whole.Report = func(outcome runner.Outcome) error {
-		t.note(current, outcome, b)
-		text := format(nil, current, outcome)
-		_, err := all.file.Write(text) // unbuffered, since a result that cannot be kept must stop the commit
-		if err == nil && outcome.Err != nil {
-			_, err = failures.file.Write(text)
+	var text []byte
+	whole.Report = func(outcome runner.Outcome) (err error) {
+		t.note(waiting[0], outcome, b)
+		start := len(text)
+		text, waiting = b.Format(text, waiting[0], outcome), waiting[1:]
+		if outcome.Err != nil {
+			_, err = failures.file.Write(text[start:])
+		}
+		if err == nil && (len(waiting) == 0 || outcome.Err != nil) { // now, since a result that cannot be kept must stop the commit
+			_, err = all.file.Write(text)
+			text = text[:0]
 		}
 		return cannotSpool(cmp.Or(readErr, err))
 	}
@@ -74,7 +80,7 @@ func (t *Transaction) note(line Line, outcome runner.Outcome, b Batch) {
 // KeepFailed writes out each line whose work was not kept.
 func (t *Transaction) KeepFailed(input *Spool, to io.Writer) error {
 	out, i := bufio.NewWriter(to), 0
-	for line, err := range input.lines(true) {
+	for line, err := range input.lines(true, nil) {
 		if err == nil && (i >= len(t.succeeded) || !t.succeeded[i]) {
 			t.Kept++
 			err = line.writeTo(out)

@@ -22,18 +22,18 @@ type Progress struct {
 	// Results is where whole lines for standard output go while the bar is shown.
 	Results io.Writer
 
-	canvas        *mpb.Progress
-	bar           *mpb.Bar
-	lines, failed atomic.Int64
-	size          int64
+	canvas       *mpb.Progress
+	bar          *mpb.Bar
+	done, failed atomic.Int64
+	size         int64
 
 	mutex      sync.Mutex
 	unfinished []byte
 }
 
-// StartProgress shows a bar for that many bytes of input, or a spinner for 0. It returns nil where there is no
+// StartProgress counts things of a unit, with a bar for that many bytes of input or a spinner for 0. It returns nil where there is no
 // terminal, or where results may reach it by another way, as through a pager: redrawing the bar would erase them.
-func (s *Stream) StartProgress(size int64, results *Stream) *Progress {
+func (s *Stream) StartProgress(unit string, size int64, results *Stream) *Progress {
 	own, _ := s.file.Stat()
 	theirs, err := results.file.Stat()
 	shared := os.SameFile(own, theirs)
@@ -51,15 +51,19 @@ func (s *Stream) StartProgress(size int64, results *Stream) *Progress {
 	start := time.Now()
 	// The total is past the size, so that the bar does not end while there are still results to show above it.
 	p.bar = p.canvas.New(size+min(size, 1), filler, mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
-		lines := p.lines.Load()
-		return fmt.Sprintf("%s, %.0f/s, %d failed", Count(int(lines), "line"), float64(lines)/time.Since(start).Seconds(), p.failed.Load())
+		done, failed := p.done.Load(), p.failed.Load()
+		text := fmt.Sprintf("%s, %.0f/s", Count(int(done), unit), float64(done)/time.Since(start).Seconds())
+		if failed > 0 {
+			text += fmt.Sprintf(", %d failed", failed)
+		}
+		return text
 	})))
 	return p
 }
 
 // Update moves the bar.
-func (p *Progress) Update(bytes int64, lines, failed int) {
-	p.lines.Store(int64(lines))
+func (p *Progress) Update(bytes int64, done, failed int) {
+	p.done.Store(int64(done))
 	p.failed.Store(int64(failed))
 	p.bar.SetCurrent(min(bytes, p.size))
 }

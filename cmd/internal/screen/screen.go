@@ -7,6 +7,7 @@
 package screen
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -77,6 +78,9 @@ func (s *Stream) Write(text []byte) (int, error) {
 	return len(text), s.err
 }
 
+// Buffered returns a writer for many small pieces, which must be flushed.
+func (s *Stream) Buffered() *bufio.Writer { return bufio.NewWriterSize(s, 256<<10) }
+
 // Err returns the first error of a write.
 func (s *Stream) Err() error { return s.err }
 
@@ -123,10 +127,13 @@ func (s *Stream) Paint(style Style, text string) string {
 // Line escapes every control character in text, newlines too.
 func Line(text string) string { return escape(text, "") }
 
+// Lines escapes every control character in text but newlines and tabs.
+func Lines(text string) string { return escape(text, "\n\t") }
+
 // block escapes text but keeps its tabs and lines, and indents each line after the first so that none can pass
 // for one of toolctl's own.
 func block(text, indent string) string {
-	return strings.ReplaceAll(escape(text, "\n\t"), "\n", "\n"+indent)
+	return strings.ReplaceAll(Lines(text), "\n", "\n"+indent)
 }
 
 func escape(text, kept string) string {

@@ -69,7 +69,7 @@ func (s *Stream) Entry(name, summary, details string) {
 func (s *Stream) wrap(text string, column int, indent string) string {
 	terminal := s.Width()
 	var lines []string
-	for line := range strings.SplitSeq(escape(text, "\n\t"), "\n") {
+	for line := range strings.SplitSeq(Lines(text), "\n") {
 		filled := ""
 		for word := range strings.SplitAfterSeq(line, " ") {
 			if terminal > 0 && filled != "" && column+runewidth.StringWidth(filled+strings.TrimRight(word, " ")) > terminal {

@@ -8,12 +8,16 @@ import (
 
 // Values prints named JSON values as an indented outline.
 func (s *Stream) Values(values definitions.Object) {
-	if len(values) == 0 {
-		return
+	if len(values) > 0 {
+		s.Println(s.Outline(values))
 	}
+}
+
+// Outline returns what Values prints.
+func (s *Stream) Outline(values definitions.Object) string {
 	var text strings.Builder
 	s.outline(&text, values, "")
-	s.Println(text.String())
+	return text.String()
 }
 
 // outline writes a value from the current column, indenting any further lines.

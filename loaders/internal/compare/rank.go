@@ -110,7 +110,11 @@ func appendNumberRank(key []byte, number string) []byte {
 // IsDecimal reports whether text is a number with no exponent.
 func IsDecimal(text string) bool {
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return whole != "" && strings.Trim(whole+fraction, "0123456789") == ""
+	return whole != "" && !strings.ContainsFunc(whole, notDigit) && !strings.ContainsFunc(fraction, notDigit)
+}
+
+func notDigit(c rune) bool {
+	return c < '0' || c > '9'
 }
 
 // ParseRFC3339 accepts the lower-case t and z that the RFC allows.

@@ -16,6 +16,8 @@ type Atomic struct {
 	CountRows bool
 	// Preview rolls it back even if all is well.
 	Preview bool
+	// Shared says that its writes only share a commit, and so get the isolation that each would have alone.
+	Shared bool
 }
 
 // errPreviewed is how a preview gets its rollback: as any work that fails does. It is seen only if that is incomplete.

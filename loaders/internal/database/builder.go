@@ -12,6 +12,9 @@ const (
 	Always = "1 = 1"
 )
 
+// MaxValues is how many values every database can bind in one statement.
+const MaxValues = 32766
+
 // Builder gathers the values of one SQL statement and writes its parts. Some databases match values to placeholders
 // by position, so make the parts in the order in which they stand, and use each once.
 type Builder struct {
@@ -27,10 +30,13 @@ func (c *Conn) Builder() *Builder { return &Builder{Syntax: c.pool.dialect, Conn
 
 // Bind returns the placeholders for values, with commas between them.
 func (b *Builder) Bind(values ...any) string {
+	if len(values) == 1 {
+		b.values = append(b.values, values[0])
+		return b.Placeholder(len(b.values))
+	}
 	placeholders := make([]string, len(values))
 	for i, value := range values {
-		b.values = append(b.values, value)
-		placeholders[i] = b.Placeholder(len(b.values))
+		placeholders[i] = b.Bind(value)
 	}
 	return strings.Join(placeholders, ", ")
 }
@@ -43,6 +49,14 @@ func (b *Builder) Query(ctx context.Context, text string) ([][]any, error) {
 	return b.Conn.Query(ctx, text, b.values...)
 }
 
+// Select is Catalog.Select with the values bound so far. If each fails, the statement is cancelled.
+func (b *Builder) Select(ctx context.Context, text string, each func(row []any) error) error {
+	ctx, stream := newStream(ctx)
+	return stream.close(b.Conn.Catalog().Select(ctx, b.Conn, text, b.values, func(row []any) {
+		stream.send(func() error { return each(row) })
+	}))
+}
+
 // Exec runs text with the values bound so far.
 func (b *Builder) Exec(ctx context.Context, text string) (sql.Result, error) {
 	return b.Conn.exec(ctx, text, b.values)
@@ -50,6 +64,9 @@ func (b *Builder) Exec(ctx context.Context, text string) (sql.Result, error) {
 
 // RowLock ends a SELECT whose rows must not change until the transaction ends.
 func (c *Conn) RowLock() string { return c.pool.traits.RowLock }
+
+// Default is Traits.Default.
+func (c *Conn) Default() string { return c.pool.traits.Default }
 
 // DoubleQuote quotes a name as standard SQL does.
 func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

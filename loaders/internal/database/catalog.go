@@ -37,6 +37,17 @@ func (c *Conn) Table(ctx context.Context, name string) (table *schema.Table, err
 	return table, nil
 }
 
+// IsPlain is Catalog.IsPlain, asked once for as long as the connection is checked out.
+func (c *Conn) IsPlain(ctx context.Context, table *schema.Table) (plain bool, err error) {
+	plain, known := c.plain[table]
+	if !known {
+		if plain, err = c.Catalog().IsPlain(ctx, c, table); err == nil {
+			c.plain[table] = plain
+		}
+	}
+	return plain, err
+}
+
 // readTable falls back on a name that differs only by case.
 func (c *Conn) readTable(ctx context.Context, name string) (*schema.Table, error) {
 	table, err := c.Catalog().Table(ctx, c, name)
@@ -88,12 +99,10 @@ func InsertReturning(ctx context.Context, b *Builder, text string, table *schema
 		codecs[i] = b.Conn.Catalog().Codec(table, column)
 		selected[i] = codecs[i].Selected()
 	}
-	rows, err := b.Query(ctx, text+" RETURNING "+strings.Join(selected, ", "))
-	if len(rows) == 0 {
-		return given, err
-	}
-	for i, codec := range codecs {
-		rows[0][i] = codec.Decode(rows[0][i])
-	}
-	return rows[0], nil
+	return given, b.Select(ctx, text+" RETURNING "+strings.Join(selected, ", "), func(row []any) error {
+		for i, codec := range codecs {
+			given[i] = codec.Decode(row[i])
+		}
+		return nil
+	})
 }

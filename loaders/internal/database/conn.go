@@ -8,14 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
-// maxLockWait bounds the wait for a lock, for calls that have no timeout.
-const maxLockWait = 2 * time.Minute
+const (
+	// maxLockWait bounds the wait for a lock, for calls that have no timeout.
+	maxLockWait = 2 * time.Minute
+	// maxPrepared bounds the statements that a connection keeps, since MySQL has one limit for all its clients.
+	maxPrepared = 32
+)
 
 // Conn is a connection that is checked out of its pool. Its errors are already worded for users.
 type Conn struct {
@@ -34,12 +39,14 @@ type Conn struct {
 	cancel   func(context.Context)
 	prepared map[string]*sql.Stmt
 	tables   map[string]*schema.Table // those whose version has been checked
-	counter  RowCounter               // once rows are being counted
+	plain    map[*schema.Table]bool
+	counter  RowCounter // once rows are being counted
 
 	withoutTransactions []string // see CheckRollsBack; nil until it is read
 
 	inToolStatement bool // the tool's author wants the database's own words
 	needsReset      bool // a tool's statement may have changed the session, and Traits.Reset has not run
+	needsRestore    bool // likewise for Traits.Restore
 	discard         bool // it must not go back to the pool
 }
 
@@ -106,7 +113,7 @@ func (c *Conn) Exec(ctx context.Context, text string, values ...any) error {
 
 func (c *Conn) exec(ctx context.Context, text string, values []any) (result sql.Result, err error) {
 	err = c.Do(ctx, func(ctx context.Context) error {
-		statement, err := c.prepare(ctx, text)
+		statement, err := c.prepare(ctx, text, values)
 		if statement != nil {
 			result, err = statement.ExecContext(ctx, values...)
 		} else if err == nil {
@@ -117,32 +124,32 @@ func (c *Conn) exec(ctx context.Context, text string, values []any) (result sql.
 	return result, err
 }
 
-// Scan passes each row of a query to each. If that fails, the query is cancelled.
-func (c *Conn) Scan(ctx context.Context, text string, values []any, each func(row []any) error) error {
-	ctx, stream := newStream(ctx)
-	return stream.close(c.Do(ctx, func(ctx context.Context) error {
-		var rows *sql.Rows
-		statement, err := c.prepare(ctx, text)
-		if statement != nil {
-			rows, err = statement.QueryContext(ctx, values...)
-		} else if err == nil {
-			rows, err = c.SQL.QueryContext(ctx, text, values...)
-		}
+// Scan passes each row of a query to each, and then uses it again.
+func (c *Conn) Scan(ctx context.Context, text string, values []any, each func(row []any)) error {
+	return c.Do(ctx, func(ctx context.Context) error {
+		rows, err := c.query(ctx, text, values, true)
 		if err != nil {
 			return err
 		}
 		defer rows.Close()
-		return readRows(rows, func(row []any) { stream.send(func() error { return each(row) }) })
-	}))
+		return readRows(rows, each)
+	})
+}
+
+func (c *Conn) query(ctx context.Context, text string, values []any, mayPrepare bool) (*sql.Rows, error) {
+	if mayPrepare {
+		if statement, err := c.prepare(ctx, text, values); err != nil {
+			return nil, err
+		} else if statement != nil {
+			return statement.QueryContext(ctx, values...)
+		}
+	}
+	return c.SQL.QueryContext(ctx, text, values...)
 }
 
 // Query returns every row of a query.
 func (c *Conn) Query(ctx context.Context, text string, values ...any) (rows [][]any, err error) {
-	err = c.Scan(ctx, text, values, func(row []any) error {
-		rows = append(rows, row)
-		return nil
-	})
-	if err != nil {
+	if err := c.Scan(ctx, text, values, func(row []any) { rows = append(rows, slices.Clone(row)) }); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -160,11 +167,15 @@ func (c *Conn) QueryTexts(ctx context.Context, text string, values ...any) ([][]
 	return texts, err
 }
 
-// prepare has an embedded database parse each text once for as long as the connection is checked out. For a server
-// it returns nil, since a pooler in front of one may not keep prepared statements.
-func (c *Conn) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
-	if known := c.prepared[text]; known != nil || !c.pool.traits.Embedded {
+// prepare has the database parse each text once for as long as the connection is checked out. It returns nil for a
+// statement that is best sent as it is.
+func (c *Conn) prepare(ctx context.Context, text string, values []any) (*sql.Stmt, error) {
+	traits := &c.pool.traits
+	if known := c.prepared[text]; known != nil || !traits.Embedded && (!traits.Prepares || len(values) == 0) {
 		return known, nil
+	}
+	if len(c.prepared) == maxPrepared {
+		c.closePrepared()
 	}
 	statement, err := c.SQL.PrepareContext(ctx, text)
 	if err == nil {
@@ -173,12 +184,25 @@ func (c *Conn) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
 	return statement, err
 }
 
+func (c *Conn) closePrepared() {
+	for _, statement := range c.prepared {
+		_ = statement.Close()
+	}
+	clear(c.prepared)
+}
+
+// Discard keeps the connection from being used again.
+func (c *Conn) Discard() { c.discard = true }
+
 func (c *Conn) release() {
 	if c.counter != nil {
 		c.counter.Stop()
 	}
-	for _, statement := range c.prepared {
-		_ = statement.Close()
+	c.closePrepared()
+	if restore := c.pool.traits.Restore; c.needsRestore && restore != "" && !c.discard && !c.needsReset {
+		ctx, stop := context.WithTimeout(context.Background(), gracePeriod)
+		c.discard = c.Exec(ctx, restore) != nil
+		stop()
 	}
 	if c.discard || c.needsReset || c.InTransaction {
 		_ = c.SQL.Raw(func(any) error { return driver.ErrBadConn })

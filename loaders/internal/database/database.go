@@ -129,11 +129,7 @@ func (db *DB) openPool(create bool) (*pool, error) {
 // liveConn passes over the connections that died while idle.
 func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 	for range maxConnections + 1 {
-		c := &Conn{pool: p, prepared: map[string]*sql.Stmt{}, tables: map[string]*schema.Table{}}
-		err := c.withLockRetry(ctx, func() (err error) {
-			c.SQL, err = p.Conn(ctx)
-			return err
-		})
+		c, err := p.conn(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -144,4 +140,12 @@ func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 		c.release()
 	}
 	return nil, Unavailable("Cannot use %s: the server ends every connection at once. Check its log.", p.dialect.Title())
+}
+
+func (p *pool) conn(ctx context.Context) (*Conn, error) {
+	c := &Conn{pool: p, prepared: map[string]*sql.Stmt{}, tables: map[string]*schema.Table{}, plain: map[*schema.Table]bool{}}
+	return c, c.withLockRetry(ctx, func() (err error) {
+		c.SQL, err = p.Conn(ctx)
+		return err
+	})
 }

@@ -21,6 +21,7 @@ type Dialect interface {
 // Traits are the differences that are plain data.
 type Traits struct {
 	Embedded bool // it runs in this process, and takes one writer at a time
+	Prepares bool // its driver prepares each statement that has values, so that keeping it saves a round trip
 
 	Begin, Commit string
 	Isolation     string // ends Begin for toolctl's own writes, which must read a locked row afresh
@@ -30,8 +31,12 @@ type Traits struct {
 	// Reset undoes what a tool's statement may have set on the connection. It goes with the end of the transaction,
 	// for the same reason. Where there is none, the connection is closed.
 	Reset string
+	// Restore sets again what a plain statement may have changed through a function. With it, or where that cannot
+	// happen, a connection that has no Reset is kept after such a statement.
+	Restore string
 
 	RowLock   string // ends a SELECT whose rows must not change until the transaction ends
+	Default   string // stands in a row of VALUES for a column that is left out; SQLite has no such word
 	NullsLast bool   // by default, null sorts above every value
 }
 
@@ -77,9 +82,16 @@ type Catalog interface {
 	// TableVersion is a cheaper way to get the Version that Table would now return.
 	TableVersion(ctx context.Context, c *Conn, table *schema.Table) (string, error)
 	Codec(table *schema.Table, column *schema.Column) Codec
+	// Select runs a statement that returns columns as Codec.Selected gives them. It is like Conn.Scan.
+	Select(ctx context.Context, c *Conn, text string, values []any, each func(row []any)) error
 	// Insert runs an INSERT and returns the values of the new row's key. Where the database does not say, they are
 	// those given, which may be null. It may change that slice.
 	Insert(ctx context.Context, b *Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error)
+	// IsPlain reports whether a table has nothing, such as a trigger, by which a write does other than it says.
+	IsPlain(ctx context.Context, c *Conn, table *schema.Table) (bool, error)
+	// InsertAll runs an INSERT of count rows, and passes each on as Select would give these columns. Where the database
+	// cannot, it returns instead the numbers that it gave the rows, if it gave any.
+	InsertAll(ctx context.Context, b *Builder, text, columns string, count int, each func(row []any) error) (numbers []any, err error)
 }
 
 // Executor runs the statements of tools.
@@ -87,9 +99,18 @@ type Executor interface {
 	// Execute may return ErrNeedsAutocommit, provided that a rollback undoes all it has done.
 	Execute(ctx context.Context, c *Conn, statement source.Statement, result *Result) error
 	// ReadOnly calls execute such that it cannot write, whether or not the connection is in a transaction.
-	ReadOnly(ctx context.Context, c *Conn, execute func() error) error
+	ReadOnly(ctx context.Context, c *Conn, statement source.Statement, execute func() error) error
 	// Parse has the database check a statement, and runs nothing. Its parameters have types, and are null.
 	Parse(ctx context.Context, c *Conn, statement source.Statement) error
+}
+
+// Repeater is an Executor that can run a plain query that it has run before in one round trip.
+type Repeater interface {
+	// Canceller is Ping without the check.
+	Canceller(conn *sql.Conn) (cancel func(context.Context))
+	// Repeat does all that a read of Execute within ReadOnly does, its transaction and its reset too. If it has not run,
+	// as on a connection that has died, the result is untouched.
+	Repeat(ctx context.Context, c *Conn, statement source.Statement, result *Result) (ran bool, err error)
 }
 
 // Previewer is what it takes to show the effect of a transaction and to take it back.

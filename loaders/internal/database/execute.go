@@ -15,25 +15,40 @@ import (
 // Execute runs a tool's own statement, and streams any rows to a writer, which may be nil. It returns how many
 // there were or, for a statement that has no result, how many rows it matched.
 func (db *DB) Execute(ctx context.Context, statement source.Statement, rows source.RowWriter) (count int64, err error) {
-	execute := func(c *Conn) error {
-		c.inToolStatement, c.needsReset, c.ExplainViolation = true, true, nil
+	collect := func(c *Conn, run func(context.Context, *Result) error) error {
+		c.inToolStatement, c.ExplainViolation = true, nil
 		defer func() { c.inToolStatement = false }()
-		clear(c.tables) // it may alter one
 		ctx, stream := newStream(ctx)
 		result := &Result{stream: stream, rows: rows}
-		err := stream.close(c.pool.dialect.Execute(ctx, c, statement, result))
+		err := stream.close(run(ctx, result))
 		count = result.Count
 		return err
+	}
+	execute := func(c *Conn) error {
+		c.noteToolStatement(statement)
+		return collect(c, func(ctx context.Context, result *Result) error {
+			return c.pool.dialect.Execute(ctx, c, statement, result)
+		})
 	}
 	tx := transactionOf(ctx)
 	if statement.IsQuery && IsAtomic(ctx) && cmp.Or(tx.db, tx.atomic.Home, db) != db {
 		statement.Modifies = false
 	}
 	if !statement.Modifies {
-		err = db.Read(ctx, func(c *Conn) error {
-			c.needsReset = true
-			return c.pool.dialect.ReadOnly(ctx, c, func() error { return execute(c) })
-		})
+		var ran bool
+		if c, repeater := db.checkOutToRepeat(ctx, statement); c != nil {
+			err = collect(c, func(ctx context.Context, result *Result) (err error) {
+				ran, err = repeater.Repeat(ctx, c, statement, result)
+				return err
+			})
+			c.release()
+		}
+		if !ran {
+			err = db.Read(ctx, func(c *Conn) error {
+				c.noteToolStatement(statement)
+				return c.pool.dialect.ReadOnly(ctx, c, statement, func() error { return execute(c) })
+			})
+		}
 		return count, err
 	}
 	alone := tx == nil || tx.levels == 1 && tx.db == nil
@@ -51,6 +66,38 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 		return execute(c)
 	})
 	return count, err
+}
+
+// noteToolStatement forgets what the statement may change.
+func (c *Conn) noteToolStatement(statement source.Statement) {
+	if statement.IsPlain && c.pool.traits.Reset == "" {
+		c.needsRestore = true
+		return
+	}
+	c.needsReset = true
+	clear(c.tables)
+	clear(c.plain)
+}
+
+// checkOutToRepeat returns an idle connection, unchecked, or nil if the statement is none to repeat.
+func (db *DB) checkOutToRepeat(ctx context.Context, statement source.Statement) (*Conn, Repeater) {
+	if !statement.IsQuery || !statement.IsPlain || db.joins(ctx) {
+		return nil, nil
+	}
+	pool, err := db.openPool(false)
+	if err != nil {
+		return nil, nil
+	}
+	repeater, able := pool.dialect.(Repeater)
+	if !able || pool.Stats().Idle == 0 {
+		return nil, nil
+	}
+	c, err := pool.conn(ctx)
+	if err != nil {
+		return nil, nil
+	}
+	c.cancel = repeater.Canceller(c.SQL)
+	return c, repeater
 }
 
 // Parse has the database check a tool's statement without running it.
@@ -97,7 +144,7 @@ func (r *Result) Start(names []string, decoders []Decoder) {
 	})
 }
 
-// Add takes one row, as the driver gives it.
+// Add takes one row, as the driver gives it, and overwrites it.
 func (r *Result) Add(row []any) {
 	r.Count++
 	if r.rows == nil {
@@ -115,7 +162,7 @@ func (r *Result) Add(row []any) {
 // there is none, it gets the count from another query.
 func (r *Result) Run(ctx context.Context, b *Builder, text string, decoder func(*sql.ColumnType) Decoder, countQuery string) error {
 	err := b.Conn.Do(ctx, func(ctx context.Context) error {
-		rows, err := b.Conn.SQL.QueryContext(ctx, text, b.values...)
+		rows, err := b.Conn.query(ctx, text, b.values, !b.Conn.needsReset)
 		if err != nil {
 			return err
 		}

@@ -37,17 +37,18 @@ func (b *Builder) FieldsInMemory() []string { return b.inMemory.fields }
 type Selection struct {
 	Columns string
 	From    string // the table and the conditions
-	Decode  func(row []any) (*definitions.Entity, error)
+	// Decode may overwrite the last entity that it returned, if it is given that.
+	Decode func(row []any, last *definitions.Entity) (*definitions.Entity, error)
 }
 
 // ScanEntities runs a selection with the clauses of Page, and does what the database could not. Unless there is any
 // of that, entities stream through one at a time.
 func (b *Builder) ScanEntities(ctx context.Context, s Selection, page string, query source.Query, each func(*definitions.Entity) error) error {
 	if !b.inMemory.needed() {
-		return b.scanMatches(ctx, s, page, each)
+		return b.scanMatches(ctx, s, page, query.Reuse, each)
 	}
 	var kept []*definitions.Entity
-	err := b.scanMatches(ctx, s, page, func(entity *definitions.Entity) error {
+	err := b.scanMatches(ctx, s, page, false, func(entity *definitions.Entity) error {
 		kept = append(kept, entity)
 		return nil
 	})
@@ -60,7 +61,7 @@ func (b *Builder) ScanEntities(ctx context.Context, s Selection, page string, qu
 // Count returns how many entities a selection finds.
 func (b *Builder) Count(ctx context.Context, s Selection) (count int, err error) {
 	if b.inMemory.needed() {
-		err = b.scanMatches(ctx, s, "", func(*definitions.Entity) error {
+		err = b.scanMatches(ctx, s, "", true, func(*definitions.Entity) error {
 			count++
 			return nil
 		})
@@ -73,9 +74,13 @@ func (b *Builder) Count(ctx context.Context, s Selection) (count int, err error)
 	return strconv.Atoi(DriverText(rows[0][0]))
 }
 
-func (b *Builder) scanMatches(ctx context.Context, s Selection, clauses string, each func(*definitions.Entity) error) error {
-	return b.Conn.Scan(ctx, "SELECT "+s.Columns+" FROM "+s.From+clauses, b.values, func(row []any) error {
-		entity, err := s.Decode(row)
+func (b *Builder) scanMatches(ctx context.Context, s Selection, clauses string, reuse bool, each func(*definitions.Entity) error) error {
+	var last *definitions.Entity
+	return b.Select(ctx, "SELECT "+s.Columns+" FROM "+s.From+clauses, func(row []any) error {
+		entity, err := s.Decode(row, last)
+		if reuse {
+			last = entity
+		}
 		if err != nil || slices.ContainsFunc(b.inMemory.rejects, func(rejects func(*definitions.Entity) bool) bool { return rejects(entity) }) {
 			return err
 		}

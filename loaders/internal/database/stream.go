@@ -34,18 +34,17 @@ func (s *stream) close(err error) error {
 	return cmp.Or(s.err, err)
 }
 
-// readRows reads the current result set to its end.
+// readRows reads the current result set to its end, into the same row each time.
 func readRows(rows *sql.Rows, each func(row []any)) error {
 	names, err := rows.Columns()
 	if err != nil {
 		return err
 	}
-	targets := make([]any, len(names))
+	row, targets := make([]any, len(names)), make([]any, len(names))
+	for i := range row {
+		targets[i] = &row[i]
+	}
 	for rows.Next() {
-		row := make([]any, len(names))
-		for i := range row {
-			targets[i] = &row[i]
-		}
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func Transact(ctx context.Context, work func(context.Context) error) (err error)
 
 // Read runs statements that change nothing. They see the writes of the context's transaction.
 func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
-	if tx := transactionOf(ctx); tx != nil && (tx.db == db || tx.db == nil && tx.atomic != nil && tx.atomic.Home == db) {
+	if db.joins(ctx) {
 		return db.Write(ctx, read)
 	}
 	c, err := db.checkOut(ctx, false)
@@ -60,6 +60,12 @@ func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
 		}
 	}
 	return read(c)
+}
+
+// joins reports whether a read belongs in the context's transaction.
+func (db *DB) joins(ctx context.Context) bool {
+	tx := transactionOf(ctx)
+	return tx != nil && (tx.db == db || tx.db == nil && tx.atomic != nil && tx.atomic.Home == db)
 }
 
 // Write runs statements in the context's transaction or, if it has none, in one of their own.
@@ -95,7 +101,8 @@ func (tx *transaction) begin(ctx context.Context, db *DB, setIsolation bool) (er
 		return err
 	}
 	tx.db, tx.conn, tx.opened = db, c, 1
-	if err := c.begin(ctx, setIsolation && tx.atomic == nil); err != nil { // an operation gets the isolation that its database is set to
+	isOperation := tx.atomic != nil && !tx.atomic.Shared // which gets the isolation that its database is set to
+	if err := c.begin(ctx, setIsolation && !isOperation); err != nil {
 		tx.release()
 		return err
 	}
@@ -235,4 +242,11 @@ func (c *Conn) CleanUp(ctx context.Context, statement string) error {
 	ctx, stop := WithGracePeriod(ctx)
 	defer stop()
 	return c.Exec(ctx, statement)
+}
+
+// CleanUpOrDiscard is CleanUp for a statement without which the connection must not be used again.
+func (c *Conn) CleanUpOrDiscard(ctx context.Context, statement string) error {
+	err := c.CleanUp(ctx, statement)
+	c.discard = c.discard || err != nil
+	return err
 }

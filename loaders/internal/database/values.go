@@ -8,6 +8,9 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
@@ -21,16 +24,19 @@ const DatetimeLayout = "2006-01-02 15:04:05.999999999"
 const AnyScale = -1
 
 // PlainValue returns the JSON value for what a driver gives, where the column's type says no more.
-func PlainValue(stored any) any {
-	switch stored := stored.(type) {
+func PlainValue(value any) any {
+	switch stored := value.(type) {
 	case int64:
 		return json.Number(strconv.FormatInt(stored, 10))
 	case float64:
 		if math.IsInf(stored, 0) {
 			return strconv.FormatFloat(stored, 'g', -1, 64)
 		}
-		return json.Number(definitions.JSON(stored))
+		return json.Number(jsontext.AppendFloat(nil, stored, 64))
 	case string:
+		if utf8.ValidString(stored) {
+			return value // which saves a copy
+		}
 		return strings.ToValidUTF8(stored, "\uFFFD")
 	case []byte:
 		return base64.StdEncoding.EncodeToString(stored)
@@ -43,14 +49,25 @@ func DriverText(stored any) string {
 	switch stored := stored.(type) {
 	case nil:
 		return ""
+	case string:
+		return stored
 	case []byte:
 		return string(stored)
+	case int64:
+		return strconv.FormatInt(stored, 10)
 	}
 	return fmt.Sprint(stored)
 }
 
 // FormatDecimal writes a number out at a scale. Other text comes back as it is.
 func FormatDecimal(number string, scale int) string {
+	if digits, plain := plainScale(number); plain && digits == scale {
+		return number
+	} else if plain && digits == 0 && scale > 0 {
+		return number + "." + strings.Repeat("0", scale)
+	} else if plain && digits < scale {
+		return number + strings.Repeat("0", scale-digits)
+	}
 	exact, ok := new(big.Rat).SetString(number)
 	if !ok {
 		return number
@@ -63,6 +80,15 @@ func FormatDecimal(number string, scale int) string {
 		return strings.TrimPrefix(text, "-")
 	}
 	return text
+}
+
+// plainScale counts the digits after the point of a number that has no exponent, and no zero or sign to spare. Most
+// numbers are such, and need no arithmetic to be formatted.
+func plainScale(number string) (digits int, plain bool) {
+	unsigned := strings.TrimPrefix(number, "-")
+	whole, fraction, _ := strings.Cut(unsigned, ".")
+	padded := len(whole) > 1 && whole[0] == '0' || unsigned != number && strings.Trim(unsigned, "0.") == ""
+	return len(fraction), !padded && !strings.HasSuffix(number, ".") && compare.IsDecimal(number)
 }
 
 // BoundType returns the type that a parameter is bound as: the declared one, unless the value says more.

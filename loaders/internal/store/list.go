@@ -51,7 +51,7 @@ func (r *repository) selection(b *database.Builder, query source.Query) database
 	return database.Selection{
 		Columns: recordColumns,
 		From:    b.StoreTable("entities") + " WHERE " + strings.Join(conditions, " AND "),
-		Decode: func(row []any) (*definitions.Entity, error) {
+		Decode: func(row []any, _ *definitions.Entity) (*definitions.Entity, error) {
 			stored, err := r.decode(row)
 			return r.entity(stored), err
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
 
@@ -21,7 +22,7 @@ type record struct {
 
 func (r *repository) decode(row []any) (record, error) {
 	var stored record
-	stored.id, _ = row[0].(int64)
+	stored.id, _ = strconv.ParseInt(database.DriverText(row[0]), 10, 64)
 	stored.bundle, _ = row[1].(string)
 	stored.uuid, _ = row[2].(string)
 	text, _ := row[3].(string)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -39,33 +40,47 @@ func (r *repository) Load(ctx context.Context, id string) (*definitions.Entity, 
 
 func (r *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
 	if write.Action == source.Create {
-		err = r.db.CreateAndWrite(ctx, func(conn *database.Conn) (err error) {
-			after, err = r.insert(ctx, conn, write)
-			return err
-		})
-	} else {
-		err = r.db.Write(ctx, func(conn *database.Conn) (err error) {
-			before, after, err = r.change(ctx, conn, write)
-			return err
-		})
+		created, err := r.CreateAll(ctx, []source.Write{write})
+		if err != nil {
+			return nil, nil, notFoundIfBlank(err)
+		}
+		return nil, created[0], nil
 	}
+	err = r.db.Write(ctx, func(conn *database.Conn) (err error) {
+		before, after, err = r.change(ctx, conn, write)
+		return err
+	})
 	if err != nil {
 		return nil, nil, notFoundIfBlank(err)
 	}
 	return before, after, nil
 }
 
-func (r *repository) insert(ctx context.Context, conn *database.Conn, write source.Write) (*definitions.Entity, error) {
-	b := conn.Builder()
-	rows, err := b.Query(ctx, "INSERT INTO "+b.StoreTable("counters")+" AS counters (type, last_id) VALUES ("+b.Bind(r.entityType.ID)+", 1)"+
-		" ON CONFLICT (type) DO UPDATE SET last_id = counters.last_id + 1 RETURNING last_id")
+// CreateAll implements source.BulkCreator.
+func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (created []*definitions.Entity, err error) {
+	err = r.db.CreateAndWrite(ctx, func(conn *database.Conn) (err error) {
+		created, err = r.insert(ctx, conn, writes)
+		return err
+	})
+	return created, err
+}
+
+func (r *repository) insert(ctx context.Context, conn *database.Conn, writes []source.Write) (created []*definitions.Entity, err error) {
+	b, count := conn.Builder(), int64(len(writes))
+	rows, err := b.Query(ctx, "INSERT INTO "+b.StoreTable("counters")+" AS counters (type, last_id) VALUES ("+b.Bind(r.entityType.ID, count)+")"+
+		" ON CONFLICT (type) DO UPDATE SET last_id = counters.last_id + excluded.last_id RETURNING last_id")
 	if len(rows) == 0 {
-		return nil, cmp.Or(err, database.Skipped(write.Action, b.StoreTable("counters")))
+		return nil, cmp.Or(err, database.Skipped(source.Create, b.StoreTable("counters")))
 	}
-	created := record{id: rows[0][0].(int64), bundle: cmp.Or(write.Bundle, r.entityType.ID), uuid: uuid.NewString(), fields: write.Fields}
+	first := rows[0][0].(int64) - count + 1
 	b = conn.Builder()
-	return r.entity(created), writeOne(ctx, b, write.Action, "INSERT INTO "+b.StoreTable("entities")+" (type, id, bundle, uuid, fields) VALUES ("+
-		b.Bind(r.entityType.ID, created.id, created.bundle, created.uuid, definitions.JSON(created.fields))+")")
+	values := make([]string, len(writes))
+	for i, write := range writes {
+		stored := record{id: first + int64(i), bundle: cmp.Or(write.Bundle, r.entityType.ID), uuid: uuid.NewString(), fields: write.Fields}
+		values[i] = "(" + b.Bind(r.entityType.ID, stored.id, stored.bundle, stored.uuid, definitions.JSON(stored.fields)) + ")"
+		created = append(created, r.entity(stored))
+	}
+	return created, writeRows(ctx, b, source.Create, count, "INSERT INTO "+b.StoreTable("entities")+" (type, id, bundle, uuid, fields) VALUES "+strings.Join(values, ", "))
 }
 
 // change updates or deletes an entity.
@@ -84,16 +99,16 @@ func (r *repository) change(ctx context.Context, conn *database.Conn, write sour
 		maps.Copy(found.fields, fields)
 		text, after = "UPDATE "+b.StoreTable("entities")+" SET fields = "+b.Bind(definitions.JSON(found.fields)), r.entity(found)
 	}
-	return before, after, writeOne(ctx, b, write.Action, text+" WHERE "+r.hasID(b, found.id))
+	return before, after, writeRows(ctx, b, write.Action, 1, text+" WHERE "+r.hasID(b, found.id))
 }
 
-// writeOne can go by the count, since the store's tables are no views and route no rows.
-func writeOne(ctx context.Context, b *database.Builder, action source.Action, text string) error {
+// writeRows can go by the count, since the store's tables are no views and route no rows.
+func writeRows(ctx context.Context, b *database.Builder, action source.Action, rows int64, text string) error {
 	result, err := b.Exec(ctx, text)
 	if err != nil {
 		return err
 	}
-	if count, _ := result.RowsAffected(); count == 0 {
+	if count, _ := result.RowsAffected(); count < rows {
 		return database.Skipped(action, b.StoreTable("entities"))
 	}
 	return nil

@@ -2,11 +2,11 @@ package table
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
 // key is the columns whose values make up a row's ID.
@@ -27,26 +27,15 @@ func (k key) values(fields map[string]any) []any {
 	return values
 }
 
-// formatID returns "" if any value is null. A single value needs no escapes.
-func formatID(values []any) string {
-	if slices.Contains(values, nil) {
-		return ""
+// id returns the ID of a row that has these fields.
+func (k key) id(fields map[string]any) string {
+	if len(k) == 1 {
+		return definitions.AsText(fields[k[0].Name])
 	}
-	if len(values) == 1 {
-		return definitions.AsText(values[0])
-	}
-	parts := make([]string, len(values))
-	for i, value := range values {
-		parts[i] = escape(definitions.AsText(value))
-	}
-	return strings.Join(parts, ",")
+	return source.FormatID(k.values(fields))
 }
 
-func escape(part string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(part, "%", "%25"), ",", "%2C")
-}
-
-// text is formatID in SQL.
+// text is source.FormatID in SQL.
 func (k key) text(b *database.Builder) string {
 	switch len(k) {
 	case 0:
@@ -68,7 +57,7 @@ func (k key) matchID(b *database.Builder, id string) string {
 	}
 	parts := strings.Split(id, ",")
 	for i, part := range parts {
-		if parts[i], _ = url.PathUnescape(part); escape(parts[i]) != part {
+		if parts[i], _ = url.PathUnescape(part); source.EscapeIDPart(parts[i]) != part {
 			return database.Never
 		}
 	}

@@ -146,18 +146,25 @@ func (m *mapping) selection(wanted, conditions []string) database.Selection {
 	return database.Selection{
 		Columns: cmp.Or(strings.Join(selected, ", "), "1"),
 		From:    m.quoted + " WHERE " + cmp.Or(strings.Join(conditions, " AND "), database.Always),
-		Decode:  func(row []any) (*definitions.Entity, error) { return m.entity(columns, row), nil },
+		Decode: func(row []any, last *definitions.Entity) (*definitions.Entity, error) {
+			return m.entity(columns, row, last), nil
+		},
 	}
 }
 
-func (m *mapping) entity(columns []*column, row []any) *definitions.Entity {
-	fields := make(map[string]any, len(row))
+// entity decodes a row, into an entity of the same columns unless that is nil.
+func (m *mapping) entity(columns []*column, row []any, entity *definitions.Entity) *definitions.Entity {
+	t := m.entityType
+	if entity == nil {
+		entity = &definitions.Entity{Type: t.ID, Bundle: t.ID, Fields: make(map[string]any, len(row)), FieldOrder: m.names}
+	}
 	for i, c := range columns {
-		fields[c.Name] = c.Decode(row[i])
+		entity.Fields[c.Name] = c.Decode(row[i])
 	}
-	t, id := m.entityType, formatID(m.key.values(fields))
+	entity.ID = m.key.id(entity.Fields)
 	if m.rowID != nil {
-		delete(fields, m.rowID.Name)
+		delete(entity.Fields, m.rowID.Name)
 	}
-	return &definitions.Entity{Type: t.ID, Bundle: t.ID, ID: id, Label: t.LabelOf(id, fields), Fields: fields, FieldOrder: m.names}
+	entity.Label = t.LabelOf(entity.ID, entity.Fields)
+	return entity
 }

@@ -58,7 +58,7 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 
 func (w *rowWrite) insert(ctx context.Context) (*definitions.Entity, error) {
 	given := w.key.values(w.values)
-	if formatID(given) != "" { // or a row that was there before could pass for one that the database skipped
+	if source.FormatID(given) != "" { // or a row that was there before could pass for one that the database skipped
 		b := w.conn.Builder()
 		if found, err := w.firstTwo(ctx, b, w.key.matchValues(b, given), ""); err != nil || len(found) > 0 {
 			return nil, cmp.Or(err, w.duplicateID())
@@ -81,7 +81,7 @@ func (w *rowWrite) insert(ctx context.Context) (*definitions.Entity, error) {
 	if err != nil {
 		return nil, err
 	}
-	if formatID(stored) == "" {
+	if source.FormatID(stored) == "" {
 		return nil, missingID(w.key[max(slices.Index(stored, nil), 0)])
 	}
 	b = w.conn.Builder()

@@ -83,6 +83,7 @@ func (r *resolver) declared(id string) (*Tool, error) {
 // deriveFields works out what follows from a tool's definition, its handler and the tools that it calls.
 func (t *Tool) deriveFields() {
 	t.Original, t.writes = t, sync.OnceValue(t.findWrites)
+	t.InputMap, t.OutputMap = t.Inputs.AsMap(), t.Outputs.AsMap()
 	t.Permission = *cmp.Or(t.Handler.Permission, &entities.Permission{Names: t.Permissions})
 	t.ReadsStdin, t.RunsCode = t.Program != nil && t.Program.Stdin == definitions.StdinInherit, t.Handler.RunsCode
 	if t.Steps == nil {
@@ -118,7 +119,7 @@ func handlerOf(t *definitions.Tool) job.Handler {
 	case t != nil && t.Steps != nil:
 		return job.Handler{Prepare: steps.Prepare}
 	case t != nil && t.Query != nil:
-		return job.Handler{Prepare: query.Prepare, Transactional: true}
+		return query.Handler(t.Query)
 	}
 	return job.Handler{Prepare: program.Prepare, RunsCode: true}
 }

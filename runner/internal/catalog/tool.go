@@ -24,11 +24,15 @@ type Tool struct {
 	ReadsStdin bool             // it, or one of its steps, takes the caller's standard input
 	RunsCode   bool             // it, or one of its steps, may change the machine in any way
 
-	inline   map[*definitions.Tool]*Tool // the handlers that are written in its steps
-	writes   func() Writes
-	catalog  *Catalog
-	depth    int      // how deep its steps are nested
-	checkers sync.Map // checkerKey to *validation.Checker
+	InputMap, OutputMap *definitions.Value // Inputs and Outputs, each as one map
+
+	inline  map[*definitions.Tool]*Tool // the handlers that are written in its steps
+	writes  func() Writes
+	catalog *Catalog
+	depth   int // how deep its steps are nested
+
+	checkerMutex sync.Mutex
+	checkers     map[checkerKey]*validation.Checker
 }
 
 // IsTwin reports whether the tool takes its original's entities by type and ID.
@@ -45,6 +49,7 @@ func (t *Tool) twin() *Tool {
 	return &Tool{
 		Tool: &definition, Handler: t.Handler, Permission: permission, Original: t, Called: t.Called, ReadsStdin: t.ReadsStdin,
 		RunsCode: t.RunsCode, inline: t.inline, writes: t.writes, catalog: t.catalog, depth: t.depth,
+		InputMap: definition.Inputs.AsMap(), OutputMap: t.OutputMap,
 	}
 }
 
@@ -107,19 +112,33 @@ func (t *Tool) View(invoker string, handles, output bool) validation.View {
 
 // Checker compiles the schema of each View once.
 func (t *Tool) Checker(invoker string, handles, output bool) *validation.Checker {
-	type checkerKey struct {
-		invoker         string
-		handles, output bool
-	}
+	t.checkerMutex.Lock()
+	defer t.checkerMutex.Unlock()
 	key := checkerKey{invoker, handles, output}
-	if known, ok := t.checkers.Load(key); ok {
-		return known.(*validation.Checker)
+	if known := t.checkers[key]; known != nil {
+		return known
 	}
-	values := t.Inputs
+	definition := t.InputMap
 	if output {
-		values = t.Outputs
+		definition = t.OutputMap
 	}
-	checker := validation.Compile(values.AsMap(), t.View(invoker, handles, output))
-	t.checkers.Store(key, checker)
-	return checker
+	if t.checkers == nil {
+		t.checkers = map[checkerKey]*validation.Checker{}
+	}
+	t.checkers[key] = validation.Compile(definition, t.View(invoker, handles, output))
+	return t.checkers[key]
+}
+
+type checkerKey struct {
+	invoker         string
+	handles, output bool
+}
+
+// IsCurrent reports whether reading the tool again is sure to give the same.
+func (t *Tool) IsCurrent() bool {
+	if definitions.Provider(t.ID) == definitions.BuiltinProvider {
+		return true
+	}
+	standsAlone := t.Query != nil && !t.IsTwin() && t.Instead == "" && !t.TakesEntities() && !t.Outputs.Contains((*definitions.Value).IsEntity)
+	return standsAlone && t.catalog.goTool(t.ID) == nil && t.catalog.Files.IsUnchanged(t.Tool)
 }

@@ -31,20 +31,14 @@ type Form struct {
 	checker    *validation.Checker
 }
 
-type formKey struct {
-	bundle string
-	extent Extent
-}
-
 // Form returns the form for a bundle or, with "", for any bundle. It is compiled again only if the fields have changed.
 func (t *Type) Form(ctx context.Context, bundle string, extent Extent) (*Form, error) {
 	fields, err := t.Repository.Fields(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}
-	key := formKey{bundle, extent}
-	if known, ok := t.forms.Load(key); ok && reflect.DeepEqual(known.(*Form).Fields, fields) {
-		return known.(*Form), nil
+	if known := t.LastForm(bundle, extent); known != nil && reflect.DeepEqual(known.Fields, fields) {
+		return known, nil
 	}
 	definition := fields.Values.AsMap()
 	if extent == Partial {
@@ -52,8 +46,15 @@ func (t *Type) Form(ctx context.Context, bundle string, extent Extent) (*Form, e
 	}
 	definition.Name = "fields"
 	form := &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{})}
-	t.forms.Store(key, form)
+	t.forms[extent].Store(bundle, form)
 	return form, nil
+}
+
+// LastForm returns what Form last did, or nil. It asks the source nothing.
+func (t *Type) LastForm(bundle string, extent Extent) *Form {
+	known, _ := t.forms[extent].Load(bundle)
+	form, _ := known.(*Form)
+	return form
 }
 
 // AllOmissible returns a copy of fields in which any may be left out, and none has a default.
@@ -68,13 +69,10 @@ func AllOmissible(declared definitions.Values) (fields definitions.Values) {
 
 // Check coerces and checks field values. The path of a violation starts with what locate makes of its field's name.
 func (f *Form) Check(values map[string]any, locate func(field string) string) (map[string]any, error) {
-	known, unknown := map[string]any{}, map[string]any{}
-	for name, value := range values {
-		if f.Open && f.Values.Get(name) == nil {
-			unknown[name] = value
-		} else {
-			known[name] = value
-		}
+	known := values
+	if f.Open {
+		known = maps.Clone(values)
+		maps.DeleteFunc(known, func(name string, _ any) bool { return f.Values.Get(name) == nil })
 	}
 	checked, err := f.checker.Check(known)
 	if violations, ok := errors.AsType[validation.Violations](err); ok {
@@ -82,8 +80,13 @@ func (f *Form) Check(values map[string]any, locate func(field string) string) (m
 	} else if err != nil {
 		return nil, err
 	}
-	maps.Copy(unknown, checked.(map[string]any))
-	return unknown, nil
+	all := checked.(map[string]any)
+	for name, value := range values {
+		if f.Open && f.Values.Get(name) == nil {
+			all[name] = value
+		}
+	}
+	return all, nil
 }
 
 // Relocate turns paths that start with a field's name into paths of the call's inputs.
@@ -116,7 +119,8 @@ func (f *Form) IsUnchanged(name string, value any, current map[string]any) bool 
 // entity holds, and nil for a new one. A value that changes nothing there is taken out of values.
 func (f *Form) CheckWrite(values, current map[string]any, locate func(field string) string) error {
 	var violations validation.Violations
-	for _, name := range f.Values.Names() {
+	for _, field := range f.Values {
+		name := field.Name
 		value, given := values[name]
 		generated := slices.Contains(f.Generated, name)
 		switch {

@@ -29,7 +29,7 @@ type Type struct {
 	*definitions.EntityType
 	Repository source.Repository
 
-	forms sync.Map // formKey to *Form
+	forms [2]sync.Map // for each Extent, bundle to *Form
 }
 
 // Type returns the type of that ID, fs.ErrNotExist, or the definition errors in its file.

@@ -3,6 +3,7 @@ package entities
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -33,12 +34,46 @@ func (c Change) Action() source.Action {
 }
 
 // Write is the one way in which a call changes an entity.
-func (t *Type) Write(ctx context.Context, write source.Write) (Change, error) {
-	before, after, err := t.Repository.Write(ctx, write)
+type Write struct {
+	source.Write
+	Type *Type
+	Form *Form   // for a create, what its fields were checked against
+	made *Change // if CreateAll has done it
+}
+
+// Do makes the change, unless that has been done.
+func (w *Write) Do(ctx context.Context) (Change, error) {
+	if w.made != nil {
+		return *w.made, nil
+	}
+	before, after, err := w.Type.Repository.Write(ctx, w.Write)
 	if err != nil {
 		return Change{}, err
 	}
-	return Change{Type: t.ID, ID: cmp.Or(after, before).ID, Before: before, After: after}, nil
+	return Change{Type: w.Type.ID, ID: cmp.Or(after, before).ID, Before: before, After: after}, nil
+}
+
+// IsDone reports whether CreateAll has made the change.
+func (w *Write) IsDone() bool { return w != nil && w.made != nil }
+
+// CreateAll does at once some writes that each create an entity. With an error, roll back and leave each to Do.
+func CreateAll(ctx context.Context, writes []*Write) error {
+	t, all := writes[0].Type, make([]source.Write, len(writes))
+	creator, able := t.Repository.(source.BulkCreator)
+	for i, write := range writes {
+		if !able || write.Type != t {
+			return errors.ErrUnsupported
+		}
+		all[i] = write.Write
+	}
+	created, err := creator.CreateAll(ctx, all)
+	if err != nil {
+		return err
+	}
+	for i, entity := range created {
+		writes[i].made = &Change{Type: t.ID, ID: entity.ID, After: entity}
+	}
+	return nil
 }
 
 // Report returns the entity of a change as the account that made it may see it. Writing needs no permission to

@@ -21,6 +21,8 @@ type Handler struct {
 	Transactional bool
 	// RunsCode says that the plan may change the machine in any way, such as by building a program.
 	RunsCode bool
+	// Rows names the output that it writes to Call.RowsOf, if any.
+	Rows string
 	// Permission takes the place of the manifest's.
 	Permission *entities.Permission
 	// Narrow makes inputs more exact from those given so far. With an error, it still returns them all.
@@ -43,6 +45,11 @@ type Call struct {
 	Scope placeholders.Scope
 	// Arguments are the inputs as they were given, to read again once more is known of their types.
 	Arguments []validation.Argument
+	// Ahead says that a batch is preparing the call before its turn. No database may be asked, so it goes by the
+	// fields as they were last seen.
+	Ahead bool
+	// Stream is nil unless the caller takes rows as they are read. Use it through RowsOf.
+	Stream *RowStream
 
 	// Inline is Step for a handler that is written in a step.
 	Inline func(ctx context.Context, tool *definitions.Tool, scope placeholders.Scope) (map[string]any, error)
@@ -53,6 +60,8 @@ type Call struct {
 // Plan is a call that its handler has found nothing wrong with, and has not begun.
 type Plan struct {
 	Command []string // the argument list, with secrets masked, if the tool is a program
+	// Create is set if all that Run does is this write, which makes an entity. A batch may do it ahead, with others.
+	Create *entities.Write
 	// Run may be called a second time, after a preview.
 	Run func(ctx context.Context) (Reply, error)
 }

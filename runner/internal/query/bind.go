@@ -12,15 +12,26 @@ import (
 // maxParameters is what every database can bind in one statement.
 const maxParameters = 32766
 
-// bind gives a list that stands alone in IN (...) a parameter for each item.
-func bind(call *job.Call, kind definitions.Kind) (source.Statement, error) {
-	query := call.Tool.Query
+// parsed is what a statement's text says on one kind of database.
+type parsed struct {
+	kind             definitions.Kind
+	parts, names     []string
+	isQuery, isPlain bool
+}
+
+func parse(query *definitions.Query, kind definitions.Kind) (*parsed, error) {
 	parts, names, err := query.Split(kind)
 	if err != nil {
-		return source.Statement{}, fmt.Errorf("The source '%s' is %s, which cannot take this statement. %w", query.Source, kind, err)
+		return nil, fmt.Errorf("The source '%s' is %s, which cannot take this statement. %w", query.Source, kind, err)
 	}
+	return &parsed{kind, parts, names, definitions.OnlyReads(query.Text, kind), definitions.IsPlain(query.Text, kind)}, nil
+}
+
+// bind gives a list that stands alone in IN (...) a parameter for each item.
+func (p *parsed) bind(call *job.Call) (source.Statement, error) {
+	query, kind, parts, names := call.Tool.Query, p.kind, p.parts, p.names
 	s := source.Statement{
-		Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: definitions.OnlyReads(query.Text, kind),
+		Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, IsPlain: p.isPlain,
 		WantsRows: query.Rows != "" || query.Row != "",
 	}
 	for i, name := range names {

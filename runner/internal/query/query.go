@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"sync/atomic"
 
 	"toolctl/definitions"
 	"toolctl/loaders"
@@ -17,14 +18,30 @@ import (
 	"toolctl/validation"
 )
 
-// Prepare binds a call's inputs to its statement. It connects to nothing.
-func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
+// Handler returns the handler of one statement.
+func Handler(query *definitions.Query) job.Handler {
+	return job.Handler{Prepare: new(handlerState).prepare, Transactional: true, Rows: query.Rows}
+}
+
+type handlerState struct {
+	parsed atomic.Pointer[parsed] // from the last call
+}
+
+// prepare binds a call's inputs to its statement. It connects to nothing.
+func (h *handlerState) prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 	query, sources := call.Tool.Query, call.Access.Sources
 	kind, err := sources.Kind(query.Source)
 	if err != nil {
 		return nil, err
 	}
-	statement, err := bind(call, kind)
+	text := h.parsed.Load()
+	if text == nil || text.kind != kind {
+		if text, err = parse(query, kind); err != nil {
+			return nil, err
+		}
+		h.parsed.Store(text)
+	}
+	statement, err := text.bind(call)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +54,11 @@ func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 
 func run(ctx context.Context, call *job.Call, statement source.Statement) (reply job.Reply, err error) {
 	query := call.Tool.Query
-	var rows source.RowMaps
-	var writer source.RowWriter = &rows
+	rows := call.RowsOf(query.Rows)
+	var writer source.RowWriter = rows.Rows
+	if rows.Held {
+		writer = source.LimitRows(writer)
+	}
 	if query.Rows == "" {
 		writer = &firstRow{RowWriter: writer}
 	}
@@ -49,7 +69,7 @@ func run(ctx context.Context, call *job.Call, statement source.Statement) (reply
 	})
 	switch {
 	case errors.Is(err, definitions.ErrTooLarge):
-		return reply, job.BadOutput("The rows are more than the limit of 64 MiB. Select fewer.")
+		return reply, job.BadOutput("The rows are more than the limit of 64 MiB. Select fewer, or stream them with --format=csv or jsonl.")
 	case err != nil:
 		return reply, err
 	case query.Guard != nil && (count < query.Guard.Min || count > query.Guard.Max):

@@ -16,6 +16,7 @@ import (
 type call struct {
 	*job.Call
 	entityType *entities.Type
+	create     *entities.Write // for the plan
 }
 
 func (c *call) text(name string) string { return definitions.AsText(c.Inputs[name]) }
@@ -29,15 +30,19 @@ func (c *call) count(name string) int {
 }
 
 // reread returns an input as it reads under a more exact definition.
-func reread(arguments []validation.Argument, name string, definition *definitions.Value) (value any, err error) {
-	exact := *definition
-	exact.Name = name
-	inputs, err := validation.Assemble(definitions.Values{&exact}.AsMap(), arguments)
-	return inputs[name], err
+func reread(arguments []validation.Argument, name string, definition *definitions.Value) (any, error) {
+	if definition.Name != name {
+		definition = new(*definition)
+		definition.Name = name
+	}
+	return validation.AssembleOne(definition, arguments)
 }
 
 // rereadMap returns an input that is a map, each pair in it read by its member's type.
 func (c *call) rereadMap(name string, definition *definitions.Value) (map[string]any, error) {
+	if c.Inputs[name] == nil {
+		return nil, nil
+	}
 	value, err := reread(c.Arguments, name, definition)
 	if fields, ok := value.(map[string]any); ok {
 		return fields, err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"toolctl/definitions"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -17,38 +16,29 @@ func list(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, _ := c.Inputs["fields"].([]any)
 	amount := c.count("amount")
 	if amount > 0 {
 		query.Limit = amount + 1 // one more tells whether there is a next page
 	}
 	return func(ctx context.Context) (job.Reply, error) {
-		results, outputs := []any{}, map[string]any{}
-		err := c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
-			row := selected(entity, names)
-			row["_metadata"], results = metadata(entity), append(results, row)
-			return nil
-		})
-		more := amount > 0 && len(results) > amount
-		if more {
-			results = results[:amount]
-		}
-		end, message := query.Offset+len(results), found(len(results), "entity", "entities")
+		rows := c.RowsOf("results")
+		listed, more, err := c.writeEntities(ctx, query, form, amount, rows)
+		outputs := map[string]any{"results": rows.List()}
+		end, message := query.Offset+listed, found(listed, "entity", "entities")
 		if c.Inputs["count"] == true && err == nil {
 			total := end
-			if more || len(results) == 0 && query.Offset > 0 { // otherwise the last page has told
+			if more || listed == 0 && query.Offset > 0 { // otherwise the last page has told
 				total, err = c.entityType.Repository.Count(ctx, query)
 			}
-			if outputs["total"] = json.Number(strconv.Itoa(total)); total != len(results) {
-				message = fmt.Sprintf("Listed %d of %d.", len(results), total)
+			if outputs["total"] = json.Number(strconv.Itoa(total)); total != listed {
+				message = fmt.Sprintf("Listed %d of %d.", listed, total)
 			}
 		}
 		if more {
 			outputs["next_offset"] = json.Number(strconv.Itoa(end))
 			message += fmt.Sprintf(" More follow, from offset=%d.", end)
 		}
-		outputs["results"] = results
-		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": append(form.Values.Names(), "_metadata")}, Message: message}, err
+		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": rows.Columns()}, Message: message}, err
 	}, nil
 }
 

@@ -16,9 +16,13 @@ var manifests embed.FS
 
 const prefix = definitions.BuiltinProvider + ":"
 
+// CreateID is the ID of the tool whose every plan has a Create.
+const CreateID = prefix + "entity_create"
+
 type builtin struct {
 	verb    entities.Verb // empty if the tool takes no entity type
 	prepare func(context.Context, *call) (work, error)
+	rows    string // as in job.Handler
 	writes  bool
 	unsaved bool // it takes an entity that may be new
 }
@@ -30,7 +34,7 @@ func builtins() map[string]builtin {
 	return map[string]builtin{
 		"entity_type_list":               {prepare: listTypes},
 		"entity_field_value_definitions": {verb: entities.View, prepare: describeFields},
-		"entity_list":                    {verb: entities.View, prepare: list},
+		"entity_list":                    {verb: entities.View, prepare: list, rows: "results"},
 		"entity_load_by_id":              {verb: entities.View, prepare: loadByID},
 		"entity_load_by_property":        {verb: entities.View, prepare: loadByProperty},
 		"entity_field_values":            {verb: entities.View, prepare: readValues},
@@ -62,7 +66,7 @@ func Find(id string) *job.GoTool {
 		return nil
 	}
 	b := builtins()[name]
-	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Permission: b.permission(), Narrow: b.narrow}
+	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Rows: b.rows, Permission: b.permission(), Narrow: b.narrow}
 	if name == "field_set_value" {
 		handler.Steer = steerField
 	}
@@ -82,5 +86,5 @@ func (b builtin) plan(ctx context.Context, given *job.Call) (plan *job.Plan, err
 		}
 	}
 	run, err := b.prepare(ctx, c)
-	return &job.Plan{Run: run}, err
+	return &job.Plan{Run: run, Create: c.create}, err
 }

@@ -67,8 +67,12 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	if !c.Access.Account.May(entities.View.On(c.entityType.ID)) { // or a preview would tell which values it holds
 		write.Touch = names
 	}
+	pending := &entities.Write{Write: write, Type: c.entityType}
+	if write.Action == source.Create {
+		pending.Form, c.create = fields.form, pending
+	}
 	return func(ctx context.Context) (job.Reply, error) {
-		change, err := c.entityType.Write(ctx, write)
+		change, err := pending.Do(ctx)
 		violations, invalid := errors.AsType[validation.Violations](err)
 		switch {
 		case invalid && fields != nil:

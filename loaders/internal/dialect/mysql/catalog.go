@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -95,22 +94,4 @@ func enumLabels(declared, charset string) (labels []string) {
 		labels = append(labels, unescape.Replace(found[1]))
 	}
 	return labels
-}
-
-// Insert uses RETURNING only where it must, as MariaDB alone has it.
-func (*dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
-	if start, blank := strings.CutSuffix(text, " DEFAULT VALUES"); blank {
-		text = start + " () VALUES ()"
-	}
-	numbered := slices.IndexFunc(key, func(column *schema.Column) bool { return column.AutoIncrement })
-	if isMariaDB(table) && numbered < 0 {
-		return database.InsertReturning(ctx, b, text, table, key, given)
-	}
-	result, err := b.Exec(ctx, text)
-	if err != nil || numbered < 0 || given[numbered] != nil && given[numbered] != json.Number("0") {
-		return given, err
-	}
-	id, err := result.LastInsertId()
-	given[numbered] = json.Number(strconv.FormatUint(uint64(id), 10))
-	return given, err
 }

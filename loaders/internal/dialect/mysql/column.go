@@ -177,3 +177,7 @@ func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (strin
 	}
 	return "", c.Unfit(c.Name)
 }
+
+func (*dialect) Select(ctx context.Context, conn *database.Conn, text string, values []any, each func(row []any)) error {
+	return conn.Scan(ctx, text, values, each)
+}

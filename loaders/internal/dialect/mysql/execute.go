@@ -54,12 +54,19 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 
 // ReadOnly starts an XA transaction, since DDL or a COMMIT in a procedure would end one of the usual kind. Only its
 // name can end this one. A transaction that has begun cannot be made read-only, so there it undoes the statement.
-func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func() error) error {
+func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, statement source.Statement, execute func() error) error {
 	if conn.InTransaction {
 		if err := conn.Exec(ctx, "SAVEPOINT read_only"); err != nil {
 			return err
 		}
 		return cmp.Or(execute(), conn.CleanUp(ctx, "ROLLBACK TO read_only"))
+	}
+	if statement.IsPlain { // which can call only functions, and those cannot end a transaction
+		if err := conn.Exec(ctx, "START TRANSACTION READ ONLY"); err != nil {
+			conn.Discard()
+			return err
+		}
+		return cmp.Or(execute(), conn.CleanUpOrDiscard(ctx, "ROLLBACK"))
 	}
 	if err := conn.Exec(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
 		return err

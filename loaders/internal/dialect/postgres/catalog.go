@@ -2,26 +2,34 @@ package postgres
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 )
 
-const fromTables = `FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')`
+// The statements that describe a table each read one table of the catalog, and are joined here. A new connection would
+// take several times as long to plan one statement that joined them.
+const (
+	selectTable   = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules FROM pg_class WHERE oid = to_regclass($1)`
+	selectColumns = `SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated, attidentity, atthasdef, attisdropped
+		FROM pg_attribute WHERE attrelid = to_regclass($1)`
+	selectIndexes = `SELECT indexrelid::regclass, indkey, indnkeyatts, indisprimary, indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+		FROM pg_index WHERE indrelid = to_regclass($1)`
+	selectConstraints = `SELECT oid, contype FROM pg_constraint WHERE conrelid = to_regclass($1)`
 
-// version is the version of the table t. Altering a column, or any enum, gives a row of the catalog a new xmin.
-const version = `concat(ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t.oid ORDER BY attnum),
-	ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = t.oid ORDER BY oid), ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t.oid ORDER BY 1),
-	ARRAY(SELECT oid FROM pg_rewrite WHERE ev_class = t.oid ORDER BY oid), (SELECT sum(xmin::text::int8) FROM pg_enum))`
+	// These two are only for a table that has rules, or types that are not common. Altering an enum gives it a new xmin.
+	selectRules = `SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1) AND ev_type = '3' AND is_instead`
+	selectTypes = `SELECT oid, typnotnull, typdefault IS NOT NULL, (SELECT sum(xmin::text::int8) FROM pg_enum) FROM pg_type
+		WHERE oid = ANY (ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = to_regclass($1)))`
+)
 
-// selectKeys leaves out the copies of a foreign key that the server makes for each partition of its target. It has
-// subqueries in place of joins, which take several times as long to plan.
-const selectKeys = `
-	SELECT (SELECT relname FROM pg_class WHERE oid = indexrelid), (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (indrelid, k.number)), '', '', '', k.position
-	FROM pg_index CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k (number, position)
-	WHERE indrelid = $1::oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL AND k.position <= indnkeyatts
-	UNION ALL
+// selectForeignKeys leaves out the copies of a key that the server makes for each partition of its target.
+const selectForeignKeys = `
 	SELECT conname, (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (conrelid, k.number)),
 		(SELECT nspname FROM pg_namespace WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = confrelid)), (SELECT relname FROM pg_class WHERE oid = confrelid),
 		(SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (confrelid, k.target)), k.position
@@ -30,63 +38,121 @@ const selectKeys = `
 	ORDER BY 6, 1`
 
 func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.TableName, error) {
-	return database.TableNames(ctx, conn, `SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname END, relname `+fromTables+
-		` AND nspname NOT IN ('pg_catalog', 'information_schema') AND relpersistence <> 't' ORDER BY 1, 2`)
+	return database.TableNames(ctx, conn, `SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname END, relname
+		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT IN ('pg_catalog', 'information_schema') AND relpersistence <> 't' ORDER BY 1, 2`)
+}
+
+// catalogRows are the rows that the catalog has on a table. They double as its version.
+type catalogRows struct {
+	table                                       []string // nil if there is none
+	columns, indexes, constraints, rules, types [][]string
+}
+
+func readCatalog(ctx context.Context, conn *database.Conn, quoted string) (rows catalogRows, err error) {
+	found, err := queryAll(ctx, conn, quoted, selectTable, selectColumns, selectIndexes, selectConstraints)
+	if err != nil || len(found[0]) == 0 || !strings.Contains("rpvmf", found[0][0][3]) {
+		return rows, err
+	}
+	rows = catalogRows{table: found[0][0], indexes: found[2], constraints: found[3]}
+	rows.columns = slices.DeleteFunc(found[1], func(row []string) bool { return number(row[0]) < 0 || row[8] == "t" })
+	slices.SortFunc(rows.columns, func(a, b []string) int { return number(a[0]) - number(b[0]) })
+	if rows.table[4] == "t" || slices.ContainsFunc(rows.columns, func(row []string) bool { return commonType(oid(row[2])) == "" }) {
+		if found, err = queryAll(ctx, conn, quoted, selectRules, selectTypes); err == nil {
+			rows.rules, rows.types = found[0], found[1]
+		}
+	}
+	return rows, err
+}
+
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}
+
+func oid(text string) uint32 {
+	n, _ := strconv.ParseUint(text, 10, 32)
+	return uint32(n)
 }
 
 func (d *dialect) TableVersion(ctx context.Context, conn *database.Conn, table *schema.Table) (string, error) {
-	rows, err := conn.QueryTexts(ctx, "SELECT "+version+" FROM (SELECT to_regclass($1)::oid) t (oid)", database.QuoteTable(d, table.TableName))
-	if err != nil {
-		return "", err
-	}
-	return rows[0][0], nil
+	rows, err := readCatalog(ctx, conn, database.QuoteTable(d, table.TableName))
+	return fmt.Sprint(rows), err
 }
 
-func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*schema.Table, error) {
-	rows, err := conn.Query(ctx, `
-		SELECT t.nspname, t.relname, `+version+`, attname, atttypid::int8, atttypmod,
-			coalesce((SELECT array_position(conkey, attnum) FROM pg_constraint WHERE conrelid = t.oid AND contype = 'p'), 0),
-			NOT (attnotnull OR typnotnull), attgenerated <> '' OR attidentity = 'a', atthasdef OR attidentity <> '' OR typdefault IS NOT NULL,
-			t.oid::text, EXISTS (SELECT FROM pg_rewrite WHERE ev_class = t.oid AND ev_type = '3' AND is_instead)
-		FROM (SELECT c.oid, nspname, relname `+fromTables+`
-			AND relname = ANY (ARRAY(SELECT substr($1::text, n)::name FROM generate_series(1, length($1::text)) n)) -- for the index
-			AND (relname = $1::text AND pg_table_is_visible(c.oid) OR nspname || '.' || relname = $1::text)
-			ORDER BY relname = $1::text DESC LIMIT 1) t
-		JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped
-		JOIN pg_type ON pg_type.oid = atttypid
-		ORDER BY attnum`, name)
-	if len(rows) == 0 {
-		return nil, err
+// Table takes the name as it is, and then each dot in it as the end of a schema's name.
+func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (*schema.Table, error) {
+	readings := []schema.TableName{{Name: name}}
+	for i := 1; i < len(name)-1; i++ {
+		if name[i] == '.' {
+			readings = append(readings, schema.TableName{Schema: name[:i], Name: name[i+1:]})
+		}
 	}
-	oids := make([]int64, len(rows))
-	for i, row := range rows {
-		oids[i] = row[4].(int64)
+	for _, reading := range readings {
+		rows, err := readCatalog(ctx, conn, database.QuoteTable(d, reading))
+		if err != nil {
+			return nil, err
+		}
+		if len(rows.columns) > 0 && rows.table[2] == reading.Name { // the server cuts a long name short
+			return rows.describe(ctx, conn)
+		}
+	}
+	return nil, nil
+}
+
+func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema.Table, error) {
+	namespace := r.table[1]
+	if strings.HasPrefix(namespace, `"`) {
+		namespace = strings.ReplaceAll(namespace[1:len(namespace)-1], `""`, `"`)
+	}
+	table := &schema.Table{TableName: schema.TableName{Schema: namespace, Name: r.table[2]}, Version: fmt.Sprint(r), InsertRules: len(r.rules) > 0}
+	oids, names := make([]uint32, len(r.columns)), map[string]string{}
+	for i, row := range r.columns {
+		oids[i], names[row[0]] = oid(row[2]), row[1]
 	}
 	types, err := readTypes(ctx, conn, oids)
 	if err != nil {
 		return nil, err
 	}
-	table := &schema.Table{
-		TableName: schema.TableName{Schema: rows[0][0].(string), Name: rows[0][1].(string)},
-		Version:   rows[0][2].(string), InsertRules: rows[0][11] == true,
+	for i, row := range r.columns {
+		table.AddColumn(r.column(row, types[oids[i]]), 0)
 	}
-	for i, row := range rows {
-		t := types[oids[i]]
-		column := &schema.Column{
-			Name: row[3].(string), Type: t.As, Native: t.base, Array: t.array, Binary: t.Binary && !t.array,
-			Nullable: row[7] == true, Generated: row[8] == true, HasDefault: row[9] == true,
-		}
-		const header = 4 // what a type's modifier adds to its length
-		if t.array {
-			column.Type = definitions.TypeAny // its items may be null, or arrays
-		} else if t.base == "varchar" || t.base == "bpchar" {
-			column.MaxLength = int(max(row[5].(int64), t.modifier, header) - header)
-		} else {
-			column.Choices = t.labels
-		}
-		table.AddColumn(column, int(row[6].(int64)))
+	var keys [][]string
+	if slices.ContainsFunc(r.constraints, func(row []string) bool { return row[1] == "f" }) {
+		keys, err = conn.QueryTexts(ctx, selectForeignKeys, r.table[0])
 	}
-	keys, err := conn.QueryTexts(ctx, selectKeys, rows[0][10])
 	table.AddKeys(keys)
+	for _, index := range r.indexes {
+		columns := strings.Fields(index[1])[:number(index[2])]
+		for i, position := range columns {
+			columns[i] = names[position]
+		}
+		if index[3] == "t" {
+			table.PrimaryKey = columns
+		}
+		if index[4] == "t" {
+			table.UniqueIndexes[index[0]] = columns
+		}
+	}
 	return table, err
+}
+
+func (r catalogRows) column(row []string, t columnType) *schema.Column {
+	modifier, notNull, generated, identity, hasDefault := number(row[3]), row[4] == "t", row[5] != "", row[6], row[7] == "t"
+	if i := slices.IndexFunc(r.types, func(own []string) bool { return own[0] == row[2] }); i >= 0 { // a domain has its own say
+		notNull, hasDefault = notNull || r.types[i][1] == "t", hasDefault || r.types[i][2] == "t"
+	}
+	column := &schema.Column{
+		Name: row[1], Type: t.As, Native: t.base, Array: t.array, Binary: t.Binary && !t.array,
+		Nullable: !notNull, Generated: generated || identity == "a", HasDefault: hasDefault || identity != "",
+	}
+	const header = 4 // what a type's modifier adds to its length
+	if t.array {
+		column.Type = definitions.TypeAny // its items may be null, or arrays
+	} else if t.base == "varchar" || t.base == "bpchar" {
+		column.MaxLength = max(modifier, int(t.modifier), header) - header
+	} else {
+		column.Choices = t.labels
+	}
+	return column
 }

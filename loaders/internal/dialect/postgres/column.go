@@ -18,14 +18,13 @@ type codec struct {
 	server.Column
 	of     columnType
 	labels []string
-	output string // the expression for its text as the server prints it
 }
 
 func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	t, quoted := typeNamed(column.Native, column.Array), d.Quote(column.Name)
 	// A cast to text would print some types, such as inet, otherwise than a query's result does.
 	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
-	c := &codec{of: t, labels: column.Choices, output: output, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
+	c := &codec{of: t, labels: column.Choices, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
 	c.Is, c.Sorts = c.equalsText, c.sorts
 	switch {
 	case t.array || t.As == definitions.TypeAny:
@@ -95,8 +94,7 @@ func (c *codec) equalsText(b *database.Builder, text string) string {
 	return c.Quoted + " = " + b.Bind(text)
 }
 
-// Selected has a name of its own, or ORDER BY might take the column's name to mean this text.
-func (c *codec) Selected() string      { return c.output + " AS toolctl_value" }
+func (c *codec) Selected() string      { return c.Quoted }
 func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
 
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -12,45 +13,72 @@ import (
 )
 
 func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
-	text, described, err := prepare(ctx, conn, statement)
-	if err != nil {
-		return err
-	}
-	oids := []int64{}
-	for _, oid := range described.ParamOIDs {
-		oids = append(oids, int64(oid))
-	}
-	for _, field := range described.Fields {
-		oids = append(oids, int64(field.DataTypeOID))
-	}
-	types, err := readTypes(ctx, conn, oids)
-	if err != nil {
-		return err
-	}
-	values := make([][]byte, len(statement.Parameters))
-	for i, parameter := range statement.Parameters {
-		if values[i], err = bindParameter(parameter, types[oids[i]]); err != nil {
+	if known, values := d.statements.find(statement); known != nil && conn.InTransaction {
+		if ran, err := known.run(ctx, conn, values, []string{"SAVEPOINT describe"}, nil, result, nil); ran || conn.Lost || ctx.Err() != nil {
+			return err
+		}
+		if err := conn.Exec(ctx, "ROLLBACK TO describe"); err != nil {
 			return err
 		}
 	}
+	p, err := prepare(ctx, conn, statement)
+	if err != nil {
+		return err
+	}
+	oids := slices.Clone(p.described.ParamOIDs)
+	for _, field := range p.described.Fields {
+		oids = append(oids, field.DataTypeOID)
+	}
+	if p.types, err = readTypes(ctx, conn, oids); err != nil {
+		return err
+	}
+	values, err := p.bind(statement)
+	if err != nil {
+		return err
+	}
+	if statement.IsPlain {
+		d.statements.add(statement, p)
+	}
 	return do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) error {
-		return readResult(pg.ExecParams(ctx, text, values, described.ParamOIDs, nil, nil), types, result)
+		return p.readResult(pg.ExecParams(ctx, p.text, values, p.described.ParamOIDs, nil, nil), result)
 	})
 }
 
 func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
-	_, _, err := prepare(ctx, conn, statement)
+	_, err := prepare(ctx, conn, statement)
 	return err
 }
 
-func prepare(ctx context.Context, conn *database.Conn, statement source.Statement) (text string, described *pgconn.StatementDescription, err error) {
+// prepared is a statement as the server has understood it.
+type prepared struct {
+	text      string
+	declared  []uint32 // the types of its parameters that the server was told
+	described *pgconn.StatementDescription
+	types     map[uint32]columnType
+}
+
+func joinStatement(conn *database.Conn, statement source.Statement) string {
 	b := conn.Builder()
-	text, _ = database.JoinStatement(statement, func(p source.Parameter) (string, error) { return b.Bind(p.Value), nil })
-	err = do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) (err error) {
-		described, err = describe(ctx, pg, text, statement.Parameters)
+	text, _ := database.JoinStatement(statement, func(p source.Parameter) (string, error) { return b.Bind(p.Value), nil })
+	return text
+}
+
+func prepare(ctx context.Context, conn *database.Conn, statement source.Statement) (*prepared, error) {
+	p := &prepared{text: joinStatement(conn, statement)}
+	return p, do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) (err error) {
+		p.declared, p.described, err = describe(ctx, pg, p.text, statement.Parameters)
 		return err
 	})
-	return text, described, err
+}
+
+func (p *prepared) bind(statement source.Statement) (values [][]byte, err error) {
+	values = make([][]byte, len(statement.Parameters))
+	for i, parameter := range statement.Parameters {
+		if values[i], err = bindParameter(parameter, p.types[p.described.ParamOIDs[i]]); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
 }
 
 func do(ctx context.Context, conn *database.Conn, statement func(context.Context, *pgconn.PgConn) error) error {
@@ -59,23 +87,14 @@ func do(ctx context.Context, conn *database.Conn, statement func(context.Context
 	})
 }
 
-func readResult(rows *pgconn.ResultReader, types map[int64]columnType, result *database.Result) error {
+func (p *prepared) readResult(rows *pgconn.ResultReader, result *database.Result) error {
 	var names []string
 	var decoders []database.Decoder
 	for _, field := range rows.FieldDescriptions() {
-		names, decoders = append(names, field.Name), append(decoders, types[int64(field.DataTypeOID)].Decode)
+		names, decoders = append(names, field.Name), append(decoders, new(p.types[field.DataTypeOID]).Decode)
 	}
 	result.Start(names, decoders)
-	for rows.NextRow() {
-		row := make([]any, len(rows.Values()))
-		for i, text := range rows.Values() {
-			if text != nil {
-				row[i] = string(text)
-			}
-		}
-		result.Add(row)
-	}
-	tag, err := rows.Close()
+	tag, err := readRows(rows, result.Add)
 	if len(names) == 0 {
 		result.Count = tag.RowsAffected()
 	}
@@ -83,7 +102,7 @@ func readResult(rows *pgconn.ResultReader, types map[int64]columnType, result *d
 }
 
 // ReadOnly always rolls back, since some versions let RESET transaction_read_only and large objects through.
-func (d *dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func() error) (err error) {
+func (d *dialect) ReadOnly(ctx context.Context, conn *database.Conn, _ source.Statement, execute func() error) (err error) {
 	begin := "SET TRANSACTION READ ONLY; SELECT" // after its first query, a transaction cannot be set to READ WRITE
 	if conn.InTransaction {
 		begin = "SAVEPOINT read_only; " + begin
@@ -97,10 +116,16 @@ func (d *dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute fun
 	if err := execute(); err != nil && err != database.ErrNeedsAutocommit {
 		return err
 	} else if err == nil {
-		rows, err := conn.Query(ctx, "SELECT txid_current_if_assigned() IS NULL, current_setting('transaction_read_only')::bool")
+		rows, err := conn.Query(ctx, selectStillReadOnly)
 		if err != nil || rows[0][1] == true && (rows[0][0] == true || conn.InTransaction) {
 			return err
 		}
 	}
+	return d.triedToWrite()
+}
+
+const selectStillReadOnly = "SELECT txid_current_if_assigned() IS NULL, current_setting('transaction_read_only')::bool"
+
+func (d *dialect) triedToWrite() error {
 	return errors.New("The statement tried to write to " + d.Title() + ", or to end its read-only transaction.")
 }

@@ -21,7 +21,7 @@ const inferred = 0
 // describe settles the parameters' types, and runs nothing. Each starts as a literal of its value would: text
 // takes the type that its place calls for. If the server finds no such reading, it may infer them all, and failing
 // that, text is text.
-func describe(ctx context.Context, pg *pgconn.PgConn, text string, parameters []source.Parameter) (*pgconn.StatementDescription, error) {
+func describe(ctx context.Context, pg *pgconn.PgConn, text string, parameters []source.Parameter) (declared []uint32, _ *pgconn.StatementDescription, _ error) {
 	literal, strict := make([]uint32, len(parameters)), make([]uint32, len(parameters))
 	for i, parameter := range parameters {
 		literal[i] = literalOID(parameter)
@@ -30,7 +30,7 @@ func describe(ctx context.Context, pg *pgconn.PgConn, text string, parameters []
 	// Within a transaction, an attempt that fails would abort it, but for a savepoint.
 	if pg.TxStatus() != 'I' {
 		if err := pg.Exec(ctx, "SAVEPOINT describe").Close(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	prepare := func(oids []uint32) (*pgconn.StatementDescription, error) {
@@ -48,7 +48,7 @@ func describe(ctx context.Context, pg *pgconn.PgConn, text string, parameters []
 			described, err = prepare(oids)
 		}
 		if err == nil {
-			return described, nil
+			return oids, described, nil
 		}
 		first = cmp.Or(first, err)
 		// undefined_function, ambiguous_function, datatype_mismatch, indeterminate_datatype
@@ -56,7 +56,7 @@ func describe(ctx context.Context, pg *pgconn.PgConn, text string, parameters []
 			break
 		}
 	}
-	return nil, first
+	return nil, nil, first
 }
 
 // undetermined returns the index of the parameter whose type the server could not infer, or -1.

@@ -25,14 +25,17 @@ const setup = `; SET LOCAL client_encoding = 'UTF8'; SET LOCAL TimeZone = 'UTC';
 const reset = `SET CONSTRAINTS ALL IMMEDIATE; CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; DEALLOCATE ALL; UNLISTEN *;
 	SELECT pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES`
 
-type dialect struct{ server.Server }
+type dialect struct {
+	server.Server
+	statements statementCache
+}
 
 // Traits puts a SELECT before the COMMIT. In a failed transaction that is an error, where COMMIT alone would roll
 // back in silence.
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
 		Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Setup: setup, Reset: reset, Commit: "SELECT; COMMIT",
-		RowLock: " FOR UPDATE", NullsLast: true,
+		RowLock: " FOR UPDATE", Default: "DEFAULT", NullsLast: true,
 	}
 }
 
@@ -42,11 +45,15 @@ func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (cancel func(context
 	defer release()
 	ctx, stop := context.WithTimeout(ctx, d.Timeout)
 	defer stop()
-	err = withPgConn(conn, func(pg *pgconn.PgConn) error {
+	return d.Canceller(conn), withPgConn(conn, func(pg *pgconn.PgConn) error { return pg.Ping(ctx) })
+}
+
+func (*dialect) Canceller(conn *sql.Conn) (cancel func(context.Context)) {
+	_ = withPgConn(conn, func(pg *pgconn.PgConn) error { // it fails only for a connection that is closed
 		cancel = func(ctx context.Context) { _ = pg.CancelRequest(ctx) }
-		return pg.Ping(ctx)
+		return nil
 	})
-	return cancel, err
+	return cancel
 }
 
 func withPgConn(conn *sql.Conn, use func(*pgconn.PgConn) error) error {

@@ -34,10 +34,9 @@ func (*dialect) CountRows(ctx context.Context, conn *database.Conn) (database.Ro
 
 func (r *rowCounter) read(ctx context.Context) (counts source.TableCounts, shortNames map[string]string, err error) {
 	counts, shortNames = source.TableCounts{}, map[string]string{}
-	err = r.conn.Scan(ctx, selectWritten, nil, func(row []any) error {
+	err = r.conn.Scan(ctx, selectWritten, nil, func(row []any) {
 		name := database.DriverText(row[0])
 		counts[name], shortNames[name] = source.RowCounts{Inserted: row[1].(int64), Updated: row[2].(int64), Deleted: row[3].(int64)}, database.DriverText(row[4])
-		return nil
 	})
 	return counts, shortNames, err
 }

@@ -21,12 +21,36 @@ type columnType struct {
 	server.Type
 	base     string
 	array    bool
-	modifier int64    // a domain's, or -1
+	asSent   bool     // the server's text is already the value
+	modifier int64    // a domain's, or less than 1
 	labels   []string // an enum's
 }
 
+// commonType names a type that every server has under the same OID, or returns "". Most then need no look at the catalog.
+func commonType(oid uint32) string {
+	return map[uint32]string{
+		pgtype.BoolOID: "bool", pgtype.ByteaOID: "bytea", pgtype.Int2OID: "int2", pgtype.Int4OID: "int4", pgtype.Int8OID: "int8",
+		pgtype.Float4OID: "float4", pgtype.Float8OID: "float8", pgtype.NumericOID: "numeric", pgtype.TextOID: "text",
+		pgtype.VarcharOID: "varchar", pgtype.BPCharOID: "bpchar", pgtype.DateOID: "date", pgtype.TimeOID: "time",
+		pgtype.TimestampOID: "timestamp", pgtype.TimestamptzOID: "timestamptz", pgtype.IntervalOID: "interval", pgtype.UUIDOID: "uuid",
+		pgtype.JSONOID: "json", pgtype.JSONBOID: "jsonb",
+	}[oid]
+}
+
 // readTypes describes the types that have these OIDs.
-func readTypes(ctx context.Context, conn *database.Conn, oids []int64) (map[int64]columnType, error) {
+func readTypes(ctx context.Context, conn *database.Conn, oids []uint32) (map[uint32]columnType, error) {
+	types := map[uint32]columnType{}
+	var others []uint32
+	for _, oid := range oids {
+		if name := commonType(oid); name != "" {
+			types[oid] = typeNamed(name, false)
+		} else {
+			others = append(others, oid)
+		}
+	}
+	if others == nil {
+		return types, nil
+	}
 	const wraps = "(t.typtype = 'd' OR t.typinput = 'array_in'::regproc AND t.typdelim = ',')"
 	rows, err := conn.Query(ctx, `
 		WITH RECURSIVE walk (root, oid, is_array, modifier) AS (
@@ -36,21 +60,22 @@ func readTypes(ctx context.Context, conn *database.Conn, oids []int64) (map[int6
 			FROM walk JOIN pg_type t USING (oid) WHERE `+wraps+`)
 		SELECT root::int8, CASE WHEN typtype = 'b' THEN typname::text WHEN typtype IN ('r', 'm') THEN 'range' WHEN typtype = 'e' AND root = oid THEN 'enum' ELSE '' END,
 			is_array, modifier, (SELECT json_agg(enumlabel ORDER BY enumsortorder)::text FROM pg_enum WHERE enumtypid = t.oid)
-		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(definitions.JSON(oids), "[]")+"}")
-	types := make(map[int64]columnType, len(rows))
+		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(definitions.JSON(others), "[]")+"}")
 	for _, row := range rows {
 		t := typeNamed(row[1].(string), row[2].(bool))
 		t.modifier = row[3].(int64)
 		if labels, isEnum := row[4].(string); isEnum {
 			err = cmp.Or(err, json.Unmarshal([]byte(labels), &t.labels))
 		}
-		types[row[0].(int64)] = t
+		types[uint32(row[0].(int64))] = t
 	}
 	return types, err
 }
 
 func typeNamed(base string, array bool) columnType {
-	return columnType{Type: server.Type{As: valueType(base), Binary: base == "bytea", Single: base == "float4"}, base: base, array: array}
+	t := columnType{Type: server.Type{As: valueType(base), Binary: base == "bytea", Single: base == "float4"}, base: base, array: array}
+	t.asSent = t.As.IsText() && t.As != definitions.TypeDatetime && !t.Binary && base != "bpchar"
+	return t
 }
 
 func valueType(base string) definitions.Type {
@@ -76,13 +101,15 @@ func valueType(base string) definitions.Type {
 }
 
 // Decode takes the server's text, or nil.
-func (t columnType) Decode(stored any) any {
+func (t *columnType) Decode(stored any) any {
 	text, ok := stored.(string)
 	switch {
 	case !ok:
 		return nil
 	case t.array:
 		return t.decodeArray(text)
+	case t.asSent:
+		return database.PlainValue(stored)
 	}
 	return t.decodeItem(text)
 }

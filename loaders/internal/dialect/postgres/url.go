@@ -20,7 +20,7 @@ import (
 
 // New takes a postgres:// URL.
 func New(config database.Config) (database.Dialect, error) {
-	d := &dialect{server.Server{Config: config, Refusal: connectFailure}}
+	d := &dialect{Server: server.Server{Config: config, Refusal: connectFailure}}
 	parsed, options, err := d.ParseURL()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,8 @@ func New(config database.Config) (database.Dialect, error) {
 	settings.DefaultQueryExecMode = pgx.QueryExecModeExec
 	d.Timeout = cmp.Or(settings.ConnectTimeout, d.Timeout) // the first may come from the environment
 	leaveToPing := func(context.Context, stdlib.ShouldPingParams) bool { return false }
-	d.Connector = stdlib.GetConnector(*settings, stdlib.OptionShouldPing(leaveToPing))
+	settings.DialFunc = reusingDial(settings.DialFunc)
+	d.Connector = reusingConnector{stdlib.GetConnector(*settings, stdlib.OptionShouldPing(leaveToPing))}
 	return d, d.Identify(net.JoinHostPort(settings.Host, strconv.Itoa(int(settings.Port)))+"/"+settings.Database, settings.User, settings.Password)
 }
 

@@ -122,7 +122,3 @@ func valueType(name string) (definitions.Type, kind) {
 	}
 	return definitions.TypeAny, kindPlain
 }
-
-func (*dialect) Insert(ctx context.Context, b *database.Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
-	return database.InsertReturning(ctx, b, text, table, key, given)
-}

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -122,4 +123,8 @@ func (c codec) looseBound(b *database.Builder, text string, lower bool) string {
 		return "unlikely(" + c.quoted + symbol + "toolctl_time_bound(" + end("min") + ", " + end("max") + ", " + b.Bind(text, lower) + ")) AND "
 	}
 	return ""
+}
+
+func (*dialect) Select(ctx context.Context, conn *database.Conn, text string, values []any, each func(row []any)) error {
+	return conn.Scan(ctx, text, values, each)
 }

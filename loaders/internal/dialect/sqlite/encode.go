@@ -77,6 +77,12 @@ func parseNumber(text string) (number any, exact bool) {
 	if err != nil || math.IsNaN(approximate) {
 		return nil, false
 	}
+	const exactDigits = 15 // a float keeps any decimal of so many
+	if short := len(text) <= exactDigits && compare.IsDecimal(text); short && approximate == math.Trunc(approximate) {
+		return int64(approximate), true
+	} else if short {
+		return approximate, true
+	}
 	if math.Abs(approximate) >= 1 {
 		if rational, ok := new(big.Rat).SetString(text); ok && rational.IsInt() && rational.Num().IsInt64() {
 			return rational.Num().Int64(), true
@@ -102,12 +108,11 @@ func (c codec) boolean(ctx context.Context, conn *database.Conn, truth bool) (an
 }
 
 func (c codec) time(ctx context.Context, conn *database.Conn, text string) (any, error) {
-	instant, err := compare.ParseRFC3339(text)
-	form := textForm(" ", 0, "")
+	parse, form := compare.ParseRFC3339, textForm(" ", 0, "")
 	if c.format.kind == kindDate {
-		instant, err = time.Parse(time.DateOnly, text)
-		form = dateForm
+		parse, form = func(text string) (time.Time, error) { return time.Parse(time.DateOnly, text) }, dateForm
 	}
+	instant, err := parse(text)
 	if err != nil {
 		return nil, database.Reject(c.column.Name, "SQLite cannot hold this as a "+string(c.comparedAs)+". Give one that is on the calendar, with no leap second.")
 	}

@@ -46,16 +46,17 @@ func (*dialect) Execute(ctx context.Context, conn *database.Conn, statement sour
 
 // ReadOnly needs more than query_only, which lets ATTACH make a file. The savepoint is a transaction, in which
 // VACUUM INTO and a change of the journal mode fail.
-func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, execute func() error) error {
+func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, _ source.Statement, execute func() error) error {
 	attachable, err := sqlite.Limit(conn.SQL, codes.SQLITE_LIMIT_ATTACHED, 0)
 	if err != nil {
 		return err
 	}
 	defer func() { _, _ = sqlite.Limit(conn.SQL, codes.SQLITE_LIMIT_ATTACHED, attachable) }()
 	if err := conn.Exec(ctx, "PRAGMA query_only = 1; SAVEPOINT read_only"); err != nil {
+		conn.Discard()
 		return err
 	}
-	return cmp.Or(execute(), conn.CleanUp(ctx, "PRAGMA query_only = 0; ROLLBACK TO read_only; RELEASE read_only"))
+	return cmp.Or(execute(), conn.CleanUpOrDiscard(ctx, "PRAGMA query_only = 0; ROLLBACK TO read_only; RELEASE read_only"))
 }
 
 func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {

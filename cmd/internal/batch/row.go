@@ -1,0 +1,69 @@
+package batch
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"toolctl/cmd/internal/screen"
+	"toolctl/definitions"
+	"toolctl/runner"
+	"toolctl/validation"
+)
+
+// RowPrefix starts the message for a row that cannot be read, which says where that is.
+const RowPrefix = "The row on line"
+
+const errRowTooLong definitions.LimitError = "it is longer than the limit of 16 MiB, as when a quote is never closed; the lines within that quote are not run"
+
+// Arguments appends the cells of a row. The error is a *runner.Refusal.
+func (h *Header) Arguments(arguments []validation.Argument, line Line) ([]validation.Argument, error) {
+	if line.tooLong {
+		return nil, cannotRead(line, errRowTooLong)
+	}
+	cells, err := h.parse(bytes.TrimPrefix(line.Text, []byte("\uFEFF"))) // where files have been joined
+	if err == nil {
+		err = h.check(cells)
+	}
+	if err != nil {
+		return nil, cannotRead(line, err)
+	}
+	return h.arguments(slices.Grow(slices.Clip(arguments), len(cells)+1), cells), nil
+}
+
+func (h *Header) check(cells []validation.Cell) error {
+	counts := func() string {
+		return fmt.Sprintf("it has %s, and the header has %d", screen.Count(len(cells), "cell"), len(h.names))
+	}
+	switch {
+	case len(cells) > len(h.names):
+		return fmt.Errorf("%s; put quotes around a cell that holds %q", counts(), h.separator)
+	case len(cells) < len(h.names):
+		return fmt.Errorf("%s; give every column a cell, even an empty one, with %q between them", counts(), h.separator)
+	case slices.EqualFunc(cells, h.names, func(cell validation.Cell, name string) bool { return cell.Text == name }):
+		return fmt.Errorf("it repeats the header of line %d; remove it", h.Number)
+	}
+	for i, cell := range cells {
+		if cell.Text != "" && strings.TrimSpace(h.names[i]) == "" && !h.options.IgnoreUnknown && h.mapping("") == nil {
+			return fmt.Errorf("cell %d has a value, and its column has no name; name it in the header, or add --ignore-unknown", i+1)
+		}
+	}
+	return nil
+}
+
+func cannotRead(line Line, err error) error {
+	if more := bytes.Count(bytes.TrimRight(line.Text, "\r\n"), []byte("\n")); more > 0 && !line.tooLong {
+		return runner.Refuse(runner.InvalidOption, RowPrefix+"s %d to %d cannot be read: %w.", line.Number, line.Number+more, err)
+	}
+	return runner.Refuse(runner.InvalidOption, RowPrefix+" %d cannot be read: %w.", line.Number, err)
+}
+
+// CopyTo writes the header as it was.
+func (h *Header) CopyTo(to io.Writer) error {
+	out := bufio.NewWriter(to)
+	return errors.Join(h.writeTo(out), out.Flush())
+}

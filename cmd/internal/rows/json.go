@@ -1,0 +1,82 @@
+package rows
+
+import (
+	"bufio"
+	"bytes"
+	"slices"
+
+	"toolctl/cmd/internal/screen"
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+)
+
+// JSON keeps rows as their text until the result that they belong in is known, since as values they would take ten
+// times the memory.
+type JSON struct {
+	header
+	stdout *screen.Stream
+	full   [][]byte // in pieces, so that growing copies nothing
+	text   []byte
+	count  int
+}
+
+// NewJSON returns an empty one.
+func NewJSON(stdout *screen.Stream) *JSON { return &JSON{stdout: stdout} }
+
+// WriteRow implements source.RowWriter.
+func (j *JSON) WriteRow(values []any) error {
+	if j.count++; j.count > 1 {
+		j.text = append(j.text, ',')
+	}
+	if j.text = appendObject(j.text, j.columns, values); len(j.text) >= flushSize {
+		j.full, j.text = append(j.full, bytes.Clone(j.text)), j.text[:0]
+	}
+	return nil
+}
+
+// Print prints a document on one line, with any rows that it holds as the list at a path.
+func (j *JSON) Print(document definitions.Object, path ...string) {
+	if !j.started {
+		j.stdout.JSON(document)
+		return
+	}
+	out := j.stdout.Buffered()
+	j.print(out, document, path)
+	_, _ = out.WriteString("\n")
+	_ = out.Flush() // the stream keeps its error
+}
+
+func (j *JSON) print(out *bufio.Writer, value any, path []string) {
+	if len(path) == 0 {
+		for _, text := range slices.Concat([][]byte{[]byte("[")}, j.full, [][]byte{j.text, []byte("]")}) {
+			_, _ = out.Write(text)
+		}
+		return
+	}
+	before := "{"
+	for _, member := range value.(definitions.Object) {
+		_, _ = out.WriteString(before + definitions.JSON(member.Name) + ":")
+		if member.Name == path[0] {
+			j.print(out, member.Value, path[1:])
+		} else {
+			_, _ = out.Write(definitions.AppendJSON(nil, member.Value))
+		}
+		before = ","
+	}
+	_, _ = out.WriteString("}")
+}
+
+func appendObject(text []byte, columns []string, values []any) []byte {
+	text = append(text, '{')
+	start := len(text)
+	for i, value := range values {
+		if _, absent := value.(source.Absent); absent {
+			continue
+		}
+		if len(text) > start {
+			text = append(text, ',')
+		}
+		text = definitions.AppendJSON(append(definitions.AppendJSON(text, columns[i]), ':'), value)
+	}
+	return append(text, '}')
+}

@@ -1,0 +1,73 @@
+// Package rows prints a list of rows: as a table, CSV, JSON Lines, or within a JSON result.
+package rows
+
+import (
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+)
+
+// Printer takes rows one at a time or, from a tool that cannot stream them, as a whole list.
+type Printer interface {
+	source.RowWriter
+	// WriteList takes the items of the list of that name, as they are shown. It is for a printer that has not Started.
+	WriteList(name string, columns []string, items []any)
+	// Started reports whether it has been given a header.
+	Started() bool
+	// End prints what is left.
+	End()
+	// Abort ends it after a failure. If it had begun to print, it returns how many rows.
+	Abort() (count int, printed bool)
+}
+
+// header is what every printer knows.
+type header struct {
+	columns []string
+	started bool
+}
+
+func (h *header) WriteHeader(columns []string) error {
+	h.columns, h.started = columns, true
+	return nil
+}
+
+func (h *header) Started() bool { return h.started }
+
+// ColumnsOf returns the names of the items' members, in the order in which they first stand. An item that is no map
+// has one column, of the list's name.
+func ColumnsOf(items []any, name string) (columns []string) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		for _, member := range membersOf(item, name) {
+			if !seen[member.Name] {
+				seen[member.Name], columns = true, append(columns, member.Name)
+			}
+		}
+	}
+	return columns
+}
+
+func membersOf(item any, name string) definitions.Object {
+	switch item := item.(type) {
+	case nil:
+		return nil
+	case definitions.Object:
+		return item
+	case map[string]any:
+		return definitions.Sorted(item)
+	}
+	return definitions.Object{{Name: name, Value: item}}
+}
+
+// writeList stops at an error, which the stream has kept.
+func writeList(to source.RowWriter, name string, columns []string, items []any) {
+	if len(columns) == 0 || to.WriteHeader(columns) != nil {
+		return
+	}
+	var values []any
+	for _, item := range items {
+		values = source.RowValues(values[:0], columns, membersOf(item, name).Map())
+		if to.WriteRow(values) != nil {
+			return
+		}
+	}
+}

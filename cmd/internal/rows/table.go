@@ -1,0 +1,39 @@
+package rows
+
+import (
+	"strings"
+
+	"toolctl/cmd/internal/screen"
+)
+
+// table holds every row, since the last may widen a column.
+type table struct {
+	screen.Rows
+	stdout, stderr    *screen.Stream
+	markdown, started bool
+}
+
+// NewTable returns a printer of aligned columns, or of a Markdown table.
+func NewTable(stdout, stderr *screen.Stream, markdown bool) Printer {
+	return &table{stdout: stdout, stderr: stderr, markdown: markdown}
+}
+
+func (t *table) WriteHeader(columns []string) error {
+	t.started = true
+	return t.Rows.WriteHeader(columns)
+}
+
+func (t *table) WriteList(name string, columns []string, items []any) {
+	writeList(t, name, columns, items)
+}
+
+func (t *table) Started() bool      { return t.started }
+func (t *table) Abort() (int, bool) { return 0, false }
+
+func (t *table) End() {
+	if t.markdown {
+		t.stdout.MarkdownRows(&t.Rows)
+	} else if leftOut := t.stdout.Rows(&t.Rows); len(leftOut) > 0 {
+		t.stderr.Say(screen.Faint, "There is no room for "+screen.Line(strings.Join(leftOut, ", "))+". To see every column, add --format=csv or jsonl.")
+	}
+}

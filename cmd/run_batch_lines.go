@@ -1,0 +1,86 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"toolctl/cmd/internal/batch"
+	"toolctl/cmd/internal/screen"
+	"toolctl/definitions"
+	"toolctl/runner"
+	"toolctl/validation"
+)
+
+// readHeader reads the start of a batch of CSV.
+func (r *batchRun) readHeader(ctx context.Context, raw bool) error {
+	columns, err := r.tool.Columns(ctx, r.request)
+	if err != nil {
+		return err
+	}
+	r.header, err = unlessInterrupted(ctx, func() (*batch.Header, error) {
+		return r.input.ReadHeader(batch.HeaderOptions{
+			Columns: columns, Mappings: r.options.mappings(), IgnoreUnknown: r.options.ignoreUnknown, Raw: raw,
+			HasSecrets: r.tool.Inputs.Contains((*definitions.Value).IsSecret),
+		})
+	})
+	if err != nil || r.header == nil {
+		return err
+	}
+	for _, number := range r.header.Titles {
+		r.inv.stderr.Say(screen.Plain, fmt.Sprintf("Skipped line %d as a title. The header is on line %d.", number, r.header.Number))
+	}
+	return nil
+}
+
+// arguments lays a line over the arguments that all share.
+func (r *batchRun) arguments(line batch.Line) ([]validation.Argument, error) {
+	switch {
+	case r.header != nil:
+		return r.header.Arguments(r.request.Arguments, line)
+	case line.TooLong():
+		return nil, runner.Refuse(runner.InvalidOption, "The line cannot be read: %w.", definitions.ErrTooLarge)
+	}
+	inputs, err := jsonObject(line.Text, "The line")
+	if err != nil {
+		return nil, runner.Refuse(runner.InvalidOption, "%w%s", err, jsonLinesHint(line.Text))
+	}
+	return append(slices.Clip(r.request.Arguments), inputs), nil
+}
+
+// printsWords reports whether a batch's results are for a person to read.
+func printsWords(inv *invocation, format string) bool {
+	return format == formatTable && inv.stdout.IsTerminal()
+}
+
+// inWordsFor returns the format that gives each failure, and what a line printed. It gives the outputs only of a tool
+// that does not modify, which is run for them.
+func (r *batchRun) inWordsFor(stream *screen.Stream) func([]byte, batch.Line, runner.Outcome) []byte {
+	return func(text []byte, line batch.Line, outcome runner.Outcome) []byte {
+		result := outcome.Result
+		switch {
+		case outcome.Err != nil:
+			return fmt.Appendln(text, stream.Paint(screen.Error, screen.Line(describeFailure(line, outcome.Err))))
+		case result.Preview != nil && r.tool.Operation.Modifies():
+			return append(text, stream.Diff(result.Preview.Changes)...)
+		case result.Stdout != nil && *result.Stdout != "":
+			return fmt.Appendln(text, screen.Lines(definitions.TrimLastNewline(*result.Stdout)))
+		case len(result.Outputs) > 0 && !r.tool.Operation.Modifies():
+			return fmt.Appendln(text, stream.Outline(definitions.Object{{Name: fmt.Sprint("Line ", line.Number), Value: result.Shown()}}))
+		}
+		return text
+	}
+}
+
+// describeFailure leaves out the tool's name, which is the same for every line.
+func describeFailure(line batch.Line, err error) string {
+	message := err.Error()
+	if refusal, refused := err.(*runner.Refusal); refused && refusal.Violations != nil {
+		message = refusal.Violations.Error()
+	}
+	if strings.HasPrefix(message, batch.RowPrefix) {
+		return message
+	}
+	return fmt.Sprintf("Line %d: %s", line.Number, message)
+}

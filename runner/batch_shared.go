@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"toolctl/loaders"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/catalog"
+	"toolctl/validation"
+)
+
+// maxSharedTime is how long lines go on joining one transaction, which keeps its locks from other programs.
+const maxSharedTime = time.Second
+
+// SharesCommit reports whether a request does nothing but a write that can be rolled back, and so may be run with
+// RunTogether. That holds for the built-in tools, except on Drupal, and for a `sql` tool that changes rows.
+func (t *Tool) SharesCommit(request Request) bool {
+	alone := request.DryRun || request.Preview || request.Expect != nil || request.Invoker.Can(EntitiesAsHandles)
+	return !alone && t.tool.Handler.Transactional && t.Operation.Modifies() && t.writes(request).IsPlainWrite()
+}
+
+// writes reads no more of a request than its entity or type. If that is at fault, the refusal will be quick too.
+func (t *Tool) writes(request Request) catalog.Writes {
+	given, input := request.Inputs, t.Inputs.Get("entity_type_id")
+	if input == nil {
+		input = t.tool.InputMap.Member("entity")
+	}
+	if value, _ := validation.AssembleOne(input, request.Arguments); value != nil {
+		given = map[string]any{input.Name: value}
+	}
+	return t.tool.Writes(given)
+}
+
+// RunTogether runs, in order, requests for which SharesCommit holds, under as few commits as it can. Each succeeds or
+// fails alone. It stops early when ctx ends or, with failFast, at the first error, and returns an outcome for each
+// request that it started.
+func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast bool) []Outcome {
+	outcomes := make([]Outcome, 0, len(requests))
+	size := len(requests) // how many to try in one transaction; 0 once that is of no use
+	for len(outcomes) < len(requests) && goesOn(ctx, outcomes, failFast) {
+		rest := requests[len(outcomes):]
+		if min(size, len(rest)) < 2 {
+			result, err := t.Run(ctx, rest[0])
+			outcomes, size = append(outcomes, Outcome{result, err}), 2*size
+			continue
+		}
+		g := &group{tool: t, requests: rest[:min(size, len(rest))], failFast: failFast}
+		err := g.run(ctx)
+		switch ran := len(g.outcomes); {
+		case err == nil && ran == 0:
+			size = 0
+		case err == nil:
+			outcomes, size = append(outcomes, g.outcomes...), min(2*size, len(requests))
+		case ctx.Err() != nil || is[*source.OutcomeUnknown](err) || is[*source.NotRolledBack](err):
+			outcomes = append(outcomes, g.failed(ctx, err)...)
+		case g.aborted: // nothing was kept, so the lines before the last go again
+			size = max(ran-1, 1)
+		default: // the commit was refused, as by a deferred constraint, which does not say for which line
+			size = max(ran/2, 1)
+		}
+	}
+	return outcomes
+}
+
+func goesOn(ctx context.Context, outcomes []Outcome, failFast bool) bool {
+	return ctx.Err() == nil && (!failFast || len(outcomes) == 0 || outcomes[len(outcomes)-1].Err == nil)
+}
+
+// group is lines that try to share one transaction.
+type group struct {
+	tool     *Tool
+	requests []Request
+	failFast bool
+
+	outcomes []Outcome
+	aborted  bool // the last line has cost the whole transaction
+}
+
+// run ends early before a line that cannot join, such as one that writes to another database.
+func (g *group) run(ctx context.Context) error {
+	options := g.tool.writes(g.requests[0]).Home()
+	options.Shared = true
+	return g.tool.project.catalog.Registry.Sources.Atomically(ctx, options, func(ctx context.Context) error {
+		start := time.Now()
+		mayStart := func() bool {
+			return goesOn(ctx, g.outcomes, g.failFast) && (len(g.outcomes) == 0 || time.Since(start) < maxSharedTime)
+		}
+		for requests := range slices.Chunk(g.requests, linesPerInsert) {
+			calls := make([]*call, len(requests))
+			for i, request := range requests {
+				calls[i] = g.tool.newLine(request)
+			}
+			written := 0
+			if mayStart() {
+				written = createAhead(ctx, calls, g.failFast)
+			}
+			for i, c := range calls {
+				if i >= written && !mayStart() {
+					return nil
+				}
+				if joined, err := g.runLine(ctx, c); !joined || err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (g *group) runLine(ctx context.Context, c *call) (joined bool, err error) {
+	outcome := c.runInSavepoint(ctx, func(ctx context.Context, work func(context.Context) error) error { return work(ctx) })
+	if is[*source.NotAtomic](outcome.Err) {
+		return false, nil
+	}
+	g.outcomes = append(g.outcomes, outcome)
+	g.aborted = loaders.Aborted(ctx) || c.isWritten() && outcome.Err != nil
+	if g.aborted {
+		return true, errAborted
+	}
+	return true, nil
+}
+
+// failed returns the outcomes of lines whose transaction has ended with err.
+func (g *group) failed(ctx context.Context, err error) []Outcome {
+	for i, outcome := range g.outcomes {
+		if outcome.Err == nil {
+			c := g.tool.newCall(g.requests[i])
+			c.started = true
+			g.outcomes[i] = Outcome{Err: c.classify(ctx, err)}
+		}
+	}
+	return g.outcomes
+}

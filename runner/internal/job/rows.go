@@ -1,0 +1,28 @@
+package job
+
+import "toolctl/loaders/source"
+
+// Rows takes the rows of one output from a handler.
+type Rows interface {
+	source.RowWriter
+	// Columns and List return what belongs in the Reply. Where the rows have gone on to the caller, the list has
+	// only the first few.
+	Columns() []string
+	List() []any
+}
+
+// RowStream is the caller's wish to get the rows of an output as they are read.
+type RowStream struct {
+	Rows
+	Output string
+	Flat   bool // they are for a table, whose cells should be plain values
+	Held   bool // the caller keeps them all, so the limit on output applies
+}
+
+// RowsOf returns where to write the rows of an output: the caller's stream, or else memory.
+func (c *Call) RowsOf(output string) *RowStream {
+	if c.Stream != nil && c.Stream.Output == output {
+		return c.Stream
+	}
+	return &RowStream{Rows: &source.RowMaps{}, Output: output, Held: true}
+}

@@ -1,0 +1,113 @@
+package toolbelt
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/job"
+)
+
+// The columns that are no fields. A table has the first two in place of the last.
+const (
+	idColumn       = "_id"
+	bundleColumn   = "_bundle"
+	metadataColumn = "_metadata"
+)
+
+// entityRows writes entities as rows.
+type entityRows struct {
+	*job.RowStream
+	fields     []string
+	hasBundles bool
+	row        []any
+}
+
+// writeEntities writes the entities that match, up to an amount unless that is 0, and reports whether more follow.
+func (c *call) writeEntities(ctx context.Context, query source.Query, form *entities.Form, amount int, to *job.RowStream) (written int, more bool, err error) {
+	rows := &entityRows{RowStream: to, fields: form.Values.Names()}
+	if to.Flat {
+		bundles, err := c.entityType.BundleIDs(ctx)
+		if err != nil {
+			return 0, false, err
+		}
+		rows.hasBundles = !slices.Equal(bundles, []string{c.entityType.ID})
+	}
+	write := func(entity *definitions.Entity) error {
+		if more = amount > 0 && written == amount; more {
+			return nil
+		}
+		written++
+		return rows.write(entity)
+	}
+	scan := func() error {
+		query.Reuse = true
+		return c.entityType.Repository.Scan(ctx, query, write)
+	}
+	if query.Fields != nil {
+		rows.fields = query.Fields
+	} else if form.Open { // only the entities themselves can tell what the columns are
+		all, err := source.List(ctx, c.entityType.Repository, query)
+		if err != nil {
+			return 0, false, err
+		}
+		rows.fields = append(rows.fields, fieldsOf(all)...)
+		scan = func() (err error) {
+			for i := 0; i < len(all) && err == nil; i++ {
+				err = write(all[i])
+			}
+			return err
+		}
+	}
+	if err = rows.writeHeader(); err == nil {
+		err = scan()
+	}
+	return written, more, err
+}
+
+func fieldsOf(all []*definitions.Entity) []string {
+	fields := map[string]any{}
+	for _, entity := range all {
+		maps.Copy(fields, entity.Fields)
+	}
+	return slices.Sorted(maps.Keys(fields))
+}
+
+// writeHeader leaves out a field that is named twice, or as one of the other columns.
+func (r *entityRows) writeHeader() error {
+	var before, after []string
+	switch {
+	case !r.Flat:
+		after = []string{metadataColumn}
+	case r.hasBundles:
+		before = []string{idColumn, bundleColumn}
+	default:
+		before = []string{idColumn}
+	}
+	var fields []string
+	for _, name := range r.fields {
+		if !slices.Contains(before, name) && !slices.Contains(fields, name) && !slices.Contains(after, name) {
+			fields = append(fields, name)
+		}
+	}
+	r.fields = fields
+	return r.WriteHeader(slices.Concat(before, fields, after))
+}
+
+func (r *entityRows) write(entity *definitions.Entity) error {
+	r.row = r.row[:0]
+	if r.Flat {
+		r.row = append(r.row, definitions.NullIfEmpty(entity.ID))
+	}
+	if r.hasBundles {
+		r.row = append(r.row, entity.Bundle)
+	}
+	r.row = source.RowValues(r.row, r.fields, entity.Fields)
+	if !r.Flat {
+		r.row = append(r.row, metadata(entity))
+	}
+	return r.WriteRow(r.row)
+}
