@@ -2,11 +2,13 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"toolctl/loaders"
 	"toolctl/loaders/source"
+	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
 	"toolctl/validation"
 )
@@ -55,6 +57,8 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 			outcomes, size = append(outcomes, g.outcomes...), min(2*size, len(requests))
 		case ctx.Err() != nil || is[*source.OutcomeUnknown](err) || is[*source.NotRolledBack](err):
 			outcomes = append(outcomes, g.failed(ctx, err)...)
+		case g.aborted && ran == 1 && isOwnFault(g.outcomes[0].Err):
+			outcomes = append(outcomes, g.outcomes[0])
 		case g.aborted: // nothing was kept, so the lines before the last go again
 			size = max(ran-1, 1)
 		default: // the commit was refused, as by a deferred constraint, which does not say for which line
@@ -62,6 +66,12 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 		}
 	}
 	return outcomes
+}
+
+// isOwnFault reports whether a line would have failed so in a transaction of its own too.
+func isOwnFault(err error) bool {
+	failure, ran := err.(*handler.Failure)
+	return ran && !is[*source.Conflict](err) && (failure.Kind == handler.Timeout || !errors.Is(err, context.DeadlineExceeded))
 }
 
 func goesOn(ctx context.Context, outcomes []Outcome, failFast bool) bool {

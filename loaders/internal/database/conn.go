@@ -38,6 +38,7 @@ type Conn struct {
 	pool     *pool
 	cancel   func(context.Context)
 	prepared map[string]*sql.Stmt
+	names    map[string]string        // see StatementName
 	tables   map[string]*schema.Table // those whose version has been checked
 	plain    map[*schema.Table]bool
 	counter  RowCounter // once rows are being counted
@@ -189,6 +190,23 @@ func (c *Conn) closePrepared() {
 		_ = statement.Close()
 	}
 	clear(c.prepared)
+}
+
+// ForgetStatement is for one that could not be prepared.
+func (c *Conn) ForgetStatement(text string) { delete(c.names, text) }
+
+// StatementName returns a name under which the dialect may prepare a text that a transaction runs again and again, and
+// whether it has done so. It is empty the first time. Traits.Reset drops them before the transaction ends.
+func (c *Conn) StatementName(text string) (name string, prepared bool) {
+	name, seen := c.names[text]
+	switch {
+	case name != "" || !c.InTransaction || !seen && len(c.names) >= maxPrepared:
+		return name, name != ""
+	case seen:
+		name, c.needsReset = fmt.Sprint("toolctl_", rand.Uint64()), true
+	}
+	c.names[text] = name
+	return name, false
 }
 
 // Discard keeps the connection from being used again.

@@ -143,7 +143,10 @@ func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 }
 
 func (p *pool) conn(ctx context.Context) (*Conn, error) {
-	c := &Conn{pool: p, prepared: map[string]*sql.Stmt{}, tables: map[string]*schema.Table{}, plain: map[*schema.Table]bool{}}
+	c := &Conn{
+		pool: p, prepared: map[string]*sql.Stmt{}, names: map[string]string{},
+		tables: map[string]*schema.Table{}, plain: map[*schema.Table]bool{},
+	}
 	return c, c.withLockRetry(ctx, func() (err error) {
 		c.SQL, err = p.Conn(ctx)
 		return err

@@ -77,6 +77,7 @@ func (c *Conn) noteToolStatement(statement source.Statement) {
 	c.needsReset = true
 	clear(c.tables)
 	clear(c.plain)
+	clear(c.names)
 }
 
 // checkOutToRepeat returns an idle connection, unchecked, or nil if the statement is none to repeat.

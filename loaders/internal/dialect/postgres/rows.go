@@ -17,7 +17,18 @@ func (*dialect) Select(ctx context.Context, conn *database.Conn, text string, va
 		}
 	}
 	return do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) error {
-		_, err := readRows(pg.ExecParams(ctx, text, parameters, nil, nil, nil), each)
+		name, prepared := conn.StatementName(text)
+		if name == "" {
+			_, err := readRows(pg.ExecParams(ctx, text, parameters, nil, nil, nil), each)
+			return err
+		}
+		if !prepared {
+			if _, err := pg.Prepare(ctx, name, text, nil); err != nil {
+				conn.ForgetStatement(text)
+				return err
+			}
+		}
+		_, err := readRows(pg.ExecPrepared(ctx, name, parameters, nil, nil), each)
 		return err
 	})
 }
