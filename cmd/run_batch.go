@@ -125,6 +125,7 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 func (r *batchRun) start(results *screen.Stream) (b batch.Batch, end func() error) {
 	b = batch.Batch{Tool: r.tool, Jobs: r.options.jobs, FailFast: r.options.failFast, Finite: r.input.file != nil || r.spool != nil, Results: results}
 	request := r.request
+	request.OneOfMany = b.Finite
 	b.Request = func(line batch.Line) (own runner.Request, err error) {
 		own = request
 		own.Arguments, err = r.arguments(line)

@@ -40,6 +40,9 @@ type Request struct {
 	Rows *RowStream
 
 	handler.Streams
+	// OneOfMany says that calls like it follow one another at once. A built-in tool that writes nothing then checks a
+	// table's columns once a second, rather than in each call.
+	OneOfMany bool
 	// StdinTaken says what else uses the caller's standard input, such as "--batch". A tool that needs it is refused.
 	StdinTaken string
 

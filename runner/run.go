@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
@@ -40,6 +41,9 @@ type call struct {
 
 // run is the one sequence that every call follows.
 func (c *call) run(ctx context.Context) (result *Result, err error) {
+	if c.OneOfMany && c.tool.Permission.Verb != "" && (c.DryRun || !c.tool.Operation.Modifies()) {
+		ctx = loaders.WithRecentSchema(ctx)
+	}
 	if c.plan == nil { // or else a batch has prepared it ahead
 		unlock, err := c.begin(ctx)
 		defer unlock()
@@ -123,6 +127,7 @@ func (c *call) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.tool.CompileOutputsAhead()
 	if c.Dir == "" {
 		if c.Dir, err = os.Getwd(); err != nil {
 			return Refuse(ExecutionFailed, "The working folder cannot be found: %w.", err)

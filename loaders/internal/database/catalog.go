@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/schema"
@@ -20,9 +21,12 @@ func (c *Conn) Table(ctx context.Context, name string) (table *schema.Table, err
 	if checked := c.tables[name]; checked != nil {
 		return checked, nil
 	}
-	version := ""
+	if table = c.pool.recentTable(ctx, name); table != nil && !c.InTransaction {
+		return table, nil
+	}
+	version, now := "", time.Now()
 	if cached, ok := c.pool.tables.Load(name); ok {
-		table = cached.(*schema.Table)
+		table = cached.(checkedTable).Table
 		if version, err = c.Catalog().TableVersion(ctx, c, table); err != nil {
 			return nil, err
 		}
@@ -31,10 +35,43 @@ func (c *Conn) Table(ctx context.Context, name string) (table *schema.Table, err
 		if table, err = c.readTable(ctx, name); err != nil {
 			return nil, err
 		}
-		c.pool.tables.Store(name, table)
 	}
+	c.pool.tables.Store(name, checkedTable{table, now})
 	c.tables[name] = table
 	return table, nil
+}
+
+// checkedTable is a table, and when the database last agreed with it.
+type checkedTable struct {
+	*schema.Table
+	at time.Time
+}
+
+type recentSchemaKey struct{}
+
+// WithRecentSchema lets reads outside a transaction go by a table's version as it was up to a second ago.
+func WithRecentSchema(ctx context.Context) context.Context {
+	return context.WithValue(ctx, recentSchemaKey{}, true)
+}
+
+// RecentTable returns a table without a connection, if WithRecentSchema allows that, or else nil.
+func (db *DB) RecentTable(ctx context.Context, name string) *schema.Table {
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	if db.pool == nil || db.joins(ctx) {
+		return nil
+	}
+	return db.pool.recentTable(ctx, name)
+}
+
+func (p *pool) recentTable(ctx context.Context, name string) *schema.Table {
+	if ctx.Value(recentSchemaKey{}) == nil {
+		return nil
+	}
+	if cached, ok := p.tables.Load(name); ok && time.Since(cached.(checkedTable).at) < time.Second {
+		return cached.(checkedTable).Table
+	}
+	return nil
 }
 
 // IsPlain is Catalog.IsPlain, asked once for as long as the connection is checked out.

@@ -43,7 +43,7 @@ type pool struct {
 	*sql.DB
 	dialect       Dialect
 	traits        Traits
-	tables        sync.Map // name to *schema.Table
+	tables        sync.Map // name to checkedTable
 	formatChecked atomic.Bool
 }
 

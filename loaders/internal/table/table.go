@@ -26,6 +26,9 @@ func (r *repository) Bundles(context.Context) ([]definitions.Bundle, error) {
 }
 
 func (r *repository) Fields(ctx context.Context, _ string) (fields source.Fields, err error) {
+	if m := r.mapping.Load(); m != nil && m.table == r.db.RecentTable(ctx, r.entityType.Table) {
+		return m.fields, nil
+	}
 	err = r.db.Read(ctx, r.mapped(ctx, func(_ *database.Conn, m *mapping) error {
 		fields = m.fields
 		return nil

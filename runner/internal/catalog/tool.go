@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"toolctl/definitions"
 	"toolctl/runner/internal/entities"
@@ -32,7 +33,8 @@ type Tool struct {
 	depth   int // how deep its steps are nested
 
 	checkerMutex sync.Mutex
-	checkers     map[checkerKey]*validation.Checker
+	checkers     map[checkerKey]func() *validation.Checker
+	compiling    atomic.Bool
 }
 
 // IsTwin reports whether the tool takes its original's entities by type and ID.
@@ -103,35 +105,6 @@ func (t *Tool) Narrow(ctx context.Context, access entities.Access, given map[str
 		return inputs, nil
 	}
 	return t.Handler.Narrow(ctx, access, inputs, given)
-}
-
-// View says how the tool's inputs, or outputs, look to an invoker.
-func (t *Tool) View(invoker string, handles, output bool) validation.View {
-	return validation.View{Output: output, Invoker: invoker, Handles: handles, Instead: t.InsteadID(), IsConfig: t.catalog.Registry.IsConfig}
-}
-
-// Checker compiles the schema of each View once.
-func (t *Tool) Checker(invoker string, handles, output bool) *validation.Checker {
-	t.checkerMutex.Lock()
-	defer t.checkerMutex.Unlock()
-	key := checkerKey{invoker, handles, output}
-	if known := t.checkers[key]; known != nil {
-		return known
-	}
-	definition := t.InputMap
-	if output {
-		definition = t.OutputMap
-	}
-	if t.checkers == nil {
-		t.checkers = map[checkerKey]*validation.Checker{}
-	}
-	t.checkers[key] = validation.Compile(definition, t.View(invoker, handles, output))
-	return t.checkers[key]
-}
-
-type checkerKey struct {
-	invoker         string
-	handles, output bool
 }
 
 // IsCurrent reports whether reading the tool again is sure to give the same.

@@ -15,16 +15,16 @@ import (
 // The statements that describe a table each read one table of the catalog, and are joined here. A new connection would
 // take several times as long to plan one statement that joined them.
 const (
-	selectTable   = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules FROM pg_class WHERE oid = to_regclass($1)`
+	selectTable   = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers FROM pg_class WHERE oid = to_regclass($1)`
 	selectColumns = `SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated, attidentity, atthasdef, attisdropped
 		FROM pg_attribute WHERE attrelid = to_regclass($1)`
-	selectIndexes = `SELECT indexrelid::regclass, indkey, indnkeyatts, indisprimary, indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+	selectIndexes = `SELECT indexrelid::regclass, indkey, indnkeyatts, indisprimary, indisunique, indisvalid, indpred, indexprs
 		FROM pg_index WHERE indrelid = to_regclass($1)`
-	selectConstraints = `SELECT oid, contype FROM pg_constraint WHERE conrelid = to_regclass($1)`
 
-	// These two are only for a table that has rules, or types that are not common. Altering an enum gives it a new xmin.
-	selectRules = `SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1) AND ev_type = '3' AND is_instead`
-	selectTypes = `SELECT oid, typnotnull, typdefault IS NOT NULL, (SELECT sum(xmin::text::int8) FROM pg_enum) FROM pg_type
+	// The others are only for a table that needs them. A foreign key works by triggers, and altering an enum gives it a new xmin.
+	selectForeignOIDs = `SELECT oid FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype = 'f'`
+	selectRules       = `SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1) AND ev_type = '3' AND is_instead`
+	selectTypes       = `SELECT oid, typnotnull, typdefault IS NOT NULL, (SELECT sum(xmin::text::int8) FROM pg_enum) FROM pg_type
 		WHERE oid = ANY (ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = to_regclass($1)))`
 )
 
@@ -46,22 +46,30 @@ func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.T
 // catalogRows are the rows that the catalog has on a table. They double as its version.
 type catalogRows struct {
 	table                                       []string // nil if there is none
-	columns, indexes, constraints, rules, types [][]string
+	columns, indexes, foreignKeys, rules, types [][]string
 }
 
 func readCatalog(ctx context.Context, conn *database.Conn, quoted string) (rows catalogRows, err error) {
-	found, err := queryAll(ctx, conn, quoted, selectTable, selectColumns, selectIndexes, selectConstraints)
+	found, err := queryAll(ctx, conn, quoted, selectTable, selectColumns, selectIndexes)
 	if err != nil || len(found[0]) == 0 || !strings.Contains("rpvmf", found[0][0][3]) {
 		return rows, err
 	}
-	rows = catalogRows{table: found[0][0], indexes: found[2], constraints: found[3]}
+	rows = catalogRows{table: found[0][0], indexes: found[2]}
 	rows.columns = slices.DeleteFunc(found[1], func(row []string) bool { return number(row[0]) < 0 || row[8] == "t" })
 	slices.SortFunc(rows.columns, func(a, b []string) int { return number(a[0]) - number(b[0]) })
-	if rows.table[4] == "t" || slices.ContainsFunc(rows.columns, func(row []string) bool { return commonType(oid(row[2])) == "" }) {
-		if found, err = queryAll(ctx, conn, quoted, selectRules, selectTypes); err == nil {
-			rows.rules, rows.types = found[0], found[1]
+
+	partitioned, hasRules, hasTriggers := rows.table[3] == "p", rows.table[4] == "t", rows.table[5] == "t"
+	hasOwnTypes := slices.ContainsFunc(rows.columns, func(row []string) bool { return commonType(oid(row[2])) == "" })
+	read := func(needed bool, query string) [][]string {
+		if !needed || err != nil {
+			return nil
 		}
+		if found, err = queryAll(ctx, conn, quoted, query); err != nil {
+			return nil
+		}
+		return found[0]
 	}
+	rows.foreignKeys, rows.rules, rows.types = read(hasTriggers || partitioned, selectForeignOIDs), read(hasRules, selectRules), read(hasOwnTypes, selectTypes)
 	return rows, err
 }
 
@@ -118,7 +126,7 @@ func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema
 		table.AddColumn(r.column(row, types[oids[i]]), 0)
 	}
 	var keys [][]string
-	if slices.ContainsFunc(r.constraints, func(row []string) bool { return row[1] == "f" }) {
+	if len(r.foreignKeys) > 0 {
 		keys, err = conn.QueryTexts(ctx, selectForeignKeys, r.table[0])
 	}
 	table.AddKeys(keys)
@@ -130,7 +138,7 @@ func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema
 		if index[3] == "t" {
 			table.PrimaryKey = columns
 		}
-		if index[4] == "t" {
+		if unique, valid, whole := index[4] == "t", index[5] == "t", index[6]+index[7] == ""; unique && valid && whole {
 			table.UniqueIndexes[index[0]] = columns
 		}
 	}

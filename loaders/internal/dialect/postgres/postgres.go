@@ -45,7 +45,14 @@ func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (cancel func(context
 	defer release()
 	ctx, stop := context.WithTimeout(ctx, d.Timeout)
 	defer stop()
-	return d.Canceller(conn), withPgConn(conn, func(pg *pgconn.PgConn) error { return pg.Ping(ctx) })
+	return d.Canceller(conn), withPgConn(conn, func(pg *pgconn.PgConn) error {
+		const key = "toolctl.used"
+		if pg.CustomData()[key] == nil { // it has only just connected
+			pg.CustomData()[key] = true
+			return nil
+		}
+		return pg.Ping(ctx)
+	})
 }
 
 func (*dialect) Canceller(conn *sql.Conn) (cancel func(context.Context)) {
