@@ -16,7 +16,7 @@ import (
 // UTF-8 and values past a limit (with a LimitError). Its errors never quote the text, which may hold a secret.
 func ParseJSON(text []byte) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
-	value, err := decodeJSON(decoder)
+	value, err := decodeJSON(decoder, nil)
 	if err != nil {
 		return nil, explainJSON(text, err)
 	}
@@ -29,7 +29,34 @@ func ParseJSON(text []byte) (any, error) {
 	return value, nil
 }
 
-func decodeJSON(decoder *jsontext.Decoder) (any, error) {
+// ReadJSON is ParseJSON for a value that has a long list at a path of member names. It passes each item of that list on,
+// and leaves the list empty. Its errors are not worded for users.
+func ReadJSON(from io.Reader, path []string, each func(item any) error) (any, error) {
+	decoder := jsontext.NewDecoder(from)
+	value, err := decodeJSON(decoder, &listAt{path, each})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more text follows the JSON value")
+	}
+	return value, nil
+}
+
+// listAt says where, below the value being read, the list is whose items are passed on.
+type listAt struct {
+	path []string
+	each func(item any) error
+}
+
+func (l *listAt) under(name string) *listAt {
+	if l == nil || len(l.path) == 0 || l.path[0] != name {
+		return nil
+	}
+	return &listAt{l.path[1:], l.each}
+}
+
+func decodeJSON(decoder *jsontext.Decoder, list *listAt) (any, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -46,27 +73,31 @@ func decodeJSON(decoder *jsontext.Decoder) (any, error) {
 	case 't', 'f':
 		return token.Bool(), nil
 	case '[':
-		return decodeList(decoder)
+		return decodeList(decoder, list)
 	case '{':
-		return decodeMap(decoder)
+		return decodeMap(decoder, list)
 	}
 	return nil, nil
 }
 
-func decodeList(decoder *jsontext.Decoder) (any, error) {
+func decodeList(decoder *jsontext.Decoder, list *listAt) (any, error) {
 	items := []any{}
 	for decoder.PeekKind() != ']' {
-		item, err := decodeJSON(decoder)
+		item, err := decodeJSON(decoder, nil)
+		if err == nil && list != nil && len(list.path) == 0 {
+			err = list.each(item)
+		} else {
+			items = append(items, item)
+		}
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, item)
 	}
 	_, err := decoder.ReadToken()
 	return items, err
 }
 
-func decodeMap(decoder *jsontext.Decoder) (any, error) {
+func decodeMap(decoder *jsontext.Decoder, list *listAt) (any, error) {
 	members := map[string]any{}
 	for decoder.PeekKind() != '}' {
 		token, err := decoder.ReadToken()
@@ -74,7 +105,7 @@ func decodeMap(decoder *jsontext.Decoder) (any, error) {
 			return nil, err
 		}
 		name := token.String()
-		if members[name], err = decodeJSON(decoder); err != nil {
+		if members[name], err = decodeJSON(decoder, list.under(name)); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -12,15 +13,18 @@ import (
 	"toolctl/validation"
 )
 
-// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. tool_belt:entity_list, and
-// a `sql` tool that does not modify, then call the Writer and leave that output empty. Other tools never call it.
-// Each row has been checked, but the call may still fail after any of them.
+// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. A tool that gives them so
+// leaves that output empty; any other returns it as usual. Each row has been checked, but the call may still fail after
+// any of them.
 type RowStream struct {
 	Output string
+	// Writer is called by tool_belt:entity_list, and by a `sql` tool that does not modify.
 	Writer source.RowWriter
+	// WriteItem, unless it is nil, is called for a program that has printed the list as JSON, with each item as it is shown.
+	WriteItem func(item any) error
 	// Flat gives an entity the columns _id and _bundle in place of _metadata, as in a table.
 	Flat bool
-	// Held says that the Writer keeps the rows in memory, so that the limit on output still applies.
+	// Held says that the caller keeps the rows in memory, so that the limit on output still applies.
 	Held bool
 }
 
@@ -29,97 +33,95 @@ func (t *Tool) StreamedOutput() string { return t.tool.Handler.Rows }
 
 // newRowStream returns nil where the rows are needed whole: until a commit, by the message, or to load entities.
 func (c *call) newRowStream() *job.RowStream {
-	if c.Rows == nil || c.Rows.Output != c.tool.Handler.Rows || c.tool.Operation.Modifies() {
+	if c.Rows == nil || c.Rows.Output != c.tool.Handler.Rows || c.tool.Program != nil && c.Rows.WriteItem == nil {
 		return nil
 	}
 	list := c.tool.Outputs.Get(c.Rows.Output)
 	shows := func(p *definitions.Placeholder) bool {
 		return p.Path[0] == "outputs" && slices.Contains(p.Path, c.Rows.Output)
 	}
-	if list == nil || list.Items == nil || list.Contains((*definitions.Value).IsEntity) || slices.ContainsFunc(c.tool.Message.Placeholders(), shows) {
+	switch {
+	case list == nil, list.Items == nil, list.Contains((*definitions.Value).IsEntity):
+		return nil
+	case c.tool.Handler.Transactional && c.tool.Operation.Modifies(), slices.ContainsFunc(c.tool.Message.Placeholders(), shows):
 		return nil
 	}
 	least, _ := list.Count.Min.Int64()
 	most, _ := list.Count.Max.Int64()
-	c.streamed = &checkedRows{to: c.Rows.Writer, call: c, item: list.Items, keep: int(max(least, most+1))}
-	return &job.RowStream{Rows: c.streamed, Output: c.Rows.Output, Flat: c.Rows.Flat, Held: c.Rows.Held}
+	c.streamed = &checkedRows{call: c, item: list.Items, keep: int(max(least, most+1)), first: []any{}}
+	c.streamed.checker = sync.OnceValue(func() *validation.Checker { return validation.Compile(list.Items, validation.View{Output: true}) })
+	return &job.RowStream{Rows: c.streamed, WriteItem: c.streamed.writeItem, Output: c.Rows.Output, Flat: c.Rows.Flat, Held: c.Rows.Held}
 }
 
 // checkedRows holds each row to the output's schema on its way to the caller.
 type checkedRows struct {
-	source.RowMaps // the first rows: enough for the check of the outputs to judge the list's count
-	keep, count    int
-
-	to      source.RowWriter
 	call    *call
 	item    *definitions.Value
-	checker *validation.Checker // nil if any row will do
-	columns []string            // those that the caller gets
-	values  []any
+	checker func() *validation.Checker
+
+	first       []any // enough rows for the check of the outputs to judge the list's count
+	keep, count int
+
+	given, shown []string // the columns that the handler writes, and those that the caller gets
+	allowsAny    bool
+	values       []any
 }
 
+func (r *checkedRows) Columns() []string { return r.given }
+func (r *checkedRows) List() []any       { return r.first }
+
 func (r *checkedRows) WriteHeader(columns []string) error {
-	r.columns = columns
+	r.given, r.shown, r.allowsAny = columns, columns, validation.AllowsAnyMap(r.item)
 	if r.item.Properties != nil {
-		r.columns = r.item.Properties.Names()
+		r.shown = r.item.Properties.Names()
 	}
-	if !validation.AllowsAnyMap(r.item) {
-		r.checker = validation.Compile(r.item, validation.View{Output: true})
-	}
-	return errors.Join(r.RowMaps.WriteHeader(columns), r.to.WriteHeader(r.columns))
+	return r.call.Rows.Writer.WriteHeader(r.shown)
 }
 
 func (r *checkedRows) WriteRow(values []any) error {
-	if r.count++; r.count <= r.keep {
-		_ = r.RowMaps.WriteRow(values)
+	if r.allowsAny && r.count >= r.keep {
+		r.count++
+		return r.call.Rows.Writer.WriteRow(values)
 	}
-	if r.checker == nil {
-		return r.to.WriteRow(values)
+	checked, err := r.check(source.RowMap(r.given, values))
+	if err != nil {
+		return err
 	}
-	checked, err := r.checker.Check(source.RowMap(r.Columns(), values))
+	if !r.allowsAny {
+		row, _ := checked.(map[string]any)
+		r.values = source.RowValues(r.values[:0], r.shown, row)
+		for i, property := range r.item.Properties {
+			r.values[i] = validation.InOrder(property, r.values[i])
+		}
+		values = r.values
+	}
+	return r.call.Rows.Writer.WriteRow(values)
+}
+
+func (r *checkedRows) writeItem(item any) error {
+	checked, err := r.check(item)
+	if err != nil {
+		return err
+	}
+	return r.call.Rows.WriteItem(validation.InOrder(r.item, checked))
+}
+
+func (r *checkedRows) check(item any) (any, error) {
+	r.count++
+	if r.count <= r.keep {
+		r.first = append(r.first, item)
+	}
+	if _, isMap := item.(map[string]any); isMap && validation.AllowsAnyMap(r.item) {
+		return item, nil
+	}
+	checked, err := r.checker().Check(item)
 	if violations, ok := errors.AsType[validation.Violations](err); ok {
 		for i, violation := range violations {
 			violations[i].Path = strings.TrimSuffix(r.call.Rows.Output+"."+strconv.Itoa(r.count-1)+"."+violation.Path, ".")
 		}
 	}
 	if err != nil {
-		return r.call.badOutputs(err)
+		return nil, r.call.badOutputs(err)
 	}
-	row, _ := checked.(map[string]any)
-	r.values = source.RowValues(r.values[:0], r.columns, row)
-	for i, property := range r.item.Properties {
-		if property.Leaf().Properties != nil {
-			r.values[i] = validation.InOrder(property, r.values[i])
-		}
-	}
-	return r.to.WriteRow(r.values)
-}
-
-// Columns returns the order of the members of an output's maps, where the tool has one that it does not declare.
-func (r *Result) Columns(output string) []string { return r.columns[output] }
-
-// inheritColumns gives each output the order of the latest result of a step that has all its members.
-func inheritColumns(outputs map[string]any, orders [][]string) job.Columns {
-	columns := job.Columns{}
-	for name, value := range outputs {
-		if rows, isList := value.([]any); isList && len(rows) > 0 {
-			value = rows[0]
-		}
-		row, _ := value.(map[string]any)
-		for _, order := range orders {
-			if len(row) > 0 && hasOnly(row, order) {
-				columns[name] = order
-			}
-		}
-	}
-	return columns
-}
-
-func hasOnly(row map[string]any, columns []string) bool {
-	for name := range row {
-		if !slices.Contains(columns, name) {
-			return false
-		}
-	}
-	return true
+	return checked, nil
 }

@@ -202,7 +202,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	if orders := c.log.listOrders(); orders != nil {
 		result.columns = inheritColumns(result.Outputs, orders)
 	}
-	if c.streamed != nil && c.streamed.columns != nil {
+	if c.streamed != nil && c.streamed.count > 0 {
 		result.Outputs[c.Rows.Output] = []any{}
 	}
 	result.Message, result.Stdout = cmp.Or(c.message(), reply.Message, "Done."), c.log.printed()

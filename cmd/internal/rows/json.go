@@ -25,18 +25,30 @@ func NewJSON(stdout *screen.Stream) *JSON { return &JSON{stdout: stdout} }
 
 // WriteRow implements source.RowWriter.
 func (j *JSON) WriteRow(values []any) error {
-	if j.count++; j.count > 1 {
-		j.text = append(j.text, ',')
-	}
-	if j.text = appendObject(j.text, j.columns, values); len(j.text) >= flushSize {
+	j.text = appendObject(j.startItem(), j.columns, values)
+	return nil
+}
+
+// WriteItem adds an item that need not be a map.
+func (j *JSON) WriteItem(item any) error {
+	j.text = definitions.AppendJSON(j.startItem(), item)
+	return nil
+}
+
+func (j *JSON) startItem() []byte {
+	if len(j.text) >= flushSize {
 		j.full, j.text = append(j.full, bytes.Clone(j.text)), j.text[:0]
 	}
-	return nil
+	j.count++
+	if j.count > 1 {
+		return append(j.text, ',')
+	}
+	return j.text
 }
 
 // Print prints a document on one line, with any rows that it holds as the list at a path.
 func (j *JSON) Print(document definitions.Object, path ...string) {
-	if !j.started {
+	if j.count == 0 {
 		j.stdout.JSON(document)
 		return
 	}

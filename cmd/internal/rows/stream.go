@@ -21,7 +21,8 @@ type lines struct {
 
 // added counts the row that has just been appended to text.
 func (l *lines) added() error {
-	if l.count++; len(l.text) < flushSize {
+	l.count++
+	if len(l.text) < flushSize {
 		return nil
 	}
 	if !l.flushed && !l.stdout.IsTerminal() {

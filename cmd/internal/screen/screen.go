@@ -95,7 +95,7 @@ func (s *Stream) Print(lines string) {
 }
 
 // JSON writes a JSON value on one line.
-func (s *Stream) JSON(value any) { s.Println(definitions.JSON(value)) }
+func (s *Stream) JSON(value any) { _, _ = s.Write(append(definitions.AppendJSON(nil, value), '\n')) }
 
 // Say writes any text in a style, wrapped to fit a terminal.
 func (s *Stream) Say(style Style, text string) { s.Println(s.Paint(style, s.wrap(text, 0, gap))) }

@@ -121,7 +121,7 @@ func handlerOf(t *definitions.Tool) job.Handler {
 	case t != nil && t.Query != nil:
 		return query.Handler(t.Query)
 	}
-	return job.Handler{Prepare: program.Prepare, RunsCode: true}
+	return program.Handler(t)
 }
 
 // step reads a tool that a step of outer calls.

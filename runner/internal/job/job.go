@@ -21,7 +21,7 @@ type Handler struct {
 	Transactional bool
 	// RunsCode says that the plan may change the machine in any way, such as by building a program.
 	RunsCode bool
-	// Rows names the output that it writes to Call.RowsOf, if any.
+	// Rows names the output that it can write to Call.Stream, if any.
 	Rows string
 	// Permission takes the place of the manifest's.
 	Permission *entities.Permission

@@ -14,6 +14,9 @@ type Rows interface {
 // RowStream is the caller's wish to get the rows of an output as they are read.
 type RowStream struct {
 	Rows
+	// WriteItem takes, in place of a header and rows, the items of a list that a program has printed.
+	WriteItem func(item any) error
+
 	Output string
 	Flat   bool // they are for a table, whose cells should be plain values
 	Held   bool // the caller keeps them all, so the limit on output applies

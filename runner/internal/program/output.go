@@ -3,6 +3,9 @@ package program
 import (
 	"bytes"
 	"errors"
+	"io"
+	"net"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,17 +15,40 @@ import (
 
 const errTooMuchOutput definitions.LimitError = "The tool printed more than the limit of 64 MiB. Have it write to a file, and return the path."
 
-// capture keeps a program's standard output, up to the limit.
+// capture keeps a program's standard output, up to the limit. It is in pieces, so that growing copies little.
 type capture struct {
-	text []byte
+	pieces [][]byte
+	size   int
 }
 
 func (c *capture) Write(more []byte) (int, error) {
-	if len(c.text)+len(more) > definitions.MaxOutputBytes {
+	const pieceSize = 64 << 10
+	c.size += len(more)
+	if c.size > definitions.MaxOutputBytes {
 		return 0, errTooMuchOutput
 	}
-	c.text = append(c.text, more...)
+	if last := len(c.pieces) - 1; last >= 0 && len(c.pieces[last]) < pieceSize {
+		c.pieces[last] = append(c.pieces[last], more...)
+	} else {
+		c.pieces = append(c.pieces, bytes.Clone(more))
+	}
 	return len(more), nil
+}
+
+// peek reads the text and keeps it.
+func (c *capture) peek() io.Reader {
+	return definitions.Decoded(new(net.Buffers(slices.Clone(c.pieces))))
+}
+
+// take reads the text, and lets go of each piece that it has read.
+func (c *capture) take() io.Reader { return definitions.Decoded(new(net.Buffers(c.pieces))) }
+
+// text is take as one string.
+func (c *capture) text() string {
+	var text strings.Builder
+	text.Grow(c.size)
+	_, _ = io.Copy(&text, c.take())
+	return text.String()
 }
 
 // tail keeps the end of a program's standard error.
@@ -43,13 +69,38 @@ func (t *tail) lastLine() string {
 	return strings.ToValidUTF8(string(bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:])), "\uFFFD")
 }
 
-func readOutputs(tool *definitions.Tool, printed []byte) (map[string]any, error) {
-	printed, err := definitions.ReadText(bytes.NewReader(printed), definitions.MaxOutputBytes)
-	if err != nil || !utf8.Valid(printed) {
+// streamOutputs is readOutputs for a caller that takes the items of a list one at a time, so that they are never all
+// held as values. It reports false, and takes nothing, unless the text is sound JSON.
+func streamOutputs(tool *definitions.Tool, stdout *capture, stream *job.RowStream) (outputs map[string]any, streamed bool, err error) {
+	var path []string
+	if tool.Program.Stdout == "" {
+		path = []string{stream.Output}
+	} else if tool.Outputs.Get(stream.Output).Items.Type.IsText() {
+		return nil, false, nil
+	}
+	found := false
+	find := func(any) error {
+		found = true
+		return nil
+	}
+	if _, err := definitions.ReadJSON(stdout.peek(), path, find); err != nil || !found {
+		return nil, false, nil //nolint:nilerr // readOutputs words it
+	}
+	value, err := definitions.ReadJSON(stdout.take(), path, stream.WriteItem)
+	outputs, isObject := value.(map[string]any)
+	if !isObject {
+		outputs = map[string]any{}
+	}
+	outputs[stream.Output] = stream.List()
+	return outputs, true, err
+}
+
+func readOutputs(tool *definitions.Tool, printed string) (map[string]any, error) {
+	if !utf8.ValidString(printed) {
 		return nil, job.BadOutput("The standard output of tool '%s' is not UTF-8 text.", tool.ID)
 	}
 	if name := tool.Program.Stdout; name != "" {
-		value, given, err := readOutput(tool.Outputs.Get(name), string(printed))
+		value, given, err := readOutput(tool.Outputs.Get(name), printed)
 		if err != nil {
 			return nil, job.BadOutput("The standard output of tool '%s' cannot be read as its output '%s': %w.", tool.ID, name, err)
 		}
@@ -58,10 +109,10 @@ func readOutputs(tool *definitions.Tool, printed []byte) (map[string]any, error)
 		}
 		return map[string]any{name: value}, nil
 	}
-	if len(bytes.TrimSpace(printed)) == 0 {
+	if strings.TrimSpace(printed) == "" {
 		return nil, nil
 	}
-	value, err := definitions.ParseJSON(printed)
+	value, err := definitions.ParseJSON([]byte(printed))
 	outputs, isObject := value.(map[string]any)
 	if items, isList := value.([]any); err == nil && !isObject && (!isList || len(items) > 0) { // PHP prints an empty map as []
 		err = errors.New("it is another kind of JSON value")

@@ -2,6 +2,7 @@
 package program
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -82,7 +83,7 @@ func run(ctx context.Context, call *job.Call, spec process.Spec) (job.Reply, err
 
 	var reply job.Reply
 	if stdout != nil && len(call.Tool.Outputs) == 0 && !errors.Is(err, errTooMuchOutput) {
-		reply.Stdout = new(string(stdout.text))
+		reply.Stdout = new(string(bytes.Join(stdout.pieces, nil)))
 	}
 	switch {
 	case errors.Is(err, errTooMuchOutput):
@@ -92,7 +93,13 @@ func run(ctx context.Context, call *job.Call, spec process.Spec) (job.Reply, err
 	case exit.Signal != 0 || call.Tool.Program.Exit[exit.Code] != definitions.ExitSuccess:
 		return reply, failure(call.Tool, exit, stderr.lastLine())
 	case len(call.Tool.Outputs) > 0:
-		reply.Outputs, err = readOutputs(call.Tool, stdout.text)
+		streamed := false
+		if call.Stream != nil {
+			reply.Outputs, streamed, err = streamOutputs(call.Tool, stdout, call.Stream)
+		}
+		if !streamed {
+			reply.Outputs, err = readOutputs(call.Tool, stdout.text())
+		}
 	}
 	return reply, err
 }
@@ -156,4 +163,19 @@ func whyNotStarted(call *handler.Call, name string, err error) error {
 		return fmt.Errorf("The program '%s' could not start: the interpreter on its #! line does not exist, or that line ends in CRLF.", name)
 	}
 	return fmt.Errorf("The program '%s' could not start: %w.", name, definitions.WithoutPath(err))
+}
+
+// Handler returns the handler of a `command` or `script`. The tool may be one that could not be read.
+func Handler(tool *definitions.Tool) job.Handler {
+	h := job.Handler{Prepare: Prepare, RunsCode: true}
+	if tool == nil || tool.Program == nil {
+		return h
+	}
+	isList := func(output *definitions.Value) bool {
+		return output.Items != nil && (tool.Program.Stdout == "" || tool.Program.Stdout == output.Name)
+	}
+	if i := slices.IndexFunc(tool.Outputs, isList); i >= 0 {
+		h.Rows = tool.Outputs[i].Name
+	}
+	return h
 }
