@@ -52,6 +52,6 @@ dist: extras
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) toolctl_*.tar.gz > checksums.txt
 	rm -r dist/extras
 
-# Needs just, task, sqlite3 and GNU time on the PATH.
+# Needs the programs that docs/performance.md lists.
 bench: build
 	$(GO) run ./cmd/internal/bench $(BENCHFLAGS) ./toolctl

@@ -76,7 +76,7 @@ func TestFaultBatchesReportWhatTheyStored(t *testing.T) {
 				}
 				random := rand.New(rand.NewPCG(uint64(seed), 0))
 				batch := newTrial(t, root, append(write.args, pageBatch(t, lines), "--failed=retry", fmt.Sprint("--jobs=", 1+3*random.IntN(2)))...)
-				stageFault(t, batch, fault, db.url, random)
+				stageFault(t, batch, fault, db.url, lines, random)
 				for _, outcome := range checkRound(t, db, write, batch, lines) {
 					outcomes[fault+": "+outcome]++
 				}
@@ -91,7 +91,7 @@ func TestFaultBatchesReportWhatTheyStored(t *testing.T) {
 	})
 }
 
-func stageFault(t *testing.T, batch *trial, fault, databaseURL string, random *rand.Rand) {
+func stageFault(t *testing.T, batch *trial, fault, databaseURL string, lines []string, random *rand.Rand) {
 	var mutex sync.Mutex
 	sometimes := func(oneIn int, pick func() networkFault) {
 		databaseURL = startProxy(t, databaseURL, func([]byte) networkFault {
@@ -107,9 +107,14 @@ func stageFault(t *testing.T, batch *trial, fault, databaseURL string, random *r
 	case fault == "signal":
 		signal := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}[random.IntN(3)]
 		delay := time.Duration(random.Int64N(int64(time.Millisecond)))
+		sent := make(chan struct{})
 		batch.Stdout = io.MultiWriter(batch.Stdout, &afterLines{1 + random.IntN(linesPerRound/4), func() {
-			time.AfterFunc(delay, func() { _ = batch.Process.Signal(signal) })
+			time.AfterFunc(delay, func() {
+				_ = batch.Process.Signal(signal)
+				time.AfterFunc(100*time.Millisecond, func() { close(sent) })
+			})
 		}})
+		batch.Args, batch.Stdin = append(batch.Args, "--batch=-"), &trickle{lines, sent} // from a file, all would share one commit
 	case fault == "drops":
 		sometimes(30, func() networkFault {
 			before := random.IntN(2) == 0
@@ -124,6 +129,24 @@ func stageFault(t *testing.T, batch *trial, fault, databaseURL string, random *r
 		})
 	}
 	batch.Env = append(batch.Env, "DATABASE_URL="+databaseURL)
+}
+
+// trickle gives lines one by one, and holds the last back until it is told.
+type trickle struct {
+	lines   []string
+	release <-chan struct{}
+}
+
+func (r *trickle) Read(buffer []byte) (n int, err error) {
+	switch len(r.lines) {
+	case 0:
+		return 0, io.EOF
+	case 1:
+		<-r.release
+	}
+	time.Sleep(time.Millisecond)
+	n, r.lines = copy(buffer, r.lines[0]), r.lines[1:]
+	return n, nil
 }
 
 // afterLines calls a function once that many lines have been written to it.

@@ -146,7 +146,7 @@ func TestFaultProgressBarLosesNothing(t *testing.T) {
 	t.Parallel()
 	for keys, status := range map[string]int{"": 1, "\x03": 130} {
 		root := gatedBatch(t)
-		term := atPrompt(t, root, "toolctl run gated --batch=lines")
+		term := atPrompt(t, root, "toolctl run gated --batch=lines --json")
 		awaitPID(t, root+"/pid")
 		term.waitFor("29 lines,")
 		term.answer("/s, 3 failed", "\x1a")
@@ -190,7 +190,7 @@ func TestFaultTerminalHangsUpUnderTheProgressBar(t *testing.T) {
 	must(t, err)
 	defer device.Close()
 	// The terminal is not its own, so only a failed write tells it that the result was lost.
-	batch := newTrial(t, root, "gated", "--batch=lines")
+	batch := newTrial(t, root, "gated", "--batch=lines", "--json")
 	batch.Stdout, batch.Stderr = device, device
 	batch.start()
 	awaitPID(t, root+"/pid")
@@ -205,6 +205,6 @@ func TestFaultResultsReachTheirOwnTerminal(t *testing.T) {
 	writeFile(t, root+"/go", "")
 	other := atPrompt(t, root, "tty > name; echo $$ > shell")
 	awaitPID(t, root+"/shell")
-	atPrompt(t, root, `toolctl run gated --batch=lines > "$(cat name)"`).backAtPrompt(1)
+	atPrompt(t, root, `toolctl run gated --batch=lines --json > "$(cat name)"`).backAtPrompt(1)
 	other.waitFor(`{"line":30,`)
 }

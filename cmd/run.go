@@ -118,7 +118,7 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 	case len(tool.Outputs) == 0 && errors.Is(err, syscall.EPIPE):
 		return interruption(syscall.SIGPIPE)
 	case err != nil && out != nil:
-		return out.abort(err)
+		return out.abort(inv, err)
 	case err != nil:
 		return err
 	case out != nil && !result.DryRun:

@@ -159,13 +159,17 @@ func (r *batchRun) runEachAlone(ctx context.Context) error {
 	if r.retry != nil {
 		err = cmp.Or(err, r.retry.finish(tally.KeptAll))
 	}
-	return printSummary(r.inv, tally, time.Since(start), r.options, err)
+	return r.printSummary(tally, time.Since(start), err)
 }
 
 // printSummary prints a batch's closing line.
-func printSummary(inv *invocation, tally batch.Tally, took time.Duration, options batchOptions, err error) error {
+func (r *batchRun) printSummary(tally batch.Tally, took time.Duration, err error) error {
+	inv, options := r.inv, r.options
 	summary := fmt.Sprintf("Ran %s in %v: %d succeeded, %d failed.",
 		screen.Count(tally.Succeeded+tally.Failed, "line"), took.Round(time.Millisecond), tally.Succeeded, tally.Failed)
+	if r.request.DryRun && r.inWords { // JSON says so in each result
+		summary += " It was a dry run, so they were only checked."
+	}
 	if tally.Unknown > 0 {
 		summary += fmt.Sprintf(" The outcome of %s is unknown: check before you retry.", screen.Count(tally.Unknown, "failed line"))
 	}

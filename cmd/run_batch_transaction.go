@@ -27,7 +27,7 @@ func (r *batchRun) runInTransaction(ctx context.Context) error {
 		reportErr = cmp.Or(reportErr, ended.KeepFailed(r.spool, r.retry), r.retry.finish(ended.KeptAll))
 	}
 	if err == nil {
-		return printSummary(r.inv, ended.Tally, took, r.options, reportErr)
+		return r.printSummary(ended.Tally, took, reportErr)
 	}
 
 	ran := fmt.Sprintf("Ran %s in %v", screen.Count(ended.Succeeded+ended.Failed, "line"), took.Round(time.Millisecond))

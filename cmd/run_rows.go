@@ -112,9 +112,11 @@ func (o *rowOutput) columns(result *runner.Result, items []any) []string {
 }
 
 // abort prints the whole rows that were read before a failure, and says that they are not all.
-func (o *rowOutput) abort(err error) error {
+func (o *rowOutput) abort(inv *invocation, err error) error {
 	count, printed := o.printer.Abort()
-	if failure, ran := err.(*handler.Failure); ran && printed {
+	if failure, ran := err.(*handler.Failure); ran && inv.stdout.Err() != nil { // which is reported in its own words
+		return handler.Fail(failure.Category, "The output is incomplete.")
+	} else if ran && printed {
 		failure.Message += " The output is incomplete: it ends after " + screen.Count(count, "row") + "."
 		failure.RolledBack = false // the tool does not modify, so there is no need to say so
 	}

@@ -45,7 +45,8 @@ func JSON(value any) string { return string(AppendJSON(nil, value)) }
 func AppendJSON(text []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:
-		text, _ = jsontext.AppendQuote(text, value) // it mends invalid UTF-8, and only says so
+		text = slices.Grow(text, len(value)+len(value)/4) // with room for escapes, or a long one is copied many times
+		text, _ = jsontext.AppendQuote(text, value)       // it mends invalid UTF-8, and only says so
 		return text
 	case json.Number:
 		return append(text, cmp.Or(value, "0")...)

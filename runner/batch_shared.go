@@ -16,11 +16,10 @@ import (
 // maxSharedTime is how long lines go on joining one transaction, which keeps its locks from other programs.
 const maxSharedTime = time.Second
 
-// SharesCommit reports whether a request does nothing but a write that can be rolled back, and so may be run with
-// RunTogether. That holds for the built-in tools, except on Drupal, and for a `sql` tool that changes rows.
+// SharesCommit reports whether a request is a built-in tool's write to a database, and so may be run with RunTogether.
 func (t *Tool) SharesCommit(request Request) bool {
 	alone := request.DryRun || request.Preview || request.Expect != nil || request.Invoker.Can(EntitiesAsHandles)
-	return !alone && t.tool.Handler.Transactional && t.Operation.Modifies() && t.writes(request).IsPlainWrite()
+	return !alone && t.tool.Permission.Verb != "" && t.Operation.Modifies() && t.writes(request).NotAtomic == ""
 }
 
 // writes reads no more of a request than its entity or type. If that is at fault, the refusal will be quick too.

@@ -8,10 +8,11 @@ import (
 	"toolctl/validation"
 )
 
-func TestOnlyWritesToTheEmbeddedStoreShareACommit(t *testing.T) {
+func TestWritesShareACommitExceptOnDrupal(t *testing.T) {
 	f := newFixture(t, files{
-		"toolctl.yaml":      `sources: {shop: {url: "sqlite:shop.db"}}`,
-		"entities/row.yaml": "{source: shop, table: rows, writable: true}",
+		"toolctl.yaml":       `sources: {shop: {url: "sqlite:shop.db"}, site: {url: "https://cms.invalid"}}`,
+		"entities/page.yaml": "{source: site, resource: node, writable: true}",
+		"entities/row.yaml":  "{source: shop, table: rows, writable: true}",
 	})
 	create, err := f.Tool("tool_belt:entity_create")
 	if err != nil {
@@ -21,7 +22,7 @@ func TestOnlyWritesToTheEmbeddedStoreShareACommit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for entityType, want := range map[string]bool{"node": true, "row": false} {
+	for entityType, want := range map[string]bool{"node": true, "row": true, "page": false} {
 		pair := []validation.Argument{validation.Pair{Name: "entity_type_id", Text: entityType}}
 		for form, got := range map[string]bool{
 			"a pair":    create.SharesCommit(runner.Request{Arguments: pair}),

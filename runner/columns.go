@@ -101,7 +101,7 @@ func (cs *Columns) add(prefix string, parent validation.Path, v *definitions.Val
 // Names returns the names to offer for a header that has none of them.
 func (cs *Columns) Names() (names []string) {
 	for _, known := range cs.known {
-		if !slices.Contains(names, known.name) && known.path != nil {
+		if !slices.Contains(names, known.name) && known.path != nil && known.name != "_bundle" { // few types have bundles
 			names = append(names, known.name)
 		}
 	}

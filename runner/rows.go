@@ -31,7 +31,8 @@ type RowStream struct {
 // StreamedOutput returns the output that the tool could give to a RowStream, or "".
 func (t *Tool) StreamedOutput() string { return t.tool.Handler.Rows }
 
-// newRowStream returns nil where the rows are needed whole: until a commit, by the message, or to load entities.
+// newRowStream returns nil where the rows are needed whole: until a commit, by the message, to load entities, or
+// because there may be too many.
 func (c *call) newRowStream() *job.RowStream {
 	if c.Rows == nil || c.Rows.Output != c.tool.Handler.Rows || c.tool.Program != nil && c.Rows.WriteItem == nil {
 		return nil
@@ -41,14 +42,13 @@ func (c *call) newRowStream() *job.RowStream {
 		return p.Path[0] == "outputs" && slices.Contains(p.Path, c.Rows.Output)
 	}
 	switch {
-	case list == nil, list.Items == nil, list.Contains((*definitions.Value).IsEntity):
+	case list == nil, list.Items == nil, list.Count.Max != "", list.Contains((*definitions.Value).IsEntity):
 		return nil
 	case c.tool.Handler.Transactional && c.tool.Operation.Modifies(), slices.ContainsFunc(c.tool.Message.Placeholders(), shows):
 		return nil
 	}
 	least, _ := list.Count.Min.Int64()
-	most, _ := list.Count.Max.Int64()
-	c.streamed = &checkedRows{call: c, item: list.Items, keep: int(max(least, most+1)), first: []any{}}
+	c.streamed = &checkedRows{call: c, item: list.Items, keep: int(max(least, 1)), first: []any{}}
 	c.streamed.checker = sync.OnceValue(func() *validation.Checker { return validation.Compile(list.Items, validation.View{Output: true}) })
 	return &job.RowStream{Rows: c.streamed, WriteItem: c.streamed.writeItem, Output: c.Rows.Output, Flat: c.Rows.Flat, Held: c.Rows.Held}
 }
@@ -59,7 +59,7 @@ type checkedRows struct {
 	item    *definitions.Value
 	checker func() *validation.Checker
 
-	first       []any // enough rows for the check of the outputs to judge the list's count
+	first       []any // enough rows to satisfy the list's least count, in the check of the outputs
 	keep, count int
 
 	given, shown []string // the columns that the handler writes, and those that the caller gets

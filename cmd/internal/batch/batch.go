@@ -124,10 +124,10 @@ func (r *run) dispatch(ctx, starting context.Context) {
 	r.runShared(ctx, starting, shared)
 }
 
-// parse leaves a statement to commit alone where there are several jobs, as it may be one that is slow.
+// parse does all for a line that can be done before its turn.
 func (b Batch) parse(ctx context.Context, line *Line) {
 	request, err := b.Request(*line)
-	line.shares = err == nil && (b.Jobs == 1 || b.Tool.Query == nil) && b.Tool.SharesCommit(request)
+	line.shares = err == nil && b.Tool.SharesCommit(request)
 	if line.shares {
 		request = b.Tool.Prepare(ctx, request)
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// expectation is text that a job's output must hold, and how many times.
+// expectation is text that a job's output must hold, and how many times. The zero one takes any output.
 type expectation struct {
 	text  string
 	times int
@@ -20,13 +20,14 @@ type expectation struct {
 
 // job is one command, and what its runs measured.
 type job struct {
-	name, dir string
-	argv      []string
-	want      expectation
-	before    func()
+	name, dir     string
+	argv          []string
+	want          expectation
+	before, after func()
 
 	milliseconds []float64
 	mebibytes    float64
+	printed      int // bytes
 }
 
 // interleave runs the jobs in turn, so that a busy moment slows them all alike. A first round, which is not
@@ -61,14 +62,22 @@ func (j *job) run(wrapper ...string) time.Duration {
 	}
 	argv := append(wrapper, j.argv...)
 	command := exec.Command(argv[0], argv[1:]...)
-	var stdout, stderr bytes.Buffer
-	stdout.Grow(j.want.times * 256)
-	command.Dir, command.Stdout, command.Stderr = j.dir, &stdout, &stderr
+	file, err := os.Create(filepath.Join(j.dir, "stdout.txt")) // reading a pipe would take a core from the job
+	check(err)
+	defer file.Close()
+	var stderr bytes.Buffer
+	command.Dir, command.Stdout, command.Stderr = j.dir, file, &stderr
 	start := time.Now()
-	err := command.Run()
+	err = command.Run()
 	took := time.Since(start)
-	if got := bytes.Count(stdout.Bytes(), []byte(j.want.text)); err != nil || got != j.want.times {
+	stdout, readErr := os.ReadFile(file.Name())
+	check(readErr)
+	if got := bytes.Count(stdout, []byte(j.want.text)); err != nil || j.want.text != "" && got != j.want.times {
 		log.Fatalf("%s printed %q %d times, not %d: %v\n%s", j.name, j.want.text, got, j.want.times, err, &stderr)
+	}
+	j.printed = len(stdout)
+	if j.after != nil {
+		j.after()
 	}
 	return took
 }

@@ -1,4 +1,4 @@
-// Command bench times whole toolctl processes beside just and Task, and prints the tables of docs/performance.md.
+// Command bench times whole toolctl processes beside the tools that people would use instead, and prints the tables of docs/performance.md.
 //
 //	go run ./cmd/internal/bench ./toolctl
 package main
@@ -15,12 +15,12 @@ import (
 
 func main() {
 	rounds := flag.Int("rounds", 40, "how many times to run each short command")
-	only := flag.String("only", "", "run one part: tools, entities or tables")
+	only := flag.String("only", "", "run one part: tools, entities, tables or rows")
 	flag.Parse()
 	log.SetFlags(0)
 	toolctl, err := filepath.Abs(flag.Arg(0))
 	check(err)
-	for _, peer := range []string{"just", "task", "time", "sqlite3"} {
+	for _, peer := range []string{"just", "task", "time", "sqlite3", "sqlite-utils"} {
 		if _, err := exec.LookPath(peer); err != nil {
 			log.Fatalf("The benchmark needs %s on the PATH: see docs/performance.md.", peer)
 		}
@@ -34,7 +34,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func(rounds int)
-	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}} {
+	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}, {"rows", b.rows}} {
 		if *only == "" || *only == part.name {
 			part.run(*rounds)
 		}
@@ -126,6 +126,10 @@ func (b *bench) print() {
 	fmt.Println("| Ratio | Measured | Target, at most | Holds |\n| --- | --- | --- | --- |\n" + strings.Join(b.ratios, "\n"))
 	fmt.Println("\n| Process | Median, ms | Middle half, ms | Peak memory, MiB |\n| --- | --- | --- | --- |")
 	for _, j := range b.jobs {
-		fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f |\n", j.name, j.quantile(0.5), j.quantile(0.25), j.quantile(0.75), j.mebibytes)
+		digits, memory := 1, fmt.Sprintf("%.1f", j.mebibytes)
+		if j.mebibytes == 0 { // a call to a running server
+			digits, memory = 2, ""
+		}
+		fmt.Printf("| %s | %.*f | %.*f to %.*f | %s |\n", j.name, digits, j.quantile(0.5), digits, j.quantile(0.25), digits, j.quantile(0.75), memory)
 	}
 }

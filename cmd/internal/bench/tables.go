@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +16,7 @@ func (b *bench) tables(rounds int) {
 			CREATE TABLE customer (id INTEGER PRIMARY KEY, email TEXT UNIQUE, score INT NOT NULL);
 			INSERT INTO customer SELECT value, value || '@example.com', value FROM generate_series(1, %d);
 			CREATE INDEX by_score ON customer (score);`, count))
-		b.runIn(dir, "introspect", "db")
+		mustRun(dir, b.toolctl, "introspect", "db")
 		middle := count / 2
 		lookup = append(lookup, b.job(fmt.Sprintf("Lookup among %d rows", count), dir, expectation{fmt.Sprintf(`"score":%d}`, middle), 1},
 			b.toolctl, "run", "tool_belt:entity_load_by_id", "entity_type_id=customer", fmt.Sprintf("entity_id=email:%d@example.com", middle), "--json"))
@@ -47,10 +46,4 @@ func (b *bench) sourceProject(name, statements string) string {
 	sqlite.Stdin, sqlite.Stderr = strings.NewReader("BEGIN;"+statements+"COMMIT;"), os.Stderr
 	check(sqlite.Run())
 	return dir
-}
-
-func (b *bench) runIn(dir string, args ...string) {
-	if output, err := exec.Command(b.toolctl, append(args, "-C", dir)...).CombinedOutput(); err != nil {
-		log.Fatalf("toolctl %s: %v\n%s", args, err, output)
-	}
 }

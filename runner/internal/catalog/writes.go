@@ -36,9 +36,6 @@ func (w Writes) Home() loaders.Atomic {
 	return loaders.Atomic{Source: string(*w.database), Store: *w.database == ""}
 }
 
-// IsPlainWrite reports whether a rollback takes back all that the tool does. A query may call any function.
-func (w Writes) IsPlainWrite() bool { return w.NotAtomic == "" && w.NoPreview == "" && w.queried == "" }
-
 // Writes takes the inputs that are known, of which the built-in tools need their entity type.
 func (t *Tool) Writes(inputs map[string]any) Writes {
 	_, entityType, _ := t.Permission.Subject(inputs)

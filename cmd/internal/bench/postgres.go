@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+// postgres is a server of the benchmark's own, with its usual settings, fsync among them.
+type postgres struct {
+	url, programs, dir string
+	port               int
+}
+
+func startPostgres() *postgres {
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // Debian's psql on the PATH is a Perl script, which takes time
+	if initdb, err := exec.LookPath("initdb"); err == nil {
+		found = []string{initdb}
+	}
+	if len(found) == 0 {
+		log.Fatal("The benchmark needs PostgreSQL: see docs/performance.md.")
+	}
+	dir, err := os.MkdirTemp("", "toolctl-bench-postgres")
+	check(err)
+	check(os.Chmod(dir, 0o777))
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	check(err)
+	port := probe.Addr().(*net.TCPAddr).Port
+	check(probe.Close())
+
+	p := &postgres{url: fmt.Sprintf("postgres://bench@127.0.0.1:%d/postgres", port), programs: filepath.Dir(slices.Max(found)), dir: dir, port: port}
+	p.control("initdb", "--username=bench", "--auth=trust", "--encoding=UTF8", "--no-sync")
+	p.control("pg_ctl", "start", "--log=log", fmt.Sprintf("--options=-h 127.0.0.1 -p %d -k %s", port, dir))
+	return p
+}
+
+func (p *postgres) stop() {
+	p.control("pg_ctl", "stop", "--mode=immediate")
+	check(os.RemoveAll(p.dir))
+}
+
+// control runs one of the server's programs, which refuse to be root.
+func (p *postgres) control(program string, args ...string) {
+	argv := append([]string{filepath.Join(p.programs, program), "--pgdata=data"}, args...)
+	if os.Getuid() == 0 {
+		argv = append([]string{"runuser", "-u", "nobody", "--"}, argv...)
+	}
+	mustRun(p.dir, argv...)
+}
+
+func (p *postgres) psql(args ...string) []string {
+	return append([]string{filepath.Join(p.programs, "psql"), "-X", "--set=ON_ERROR_STOP=1", p.url}, args...)
+}
+
+func mustRun(dir string, argv ...string) string {
+	command := exec.Command(argv[0], argv[1:]...)
+	command.Dir = dir
+	output, err := command.CombinedOutput()
+	if err != nil {
+		log.Fatalf("%s: %v\n%s", argv, err, output)
+	}
+	return string(output)
+}

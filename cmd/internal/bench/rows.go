@@ -1,0 +1,121 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+)
+
+const (
+	importedRows = 100_000
+	exportedRows = 1_000_000
+	updatedRows  = 10_000
+	columns      = "name text not null, email text not null unique, balance numeric(10,2) not null, joined date not null"
+)
+
+// rows times imports, exports and single questions beside the tools that people would use instead.
+func (b *bench) rows(rounds int) {
+	pg := startPostgres()
+	defer pg.stop()
+	dir := b.rowsProject(pg)
+	b.lookups(dir, pg, rounds)
+	b.imports(dir, pg)
+	b.updates(dir, pg)
+	b.exports(dir, pg)
+}
+
+func (b *bench) rowsProject(pg *postgres) string {
+	dir := b.sourceProject("moving-rows", "CREATE TABLE person (id integer primary key, "+columns+");")
+	write(dir, "toolctl.yaml", fmt.Sprintf(`sources: {db: {url: "sqlite:db.sqlite"}, pg: {url: "%s"}}`, pg.url))
+	write(dir, "entities/lite.yaml", "{source: db, table: person, writable: true}")
+	write(dir, "entities/pg.yaml", "{source: pg, table: person, writable: true}")
+	write(dir, "entities/big.yaml", "{source: pg, table: big}")
+	const head = "description: d\noperation: read\noutputs: {rows: {type: list}}\ninputs: {id: {type: integer}}\n"
+	write(dir, "tools/up_to.yaml", head+"run: {source: pg, rows: rows, sql: 'select * from big where id <= :id'}")
+	write(dir, "tools/one.yaml", head+"run: {source: pg, rows: rows, sql: 'select * from big where id = :id'}")
+	mustRun(dir, pg.psql("-c", fmt.Sprintf(`create table person (id serial primary key, %s); create table big (like person including all);
+		insert into big select n, 'Person ' || n, 'p' || n || '@example.com', n %% 9000 + 0.5, '2024-02-29' from generate_series(1, %d) n`,
+		columns, exportedRows), "-c", "vacuum analyze", "-c", "checkpoint")...)
+	return dir
+}
+
+func (b *bench) lookups(dir string, pg *postgres, rounds int) {
+	found := expectation{"p7@example.com", 1}
+	write(dir, "justfile", "show id:\n    @"+strings.Join(pg.psql("-c", "'select * from big where id = {{id}}'"), " ")+"\n")
+	load := b.job("Load one row from PostgreSQL", dir, found, b.toolctl, "run", "tool_belt:entity_load_by_id", "entity_type_id=big", "entity_id=7")
+	just := b.job("`just` running `psql`", dir, found, "just", "show", "7")
+	interleave(rounds, load, just)
+	b.ratio("Load one row from PostgreSQL, to just running psql", load.over(just), 1.25)
+	b.mcpCalls(dir, pg, 25*rounds)
+}
+
+func (b *bench) imports(dir string, pg *postgres) {
+	var rows, inserts strings.Builder
+	rows.WriteString("name,email,balance,joined\n")
+	for n := range importedRows {
+		fmt.Fprintf(&rows, "Person %d,p%[1]d@example.com,%d.50,2024-02-29\n", n, n%9000)
+		fmt.Fprintf(&inserts, "insert into person (name, email, balance, joined) values ('Person %d', 'p%[1]d@example.com', %d.50, '2024-02-29');\n", n, n%9000)
+	}
+	write(dir, "people.csv", rows.String())
+	write(dir, "people.sql", inserts.String())
+	create := func(entityType string) []string {
+		return []string{b.toolctl, "run", "tool_belt:entity_create", "entity_type_id=" + entityType, "--batch=people.csv"}
+	}
+	lite := b.job("Import 100000 rows into SQLite", dir, expectation{}, create("lite")...)
+	utils := b.job("`sqlite-utils insert --csv`", dir, expectation{}, "sqlite-utils", "insert", "db.sqlite", "person", "people.csv", "--csv", "--silent")
+	server := b.job("Import 100000 rows into PostgreSQL", dir, expectation{}, create("pg")...)
+	statements := b.job("`psql` running INSERTs in one transaction", dir, expectation{}, pg.psql("-q1", "-f", "people.sql")...)
+	copying := b.job("`psql` with `\\copy`", dir, expectation{}, pg.psql("-q", "-c", `\copy person (name, email, balance, joined) from people.csv csv header`)...)
+	fillsTable([]string{"sqlite3", "db.sqlite"}, "delete from person", lite, utils)
+	fillsTable(pg.psql("-At", "-c"), "truncate person restart identity", server, statements, copying)
+	interleave(3, lite, utils, server, statements, copying)
+
+	b.ratio("Import into SQLite, to sqlite-utils", lite.over(utils), 1)
+	b.ratio("Import into PostgreSQL, to psql running INSERTs", server.over(statements), 0.5)
+	b.ratio("Import into PostgreSQL, to `\\copy`", server.over(copying), 6)
+	b.ratio("Memory of an import, in MiB", max(lite.mebibytes, server.mebibytes), 100)
+}
+
+// fillsTable has a client empty the table before each run of the jobs, and count its rows after.
+func fillsTable(client []string, empty string, jobs ...*job) {
+	for _, j := range jobs {
+		j.before = func() { mustRun(j.dir, append(slices.Clip(client), empty)...) }
+		j.after = func() {
+			if count := mustRun(j.dir, append(slices.Clip(client), "select count(*) from person")...); count != fmt.Sprintln(importedRows) {
+				log.Fatalf("%s left this many rows: %s", j.name, count)
+			}
+		}
+	}
+}
+
+// updates works on the rows that the imports left.
+func (b *bench) updates(dir string, pg *postgres) {
+	var rows strings.Builder
+	rows.WriteString("_id,name\n")
+	for n := range updatedRows {
+		fmt.Fprintf(&rows, "%d,Renamed\n", n+1)
+	}
+	write(dir, "renames.csv", rows.String())
+	update := func(database, entityType string, client ...string) *job {
+		j := b.job("Update 10000 rows in "+database, dir, expectation{`"success":true`, updatedRows},
+			b.toolctl, "run", "tool_belt:entity_update", "entity_type_id="+entityType, "--batch=renames.csv")
+		j.before = func() { mustRun(dir, append(client, "update person set name = 'Person' where name = 'Renamed'")...) }
+		return j
+	}
+	interleave(3, update("SQLite", "lite", "sqlite3", "db.sqlite"), update("PostgreSQL", "pg", pg.psql("-c")...))
+}
+
+func (b *bench) exports(dir string, pg *postgres) {
+	all, some := expectation{"@example.com", exportedRows}, expectation{"@example.com", 400_000}
+	query := b.job("Export 1000000 rows of a `sql` tool", dir, all, b.toolctl, "run", "up_to", fmt.Sprint("id=", exportedRows), "--format=csv")
+	list := b.job("Export 1000000 rows with `entity_list`", dir, all, b.toolctl, "run", "tool_belt:entity_list", "entity_type_id=big", "amount=0", "--format=csv")
+	psql := b.job("`psql --csv`", dir, all, pg.psql("--csv", "-c", fmt.Sprint("select * from big where id <= ", exportedRows))...)
+	asJSON := b.job("400000 rows as `--json`", dir, some, b.toolctl, "run", "up_to", fmt.Sprint("id=", some.times), "--json")
+	interleave(3, query, list, psql, asJSON)
+
+	b.ratio("Export a `sql` tool's rows, to `psql --csv`", query.over(psql), 1)
+	b.ratio("Export with `entity_list`, to `psql --csv`", list.over(psql), 1.25)
+	b.ratio("Memory of an export, in MiB", max(query.mebibytes, list.mebibytes), 100)
+	b.ratio("Memory of a `--json` result, to its size", asJSON.mebibytes*(1<<20)/float64(asJSON.printed), 4)
+}
