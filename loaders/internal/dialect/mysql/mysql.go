@@ -21,7 +21,10 @@ const sessionSetup = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, l
 type dialect struct{ server.Server }
 
 func (*dialect) Traits() database.Traits {
-	return database.Traits{Prepares: true, Begin: "START TRANSACTION", Commit: "COMMIT", RowLock: " FOR UPDATE", Default: "DEFAULT", Restore: sessionSetup}
+	return database.Traits{
+		Prepares: true, Begin: "START TRANSACTION", Commit: "COMMIT", RowLock: " FOR UPDATE", Default: "DEFAULT",
+		Restore: sessionSetup + ", @toolctl = RELEASE_ALL_LOCKS()",
+	}
 }
 
 func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (func(context.Context), error) {

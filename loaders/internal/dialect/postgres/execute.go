@@ -14,7 +14,7 @@ import (
 
 func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
 	if known, values := d.statements.find(statement); known != nil && conn.InTransaction {
-		if ran, err := known.run(ctx, conn, values, []string{"SAVEPOINT describe"}, nil, result, nil); ran || conn.Lost || ctx.Err() != nil {
+		if ran, err := known.run(ctx, conn, values, []string{"SAVEPOINT describe"}, nil, result, nil); ran || conn.Lost {
 			return err
 		}
 		if err := conn.Exec(ctx, "ROLLBACK TO describe"); err != nil {

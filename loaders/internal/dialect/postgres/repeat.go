@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +62,7 @@ func (c *statementCache) add(statement source.Statement, p *prepared) {
 // Repeat leaves out of the setup what the server has reported to be so, and of the reset what the rollback undoes.
 func (d *dialect) Repeat(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) (ran bool, err error) {
 	known, values := d.statements.find(statement)
-	if known == nil || withPgConn(conn.SQL, checkReported) != nil {
+	if known == nil || !isSetUp(conn) {
 		return false, nil
 	}
 	before := []string{"BEGIN READ ONLY", "SET LOCAL IntervalStyle = 'postgres'", "SET LOCAL bytea_output = 'hex'", "SET LOCAL extra_float_digits = 3"}
@@ -79,14 +78,15 @@ func (d *dialect) Repeat(ctx context.Context, conn *database.Conn, statement sou
 	return ran, err
 }
 
-// checkReported goes by the settings that a server, and a pooler too, tells its client of.
-func checkReported(pg *pgconn.PgConn) error {
-	reported := pg.ParameterStatus
-	if reported("client_encoding") != "UTF8" || reported("TimeZone") != "UTC" || reported("standard_conforming_strings") != "on" ||
-		!strings.HasPrefix(reported("DateStyle"), "ISO") {
-		return errors.ErrUnsupported
-	}
-	return nil
+// isSetUp goes by the settings that a server, and a pooler too, tells its client of.
+func isSetUp(conn *database.Conn) (holds bool) {
+	_ = withPgConn(conn.SQL, func(pg *pgconn.PgConn) error { // it fails only for a connection that is closed
+		reported := pg.ParameterStatus
+		holds = reported("client_encoding") == "UTF8" && reported("TimeZone") == "UTC" && reported("standard_conforming_strings") == "on" &&
+			strings.HasPrefix(reported("DateStyle"), "ISO")
+		return nil
+	})
+	return holds
 }
 
 // run sends the statement with others before and after it, in one round trip, and passes the rows of those after to
