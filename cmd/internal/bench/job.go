@@ -73,7 +73,7 @@ func (j *job) run(wrapper ...string) time.Duration {
 	stdout, readErr := os.ReadFile(file.Name())
 	check(readErr)
 	if got := bytes.Count(stdout, []byte(j.want.text)); err != nil || j.want.text != "" && got != j.want.times {
-		log.Fatalf("%s printed %q %d times, not %d: %v\n%s", j.name, j.want.text, got, j.want.times, err, &stderr)
+		log.Panicf("%s printed %q %d times, not %d: %v\n%s", j.name, j.want.text, got, j.want.times, err, &stderr)
 	}
 	j.printed = len(stdout)
 	if j.after != nil {

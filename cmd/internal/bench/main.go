@@ -42,9 +42,10 @@ func main() {
 	b.print()
 }
 
+// check panics, so that the server is stopped and the files are removed on the way out.
 func check(err error) {
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 }
 

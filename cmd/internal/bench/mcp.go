@@ -34,7 +34,7 @@ func (b *bench) mcpCalls(dir string, pg *postgres, rounds int) {
 			reply := sessions[i].request("tools/call", `{"name":"one","arguments":{"id":7}}`)
 			j.milliseconds = append(j.milliseconds, time.Since(start).Seconds()*1000)
 			if !strings.Contains(reply, "p7@example.com") {
-				log.Fatalf("%s gave %s", j.name, reply)
+				log.Panicf("%s gave %s", j.name, reply)
 			}
 		}
 	}

@@ -18,11 +18,11 @@ type postgres struct {
 
 func startPostgres() *postgres {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // Debian's psql on the PATH is a Perl script, which takes time
-	if initdb, err := exec.LookPath("initdb"); err == nil {
+	if initdb, err := exec.LookPath("initdb"); err == nil && found == nil {
 		found = []string{initdb}
 	}
 	if len(found) == 0 {
-		log.Fatal("The benchmark needs PostgreSQL: see docs/performance.md.")
+		log.Panic("The benchmark needs PostgreSQL: see docs/performance.md.")
 	}
 	dir, err := os.MkdirTemp("", "toolctl-bench-postgres")
 	check(err)
@@ -61,7 +61,7 @@ func mustRun(dir string, argv ...string) string {
 	command.Dir = dir
 	output, err := command.CombinedOutput()
 	if err != nil {
-		log.Fatalf("%s: %v\n%s", argv, err, output)
+		log.Panicf("%s: %v\n%s", argv, err, output)
 	}
 	return string(output)
 }

@@ -83,7 +83,7 @@ func fillsTable(client []string, empty string, jobs ...*job) {
 		j.before = func() { mustRun(j.dir, append(slices.Clip(client), empty)...) }
 		j.after = func() {
 			if count := mustRun(j.dir, append(slices.Clip(client), "select count(*) from person")...); count != fmt.Sprintln(importedRows) {
-				log.Fatalf("%s left this many rows: %s", j.name, count)
+				log.Panicf("%s left this many rows: %s", j.name, count)
 			}
 		}
 	}

@@ -15,17 +15,17 @@ import (
 // The statements that describe a table each read one table of the catalog, and are joined here. A new connection would
 // take several times as long to plan one statement that joined them.
 const (
-	selectTable   = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers FROM pg_class WHERE oid = to_regclass($1)`
+	selectTable   = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers FROM pg_class WHERE oid = to_regclass($1)::oid`
 	selectColumns = `SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated, attidentity, atthasdef, attisdropped
-		FROM pg_attribute WHERE attrelid = to_regclass($1)`
+		FROM pg_attribute WHERE attrelid = to_regclass($1)::oid`
 	selectIndexes = `SELECT indexrelid::regclass, indkey, indnkeyatts, indisprimary, indisunique, indisvalid, indpred, indexprs
-		FROM pg_index WHERE indrelid = to_regclass($1)`
+		FROM pg_index WHERE indrelid = to_regclass($1)::oid`
 
 	// The others are only for a table that needs them. A foreign key works by triggers, and altering an enum gives it a new xmin.
-	selectForeignOIDs = `SELECT oid FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype = 'f'`
-	selectRules       = `SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1) AND ev_type = '3' AND is_instead`
+	selectForeignOIDs = `SELECT oid FROM pg_constraint WHERE conrelid = to_regclass($1)::oid AND contype = 'f'`
+	selectRules       = `SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1)::oid AND ev_type = '3' AND is_instead`
 	selectTypes       = `SELECT oid, typnotnull, typdefault IS NOT NULL, (SELECT sum(xmin::text::int8) FROM pg_enum) FROM pg_type
-		WHERE oid = ANY (ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = to_regclass($1)))`
+		WHERE oid = ANY (ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = to_regclass($1)::oid))`
 )
 
 // selectForeignKeys leaves out the copies of a key that the server makes for each partition of its target.
