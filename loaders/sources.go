@@ -39,6 +39,8 @@ func New(root string, settings *definitions.Settings) *Sources {
 			Title: "the source '" + name + "'", Setting: "`sources." + name + ".url`", Location: declared.URL, Root: root,
 			Username: declared.Username, Password: declared.Password, Variables: settings.Variables,
 		}, newDialect)
+		kind, _ := s.Kind(name)
+		warmUp(kind)
 	}
 	return s
 }
