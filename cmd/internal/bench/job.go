@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"log"
 	"os"
 	"os/exec"
@@ -71,7 +72,7 @@ func (j *job) run(wrapper ...string) time.Duration {
 	err = command.Run()
 	took := time.Since(start)
 	stdout, readErr := os.ReadFile(file.Name())
-	check(readErr)
+	check(errors.Join(readErr, os.Remove(file.Name()))) // or the next job's fsync would have to write it out
 	if got := bytes.Count(stdout, []byte(j.want.text)); err != nil || j.want.text != "" && got != j.want.times {
 		log.Panicf("%s printed %q %d times, not %d: %v\n%s", j.name, j.want.text, got, j.want.times, err, &stderr)
 	}
