@@ -86,11 +86,23 @@ func newProcess(t testing.TB, scheme string, halt syscall.Signal) *process {
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(folder)) })
 	must(t, handOver(folder))
+	return &process{folder: folder, scheme: scheme, port: reservePort(t), halt: halt, exited: make(chan struct{})}
+}
+
+// reservePort returns a free port and holds a connection on it until the test ends. A server can still listen there,
+// but the system gives the port to no other test, either before the server is up or after it has stopped.
+func reservePort(t testing.TB) string {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	must(t, listener.Close())
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	return &process{folder: folder, scheme: scheme, port: port, halt: halt, exited: make(chan struct{})}
+	defer listener.Close()
+	client, err := net.Dial("tcp", listener.Addr().String())
+	must(t, err)
+	t.Cleanup(func() { _ = client.Close() })
+	held, err := listener.Accept()
+	must(t, err)
+	t.Cleanup(func() { _ = held.Close() })
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func (p *process) address() string { return "127.0.0.1:" + p.port }
