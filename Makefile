@@ -14,11 +14,15 @@ demo:
 	@bin=$$(mktemp -d) && trap 'rm -rf "$$bin"' EXIT && \
 	$(BUILD) -o "$$bin/toolctl" . && PATH="$$bin:$$PATH" sh testdata/demo/demo.sh
 
+# Parallel tests mix their lines in the log. This prints each test that failed with the lines that are its own.
+FAILURES = /^=== / { test = $$3; next } /^ *--- FAIL/ { print; printf "%s", said[$$3] } /^    / && !/^ *--- / { said[test] = said[test] $$0 "\n" }
+
 # Prints each package's result and why any test was skipped or failed. V=1 prints everything.
 test:
 	@log=$$(mktemp) && trap 'rm -f "$$log"' EXIT && echo "$(GO) test $(TESTFLAGS) ./..." && \
 	if $(GO) test -v $(TESTFLAGS) ./... >"$$log" 2>&1; then status=0; else status=1; fi; \
 	if [ "$$status$(V)" = 0 ]; then grep -E '^ok|--- SKIP|\.go:[0-9]+: needs ' "$$log"; else cat "$$log"; fi; \
+	awk '$(FAILURES)' "$$log"; \
 	exit $$status
 
 # The fault tests, at their full counts.
