@@ -95,7 +95,7 @@ func reservePort(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	defer listener.Close()
+	defer func() { must(t, listener.Close()) }()
 	client, err := net.Dial("tcp", listener.Addr().String())
 	must(t, err)
 	t.Cleanup(func() { _ = client.Close() })
