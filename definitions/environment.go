@@ -26,6 +26,7 @@ type Environment struct {
 
 	store     string
 	timeout   *time.Duration
+	history   *History
 	variables variableSettings
 }
 
@@ -51,6 +52,7 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 		return nil, fmt.Errorf("There is no environment '%s'. %s", name, Suggest(name, slices.Sorted(maps.Keys(s.Environments))))
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
+	s.History = *cmp.Or(chosen.history, &s.History)
 	maps.Copy(s.Sources, chosen.Sources)
 
 	s.Variables = Variables{defaults: map[string]string{}, overrides: map[string]string{}}

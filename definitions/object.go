@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +37,26 @@ func (o Object) Map() map[string]any {
 
 // MarshalJSON writes the members in order.
 func (o Object) MarshalJSON() ([]byte, error) { return AppendJSON(nil, o), nil }
+
+// UnmarshalJSON keeps the members in order, and every digit. Their own members are in maps.
+func (o *Object) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if start, err := decoder.Token(); err != nil || start == nil {
+		return err
+	} else if start != json.Delim('{') {
+		return errors.New("not a JSON object")
+	}
+	for *o = (Object{}); decoder.More(); {
+		var value any
+		name, err := decoder.Token()
+		if err := cmp.Or(err, decoder.Decode(&value)); err != nil {
+			return err
+		}
+		o.Add(name.(string), value)
+	}
+	return nil
+}
 
 // JSON encodes a JSON value, an Object or an entity on one line.
 func JSON(value any) string { return string(AppendJSON(nil, value)) }

@@ -9,7 +9,7 @@ import (
 )
 
 func environmentKeys() []string {
-	return []string{"sources", "store", "timeout", "env", "env_files", "protected"}
+	return []string{"sources", "store", "timeout", "history", "env", "env_files", "protected"}
 }
 
 func (s section) readEnvironments(settings *Settings) {
@@ -24,6 +24,9 @@ func (s section) readEnvironments(settings *Settings) {
 		}
 		if own.has("timeout") {
 			environment.timeout = new(own.duration("timeout"))
+		}
+		if own.has("history") {
+			environment.history = new(own.history())
 		}
 		settings.Environments[key.Value] = environment
 	}

@@ -2,8 +2,10 @@ package definitions
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,7 +18,7 @@ const (
 )
 
 func settingsKeys() []string {
-	return []string{"store", "uid", "timeout", "handle_ttl", "sources", "roles", "users", "mcp", "env", "env_files", "environment", "environments"}
+	return []string{"store", "uid", "timeout", "handle_ttl", "sources", "roles", "users", "mcp", "history", "env", "env_files", "environment", "environments"}
 }
 
 func parseSettings(text []byte) (*Settings, error) {
@@ -32,6 +34,7 @@ func parseSettings(text []byte) (*Settings, error) {
 		Timeout:     s.duration("timeout"),
 		HandleTTL:   cmp.Or(s.duration("handle_ttl"), defaultHandleTTL),
 		Sources:     s.sources(),
+		History:     s.history(),
 		variables:   s.variables(),
 		Roles:       map[string][]string{},
 		HasAccounts: s.keys["roles"] != nil || s.keys["users"] != nil,
@@ -68,6 +71,28 @@ func parseSettings(text []byte) (*Settings, error) {
 func mayHoldSecret(line string) bool {
 	line = strings.ToLower(line)
 	return slices.ContainsFunc([]string{"@", "pas", "pwd", "tok", "secret"}, func(sign string) bool { return strings.Contains(line, sign) })
+}
+
+func (s section) history() History {
+	node := s.values["history"]
+	if node == nil || node.Kind == yaml.ScalarNode {
+		on, ok := ParseBool(s.text("history"))
+		if !ok && node != nil {
+			s.fail(node, "'history' must be true, false, or a map such as {keep: 90d}.")
+		}
+		return History{On: on}
+	}
+	own := s.section(node, "'history'", []string{"keep"})
+	const hoursPerDay, maxDays = 24, 100_000
+	text := own.text("keep")
+	if days, err := strconv.ParseFloat(strings.TrimSuffix(text, "d"), 64); err == nil && strings.HasSuffix(text, "d") {
+		text = fmt.Sprintf("%fh", min(days, maxDays)*hoursPerDay)
+	}
+	keep, _ := ParseDuration(text)
+	if keep == 0 && own.has("keep") {
+		s.fail(own.values["keep"], "'keep' must be a time of more than 0 with a unit, such as 12h or 90d. To keep runs for ever, write `history: true`.")
+	}
+	return History{On: true, Keep: keep}
 }
 
 func (s section) sources() map[string]Source {

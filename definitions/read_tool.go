@@ -16,7 +16,7 @@ import (
 func toolKeys() []string {
 	return []string{
 		"label", "description", "operation", "destructive", "permission", "requires", "inputs", "outputs", "run",
-		"message", "instead", "preview",
+		"message", "instead", "preview", "tests",
 	}
 }
 
@@ -84,7 +84,7 @@ func (p *Project) parseTool(id, file string, text []byte, find Finder) (*Tool, e
 	r.readHead(s)
 	t.Inputs = s.namedValues("inputs", asInput)
 	t.Outputs = s.namedValues("outputs", asOutput)
-	t.Keys = s.positions()
+	t.Keys, t.Tests = s.positions(), s.tests()
 	r.checkEntityTypes(slices.Concat(t.Inputs, t.Outputs))
 	if !t.TakesEntities() {
 		s.forbid("is only for a tool that has an entity input", "instead")

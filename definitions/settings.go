@@ -12,6 +12,7 @@ type Settings struct {
 	UID     *int   // the account for calls that name none
 	Timeout time.Duration
 	Sources map[string]Source
+	History History
 
 	HandleTTL  time.Duration
 	AgentTools []string // the patterns of mcp.tools; nil if there is no such key
@@ -27,6 +28,12 @@ type Settings struct {
 
 	defaultEnvironment string
 	variables          variableSettings
+}
+
+// History says whether runs that modify are recorded.
+type History struct {
+	On   bool
+	Keep time.Duration // 0 for ever
 }
 
 // Source is a place outside toolctl that keeps entities. Each part may hold ${VAR}.

@@ -38,6 +38,7 @@ type Tool struct {
 	Outputs     Values
 	Message     Template
 	Instead     string // the tool to use where entities cannot be passed, in place of a twin
+	Tests       []Test
 
 	// The `run` section. At most one handler is set, and none for a tool written in Go.
 	Timeout *time.Duration // 0 for no limit

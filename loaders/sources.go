@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders/history"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/drupal"
 	"toolctl/loaders/internal/files"
@@ -86,6 +87,22 @@ func (s *Sources) IsLocal(t *definitions.EntityType) bool {
 		return s.store.IsEmbedded()
 	}
 	return t.Files != "" || t.Table != "" && s.databases[t.Source].IsEmbedded()
+}
+
+// Address returns the Database of a type's source.Place, or "" if it is in no database. It connects to nothing.
+func (s *Sources) Address(t *definitions.EntityType) (string, error) {
+	switch {
+	case t.InStore():
+		return store.Address, nil
+	case t.Table == "":
+		return "", nil
+	}
+	return s.databases[t.Source].Address()
+}
+
+// History returns the recorded runs of the environment in use. It opens nothing.
+func (s *Sources) History() *history.Store {
+	return history.New(s.store, s.settings.Environment.Name, s.settings.History.Keep)
 }
 
 // KeepHandles makes each handle hold a snapshot of its entity, for one account and for a time.

@@ -16,6 +16,9 @@ func Transact(ctx context.Context, work func(context.Context) error) error {
 	return database.Transact(ctx, work)
 }
 
+// InTransaction reports whether a context is that of the work of Transact.
+func InTransaction(ctx context.Context) bool { return database.InTransaction(ctx) }
+
 // Atomic says how a transaction that spans a whole operation runs.
 type Atomic struct {
 	// Source names the database that it will write to, if that is known, unless it is the Store. Reads there are then

@@ -10,6 +10,12 @@ import (
 	"toolctl/validation"
 )
 
+// Change is one write of an entity, or one statement.
+type Change = source.Change
+
+// ChangeCounts counts changes by their action.
+type ChangeCounts = source.ChangeCounts
+
 // Preview is what a call or a batch would change.
 type Preview struct {
 	Changes []Change // in order; a batch has them in the result of each line

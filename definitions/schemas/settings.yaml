@@ -6,6 +6,7 @@ properties:
   uid: {type: integer, minimum: 0, description: The account for calls that name none.}
   timeout: {$ref: "#/$defs/duration", description: The time limit for tools that set none.}
   handle_ttl: {$ref: "#/$defs/duration", default: 168h, description: How long a handle lasts.}
+  history: {$ref: "#/$defs/history", description: "Record every run that modifies, so that it can be seen and undone."}
   mcp:
     type: object
     description: What agents are offered.
@@ -26,6 +27,7 @@ properties:
         sources: {$ref: "#/$defs/sources", description: Each replaces the source of that name.}
         store: {type: string, description: The store in this environment.}
         timeout: {$ref: "#/$defs/duration", description: The time limit in this environment.}
+        history: {$ref: "#/$defs/history", description: "Whether, and how long, runs are recorded in this environment."}
         env: {$ref: "#/$defs/variables", description: Variables that win over all others.}
         env_files: {$ref: "#/$defs/texts", description: "Dotenv files, which win over the real environment."}
         protected: {type: boolean, description: Whether every tool that modifies needs confirmation.}

@@ -60,6 +60,8 @@ type Write struct {
 	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
 	// then say nothing of what was stored.
 	Touch []string
+	// Record, unless it is nil, is filled in by a Reverser.
+	Record *Record
 }
 
 // Fields describes what an entity holds.

@@ -12,6 +12,10 @@ type Statement struct {
 	IsQuery bool
 	// IsPlain is as definitions.IsPlain judges it. Its connection can then be used again.
 	IsPlain bool
+	// OnWrite is called if a query has written rows, through a function. That is looked for only where rows are being
+	// counted, or if the statement is Recorded.
+	OnWrite  func()
+	Recorded bool
 }
 
 // Parameter is a JSON value to bind, with the type that its input declares.

@@ -74,15 +74,40 @@ func (p *pool) recentTable(ctx context.Context, name string) *schema.Table {
 	return nil
 }
 
-// IsPlain is Catalog.IsPlain, asked once for as long as the connection is checked out.
-func (c *Conn) IsPlain(ctx context.Context, table *schema.Table) (plain bool, err error) {
-	plain, known := c.plain[table]
-	if !known {
-		if plain, err = c.Catalog().IsPlain(ctx, c, table); err == nil {
-			c.plain[table] = plain
-		}
+// tableFacts are what only some writes need to know of a table. Each is asked for once while a connection is checked out.
+type tableFacts struct {
+	plain    map[*schema.Table]bool
+	caveats  map[*schema.Table]schema.Caveats
+	cascades map[*schema.Table][]*schema.Cascade
+}
+
+// IsPlain is Catalog.IsPlain.
+func (c *Conn) IsPlain(ctx context.Context, table *schema.Table) (bool, error) {
+	return cached(ctx, c, table, &c.facts.plain, c.pool.dialect.IsPlain)
+}
+
+// Caveats is Recorder.Caveats.
+func (c *Conn) Caveats(ctx context.Context, table *schema.Table) (schema.Caveats, error) {
+	return cached(ctx, c, table, &c.facts.caveats, c.pool.dialect.Caveats)
+}
+
+// Cascades is Recorder.Cascades.
+func (c *Conn) Cascades(ctx context.Context, table *schema.Table) ([]*schema.Cascade, error) {
+	return cached(ctx, c, table, &c.facts.cascades, c.pool.dialect.Cascades)
+}
+
+func cached[T any](ctx context.Context, c *Conn, table *schema.Table, cache *map[*schema.Table]T, ask func(context.Context, *Conn, *schema.Table) (T, error)) (T, error) {
+	if fact, known := (*cache)[table]; known {
+		return fact, nil
 	}
-	return plain, err
+	fact, err := ask(ctx, c, table)
+	if *cache == nil {
+		*cache = map[*schema.Table]T{}
+	}
+	if err == nil {
+		(*cache)[table] = fact
+	}
+	return fact, err
 }
 
 // readTable falls back on a name that differs only by case.

@@ -40,7 +40,7 @@ type Conn struct {
 	prepared map[string]*sql.Stmt
 	names    map[string]string        // see StatementName
 	tables   map[string]*schema.Table // those whose version has been checked
-	plain    map[*schema.Table]bool
+	facts    tableFacts
 	counter  RowCounter // once rows are being counted
 
 	withoutTransactions []string // see CheckRollsBack; nil until it is read

@@ -43,6 +43,7 @@ type pool struct {
 	*sql.DB
 	dialect       Dialect
 	traits        Traits
+	address       func() string
 	tables        sync.Map // name to checkedTable
 	formatChecked atomic.Bool
 }
@@ -62,6 +63,18 @@ func (db *DB) IsEmbedded() bool {
 	dialect, err := db.newDialect(db.config)
 	return err == nil && dialect.Traits().Embedded
 }
+
+// Address is Connector.Address. It connects to nothing.
+func (db *DB) Address() (string, error) {
+	dialect, err := db.newDialect(db.config)
+	if err != nil {
+		return "", err
+	}
+	return dialect.Address(), nil
+}
+
+// Address is Connector.Address.
+func (c *Conn) Address() string { return c.pool.address() }
 
 // Check connects, and reads enough to show that the database can be used.
 func (db *DB) Check(ctx context.Context) error {
@@ -122,7 +135,7 @@ func (db *DB) openPool(create bool) (*pool, error) {
 	}
 	connections.SetMaxOpenConns(maxConnections)
 	connections.SetMaxIdleConns(maxConnections)
-	db.pool = &pool{DB: connections, dialect: dialect, traits: dialect.Traits()}
+	db.pool = &pool{DB: connections, dialect: dialect, traits: dialect.Traits(), address: sync.OnceValue(dialect.Address)}
 	return db.pool, nil
 }
 
@@ -144,8 +157,7 @@ func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 
 func (p *pool) conn(ctx context.Context) (*Conn, error) {
 	c := &Conn{
-		pool: p, prepared: map[string]*sql.Stmt{}, names: map[string]string{},
-		tables: map[string]*schema.Table{}, plain: map[*schema.Table]bool{},
+		pool: p, prepared: map[string]*sql.Stmt{}, names: map[string]string{}, tables: map[string]*schema.Table{},
 	}
 	return c, c.withLockRetry(ctx, func() (err error) {
 		c.SQL, err = p.Conn(ctx)

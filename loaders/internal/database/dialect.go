@@ -16,6 +16,7 @@ type Dialect interface {
 	Catalog
 	Executor
 	Previewer
+	Recorder
 }
 
 // Traits are the differences that are plain data.
@@ -36,6 +37,8 @@ type Traits struct {
 	Restore string
 
 	RowLock   string // ends a SELECT whose rows must not change until the transaction ends
+	FreshRead string // ends a SELECT that must see rows committed since the transaction began, where that takes words
+	Override  string // stands before the VALUES of an INSERT that gives an identity column its value
 	Default   string // stands in a row of VALUES for a column that is left out; SQLite has no such word
 	NullsLast bool   // by default, null sorts above every value
 }
@@ -45,6 +48,8 @@ type Connector interface {
 	Traits() Traits
 	// Title names the database in messages, without any password.
 	Title() string
+	// Address tells the database from others, whatever the account or the options.
+	Address() string
 	// Open waits for nothing. Unless create is set, it makes no database that is missing.
 	Open(create bool) (*sql.DB, error)
 	// Moved reports whether open connections no longer lead to what the location names.
@@ -129,12 +134,23 @@ type RowCounter interface {
 	Stop()
 }
 
+// Recorder is what it takes to tell whether a write can be reversed.
+type Recorder interface {
+	Caveats(ctx context.Context, c *Conn, table *schema.Table) (schema.Caveats, error)
+	// Cascades returns the foreign keys that carry a write to the table on to other rows.
+	Cascades(ctx context.Context, c *Conn, table *schema.Table) ([]*schema.Cascade, error)
+	// WriteCounter is a query whose result changes whenever the connection writes a row.
+	WriteCounter() string
+}
+
 // StoreDialect is what a Dialect adds if its database can hold a Format.
 type StoreDialect interface {
 	// TablePrefix starts the names of toolctl's own tables and indexes.
 	TablePrefix() string
 	// Member is a field of the JSON object that an expression yields as text.
 	Member(object string, field *definitions.Value) Operand
+	// HasTable takes a name that has the prefix.
+	HasTable(ctx context.Context, c *Conn, name string) (bool, error)
 	// FormatVersion is 0 for a database that is still blank, and an error for another program's.
 	FormatVersion(ctx context.Context, c *Conn) (int, error)
 	// CreateStatements returns one statement that readies a blank database, to run before the transaction; one
@@ -151,6 +167,10 @@ type Codec interface {
 	Decode(stored any) any
 	// Encode returns the expression that stores a JSON value, or a *source.Rejected.
 	Encode(ctx context.Context, b *Builder, value any) (string, error)
+	// Exact is the expression whose result loses nothing of the stored value. It is often that of Selected.
+	Exact() string
+	// EncodeExact returns the expression that stores again what Exact gave.
+	EncodeExact(b *Builder, exact any) string
 	// MatchID is the condition that Text is exactly id. It uses an index where it can.
 	MatchID(b *Builder, id string) string
 }

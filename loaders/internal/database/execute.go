@@ -53,7 +53,7 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 	}
 	alone := tx == nil || tx.levels == 1 && tx.db == nil
 	err = db.write(ctx, false, func(c *Conn) error {
-		switch err := execute(c); {
+		switch err := c.watchQuery(ctx, statement, execute); {
 		case err == ErrNeedsAutocommit && c.Atomic:
 			return &source.NotAtomic{Reason: "the statement commits, or runs only outside a transaction"}
 		case err != ErrNeedsAutocommit || !alone:
@@ -68,15 +68,33 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 	return count, err
 }
 
+// watchQuery executes a statement, and calls its OnWrite if that is due.
+func (c *Conn) watchQuery(ctx context.Context, statement source.Statement, execute func(*Conn) error) error {
+	if !statement.IsQuery || statement.OnWrite == nil || !statement.Recorded && !c.CountsRows {
+		return execute(c)
+	}
+	before, err := c.QueryTexts(ctx, c.pool.dialect.WriteCounter())
+	if err != nil {
+		return err
+	}
+	if err := execute(c); err != nil {
+		return err
+	}
+	after, err := c.QueryTexts(ctx, c.pool.dialect.WriteCounter())
+	if !slices.EqualFunc(before, after, slices.Equal) {
+		statement.OnWrite()
+	}
+	return err
+}
+
 // noteToolStatement forgets what the statement may change.
 func (c *Conn) noteToolStatement(statement source.Statement) {
 	if statement.IsPlain && c.pool.traits.Reset == "" {
 		c.needsRestore = true
 		return
 	}
-	c.needsReset = true
+	c.needsReset, c.facts = true, tableFacts{}
 	clear(c.tables)
-	clear(c.plain)
 	clear(c.names)
 }
 

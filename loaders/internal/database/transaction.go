@@ -43,6 +43,18 @@ func Transact(ctx context.Context, work func(context.Context) error) (err error)
 	return work(ctx)
 }
 
+// InTransaction reports whether the context is that of Transact.
+func InTransaction(ctx context.Context) bool { return transactionOf(ctx) != nil }
+
+// Aside returns a context whose writes to the database are no part of a transaction on another. It keeps one that is on
+// this database, as those writes would otherwise wait for it for ever.
+func (db *DB) Aside(ctx context.Context) context.Context {
+	if tx := transactionOf(ctx); tx == nil || tx.db == db {
+		return ctx
+	}
+	return context.WithValue(ctx, transactionKey{}, nil)
+}
+
 // Read runs statements that change nothing. They see the writes of the context's transaction.
 func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
 	if db.joins(ctx) {

@@ -48,7 +48,7 @@ type Column struct {
 	Nullable      bool
 	HasDefault    bool // the database fills it in when it is left out
 	AutoIncrement bool
-	Generated     bool // only the database writes it
+	Generated     bool // only the database writes it, though an AutoIncrement one can be restored
 	Indexed       bool // an index starts with it; set only where the dialect needs to know
 }
 
@@ -95,4 +95,20 @@ func (t *Table) AddKeys(rows [][]string) {
 		key := t.ForeignKeys[i]
 		key.Columns, key.TargetColumns = append(key.Columns, column), append(key.TargetColumns, row[4])
 	}
+}
+
+// Caveats are what may keep a write to a table from being reversed.
+type Caveats struct {
+	Partial        bool // its rows may hold more than it shows: it is a view, or other tables inherit from it
+	Replaces       bool // a write may silently replace another row
+	NoTransactions bool
+	Unreadable     bool // the account may not read every column
+}
+
+// Cascade is a foreign key by which a write to its target goes on to the rows of another table, or sets them to null.
+type Cascade struct {
+	ForeignKey
+	Table              TableName
+	OnDelete, OnUpdate bool
+	Readable           bool // the account sees every row of Table
 }

@@ -29,5 +29,42 @@ func statements(prefix string) []string {
 	}
 }
 
-// Tables returns the names of the Format's tables, without any prefix.
-func Tables() []string { return []string{"entities", "counters", "handles"} }
+// History returns the tables that hold recorded runs.
+func History() database.Extension {
+	return database.Extension{Name: "history", Migrations: []func(string) []string{createHistory}}
+}
+
+func createHistory(prefix string) []string {
+	prefix += "history_"
+	return []string{
+		`CREATE TABLE ` + prefix + `counter (last_run BIGINT NOT NULL)`,
+		`INSERT INTO ` + prefix + `counter VALUES (0)`,
+		`CREATE TABLE ` + prefix + `runs (
+			id          BIGINT NOT NULL PRIMARY KEY,
+			environment TEXT NOT NULL,
+			tool        TEXT NOT NULL,
+			started     BIGINT NOT NULL,
+			finished    BIGINT,
+			undone_by   BIGINT,
+			details     TEXT NOT NULL,
+			inputs      TEXT NOT NULL
+		)`,
+		`CREATE INDEX ` + prefix + `runs_by_environment ON ` + prefix + `runs (environment, id)`,
+		`CREATE INDEX ` + prefix + `runs_by_tool ON ` + prefix + `runs (environment, tool, id)`,
+		`CREATE INDEX ` + prefix + `runs_by_age ON ` + prefix + `runs (environment, started)`,
+		`CREATE TABLE ` + prefix + `parts (
+			run     BIGINT NOT NULL,
+			part    BIGINT NOT NULL,
+			records TEXT NOT NULL,
+			changes TEXT NOT NULL,
+			PRIMARY KEY (run, part)
+		)`,
+		`CREATE TABLE ` + prefix + `entities (entity TEXT NOT NULL, run BIGINT NOT NULL, PRIMARY KEY (entity, run))`,
+		`CREATE INDEX ` + prefix + `entities_by_run ON ` + prefix + `entities (run)`,
+	}
+}
+
+// Tables returns the names of all the store's tables, without any prefix.
+func Tables() []string {
+	return []string{"entities", "counters", "handles", "history_format", "history_counter", "history_runs", "history_parts", "history_entities"}
+}

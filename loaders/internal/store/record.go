@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,11 @@ type record struct {
 	id           int64
 	bundle, uuid string
 	fields       map[string]any
+}
+
+func (r record) clone() *record {
+	r.fields = maps.Clone(r.fields)
+	return &r
 }
 
 func (r *repository) decode(row []any) (record, error) {

@@ -73,14 +73,21 @@ func (r *repository) insert(ctx context.Context, conn *database.Conn, writes []s
 		return nil, cmp.Or(err, database.Skipped(source.Create, b.StoreTable("counters")))
 	}
 	first := rows[0][0].(int64) - count + 1
-	b = conn.Builder()
-	values := make([]string, len(writes))
+	records := make([]record, len(writes))
 	for i, write := range writes {
-		stored := record{id: first + int64(i), bundle: cmp.Or(write.Bundle, r.entityType.ID), uuid: uuid.NewString(), fields: write.Fields}
-		values[i] = "(" + b.Bind(r.entityType.ID, stored.id, stored.bundle, stored.uuid, definitions.JSON(stored.fields)) + ")"
-		created = append(created, r.entity(stored))
+		records[i] = record{id: first + int64(i), bundle: cmp.Or(write.Bundle, r.entityType.ID), uuid: uuid.NewString(), fields: write.Fields}
+		created = append(created, r.entity(records[i]))
+		r.fill(write.Record, nil, &records[i])
 	}
-	return created, writeRows(ctx, b, source.Create, count, "INSERT INTO "+b.StoreTable("entities")+" (type, id, bundle, uuid, fields) VALUES "+strings.Join(values, ", "))
+	return created, r.insertRecords(ctx, conn, records...)
+}
+
+func (r *repository) insertRecords(ctx context.Context, conn *database.Conn, records ...record) error {
+	b, values := conn.Builder(), make([]string, len(records))
+	for i, stored := range records {
+		values[i] = "(" + b.Bind(r.entityType.ID, stored.id, stored.bundle, stored.uuid, definitions.JSON(stored.fields)) + ")"
+	}
+	return writeRows(ctx, b, source.Create, int64(len(records)), "INSERT INTO "+b.StoreTable("entities")+" (type, id, bundle, uuid, fields) VALUES "+strings.Join(values, ", "))
 }
 
 // change updates or deletes an entity.
@@ -93,13 +100,23 @@ func (r *repository) change(ctx context.Context, conn *database.Conn, write sour
 	if err != nil {
 		return nil, nil, err
 	}
-	b, before := conn.Builder(), r.entity(found)
-	text := "DELETE FROM " + b.StoreTable("entities")
+	var changed *record
 	if write.Action == source.Update {
-		maps.Copy(found.fields, fields)
-		text, after = "UPDATE "+b.StoreTable("entities")+" SET fields = "+b.Bind(definitions.JSON(found.fields)), r.entity(found)
+		changed = found.clone()
+		maps.Copy(changed.fields, fields)
+		after = r.entity(*changed)
 	}
-	return before, after, writeRows(ctx, b, write.Action, 1, text+" WHERE "+r.hasID(b, found.id))
+	r.fill(write.Record, &found, changed)
+	return r.entity(found), after, r.replace(ctx, conn, found.id, changed)
+}
+
+// replace stores an entity's new fields or, for nil, deletes it.
+func (r *repository) replace(ctx context.Context, conn *database.Conn, id int64, changed *record) error {
+	b := conn.Builder()
+	if changed == nil {
+		return writeRows(ctx, b, source.Delete, 1, "DELETE FROM "+b.StoreTable("entities")+" WHERE "+r.hasID(b, id))
+	}
+	return writeRows(ctx, b, source.Update, 1, "UPDATE "+b.StoreTable("entities")+" SET fields = "+b.Bind(definitions.JSON(changed.fields))+" WHERE "+r.hasID(b, id))
 }
 
 // writeRows can go by the count, since the store's tables are no views and route no rows.

@@ -19,13 +19,20 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 		if plain, err := conn.IsPlain(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
 			return cmp.Or(err, errors.ErrUnsupported)
 		}
+		w, err := m.newWrite(ctx, conn, source.Create, writes[0].Record != nil)
+		if err != nil {
+			return err
+		}
 		conn.ExplainViolation = nil
 		for len(created) < len(writes) {
-			inserted, err := m.insertAll(ctx, conn, m.nextStatement(conn, writes[len(created):]))
+			inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
 			if err != nil {
 				return err
 			}
-			created = append(created, inserted...)
+			for _, row := range inserted {
+				w.fill(writes[len(created)].Record, row, "")
+				created = append(created, row.Entity)
+			}
 		}
 		return nil
 	}))
@@ -60,22 +67,20 @@ func (m *mapping) nextStatement(conn *database.Conn, writes []source.Write) []so
 	return writes
 }
 
-func (m *mapping) insertAll(ctx context.Context, conn *database.Conn, writes []source.Write) (created []*definitions.Entity, err error) {
-	b := conn.Builder()
-	text, err := m.insertText(ctx, b, writes)
+func (w *rowWrite) insertAll(ctx context.Context, writes []source.Write) (created []row, err error) {
+	b := w.conn.Builder()
+	text, err := w.insertText(ctx, b, writes)
 	if err != nil {
 		return nil, err
 	}
-	selection := m.selection(nil, nil)
-	numbers, err := conn.Catalog().InsertAll(ctx, b, text, selection.Columns, len(writes), func(row []any) error {
-		entity, err := selection.Decode(row, nil)
-		created = append(created, entity)
-		return err
+	numbers, err := w.conn.Catalog().InsertAll(ctx, b, text, w.columns, len(writes), func(values []any) error {
+		created = append(created, w.decode(values))
+		return nil
 	})
 	if err == nil && created == nil {
-		created, err = m.readAllBack(ctx, conn, writes, numbers)
+		created, err = w.readAllBack(ctx, writes, numbers)
 	}
-	if len(created) != len(writes) || slices.ContainsFunc(created, func(e *definitions.Entity) bool { return e == nil || e.IsNew() }) {
+	if len(created) != len(writes) || slices.ContainsFunc(created, func(r row) bool { return r.Entity == nil || r.IsNew() }) {
 		err = cmp.Or(err, errors.ErrUnsupported)
 	}
 	return created, err
@@ -125,23 +130,23 @@ func (m *mapping) hasUnknownField(write source.Write) bool {
 	return false
 }
 
-// readAllBack finds new rows by the keys that they were given, or else the numbers that they got. It returns nil for
-// any that it does not find so.
-func (m *mapping) readAllBack(ctx context.Context, conn *database.Conn, writes []source.Write, numbers []any) ([]*definitions.Entity, error) {
-	b := conn.Builder()
+// readAllBack finds new rows by the keys that they were given, or else the numbers that they got. It returns an empty
+// row for any that it does not find so.
+func (w *rowWrite) readAllBack(ctx context.Context, writes []source.Write, numbers []any) ([]row, error) {
+	b := w.conn.Builder()
 	ids, conditions := make([]string, len(writes)), make([]string, len(writes))
 	for i, write := range writes {
-		if ids[i] = m.key.id(write.Fields); ids[i] == "" && numbers != nil && m.key[0].AutoIncrement {
+		if ids[i] = w.key.id(write.Fields); ids[i] == "" && numbers != nil && w.key[0].AutoIncrement {
 			ids[i] = definitions.AsText(numbers[i])
 		}
-		conditions[i] = m.key.matchID(b, ids[i])
+		conditions[i] = w.key.matchID(b, ids[i])
 	}
-	found := make([]*definitions.Entity, len(writes))
-	selection := m.selection(nil, []string{strings.Join(conditions, " OR ")})
-	return found, b.ScanEntities(ctx, selection, "", source.Query{}, func(entity *definitions.Entity) error {
-		if i := slices.Index(ids, entity.ID); i >= 0 {
-			found[i] = entity
+	found, err := w.selectRows(ctx, b, strings.Join(conditions, " OR "))
+	ordered := make([]row, len(writes))
+	for _, row := range found {
+		if i := slices.Index(ids, row.ID); i >= 0 {
+			ordered[i] = row
 		}
-		return nil
-	})
+	}
+	return ordered, err
 }

@@ -49,7 +49,7 @@ func (w *rowWrite) explainForeignKey(ctx context.Context, v *database.Violation)
 // findDangling returns the columns of a foreign key that the write points at no row.
 func (w *rowWrite) findDangling(ctx context.Context) []string {
 	row := map[string]any{}
-	if w.before != nil {
+	if w.before.Entity != nil {
 		maps.Copy(row, w.before.Fields)
 	}
 	maps.Copy(row, w.values)

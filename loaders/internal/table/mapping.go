@@ -18,10 +18,13 @@ type mapping struct {
 	entityType *definitions.EntityType
 	table      *schema.Table
 	quoted     string // the table's name in a statement
+	keyed      string // its name and its key, as in source.Place
 	shown      []*column
 	names      []string // of the columns shown
-	rowID      *column  // nil where the database keeps none
-	key        key      // empty where the rows have no IDs
+	hidden     []*column
+	readers    [withHidden + 1]*rowReader
+	rowID      *column // nil where the database keeps none
+	key        key     // empty where the rows have no IDs
 	fields     source.Fields
 }
 
@@ -33,8 +36,10 @@ type column struct {
 func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.Conn) (*mapping, error) {
 	m := &mapping{entityType: t, table: table, quoted: database.QuoteTable(conn.Builder(), table.TableName)}
 	for _, c := range table.Columns {
-		if !slices.Contains(t.Hidden, c.Name) {
-			m.shown, m.names = append(m.shown, &column{c, conn.Catalog().Codec(table, c)}), append(m.names, c.Name)
+		if mapped := (&column{c, conn.Catalog().Codec(table, c)}); slices.Contains(t.Hidden, c.Name) {
+			m.hidden = append(m.hidden, mapped)
+		} else {
+			m.shown, m.names = append(m.shown, mapped), append(m.names, c.Name)
 		}
 	}
 	if table.RowID != nil {
@@ -55,6 +60,10 @@ func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.C
 		mistakes = append(mistakes, m.mistake("label_field", "%s", m.noColumn(t.LabelField)))
 	}
 	m.describeFields()
+	m.keyed = table.Qualified() + "(" + strings.Join(m.key.names(), ", ") + ")"
+	for i := range m.readers {
+		m.readers[i] = m.newReader(detail(i))
+	}
 	return m, mistakes.Err()
 }
 
@@ -130,15 +139,20 @@ func (m *mapping) column(name string) *column {
 	return nil
 }
 
-// selection reads the entities that meet some conditions. Unless wanted is nil, it fetches only those fields, the
-// key and the label.
-func (m *mapping) selection(wanted, conditions []string) database.Selection {
+// columnsFor returns the columns of the fields wanted, the key and the label, or for nil those of every field and the key.
+func (m *mapping) columnsFor(wanted []string) []*column {
 	columns := slices.DeleteFunc(slices.Clone(m.shown), func(c *column) bool {
 		return wanted != nil && !slices.Contains(wanted, c.Name) && c.Name != m.entityType.LabelField && !slices.Contains(m.key, c)
 	})
 	if slices.Contains(m.key, m.rowID) {
 		columns = append(columns, m.rowID)
 	}
+	return columns
+}
+
+// selection reads the entities that meet some conditions.
+func (m *mapping) selection(wanted, conditions []string) database.Selection {
+	columns := m.columnsFor(wanted)
 	selected := make([]string, len(columns))
 	for i, c := range columns {
 		selected[i] = c.Selected()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
@@ -86,31 +85,4 @@ func (m *mapping) tieBreakers() (sortKeys []string) {
 		sortKeys = append(sortKeys, cmp.Or(c.SortKey(), c.Text()))
 	}
 	return sortKeys
-}
-
-// find refuses an ID that several rows have, so that no write reaches more than one.
-func (m *mapping) find(ctx context.Context, conn *database.Conn, id, lock string) (*definitions.Entity, error) {
-	if len(m.key) == 0 {
-		return nil, source.ErrNoKey
-	}
-	b := conn.Builder()
-	switch found, err := m.firstTwo(ctx, b, m.key.matchID(b, id), lock); {
-	case err != nil:
-		return nil, err
-	case len(found) == 0:
-		return nil, source.ErrNotFound
-	case len(found) > 1:
-		return nil, m.mistake("id_field", "Several rows of '%s' have the %s '%s'. Set id_field to a column whose values are unique, or to a list of columns.",
-			m.table.Name, strings.Join(m.key.names(), " and "), id)
-	default:
-		return found[0], nil
-	}
-}
-
-func (m *mapping) firstTwo(ctx context.Context, b *database.Builder, condition, lock string) (found []*definitions.Entity, err error) {
-	err = b.ScanEntities(ctx, m.selection(nil, []string{condition}), " LIMIT 2"+lock, source.Query{}, func(entity *definitions.Entity) error {
-		found = append(found, entity)
-		return nil
-	})
-	return found, err
 }

@@ -37,8 +37,9 @@ func (r *repository) Fields(ctx context.Context, _ string) (fields source.Fields
 }
 
 func (r *repository) Load(ctx context.Context, id string) (entity *definitions.Entity, err error) {
-	err = r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) (err error) {
-		entity, err = m.find(ctx, conn, id, "")
+	err = r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
+		found, err := m.readers[entityOnly].find(ctx, conn, id, "")
+		entity = found.Entity
 		return err
 	}))
 	return entity, err

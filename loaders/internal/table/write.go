@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"maps"
 	"slices"
 	"strings"
@@ -16,73 +17,96 @@ import (
 
 // rowWrite is one write under way.
 type rowWrite struct {
-	*mapping
-	conn   *database.Conn
-	action source.Action
-	before *definitions.Entity // nil for a create
-	values map[string]any      // the fields to set
-	bound  map[int]string      // by a parameter's number, the field that it holds
+	*rowReader
+	conn    *database.Conn
+	action  source.Action
+	before  row            // empty for a create
+	values  map[string]any // the fields to set
+	bound   map[int]string // by a parameter's number, the field that it holds
+	caveats schema.Caveats // read only for a write that is recorded
+}
+
+func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, action source.Action, recorded bool) (w *rowWrite, err error) {
+	if len(m.key) == 0 {
+		return nil, source.ErrNoKey
+	}
+	w = &rowWrite{rowReader: m.readers[entityOnly], conn: conn, action: action, bound: map[int]string{}}
+	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
+	if recorded {
+		w.caveats, err = conn.Caveats(ctx, m.table)
+		if w.rowReader = m.readers[withHidden]; w.caveats.Unreadable {
+			w.rowReader = m.readers[withStored]
+		}
+	}
+	return w, cmp.Or(err, conn.CheckRollsBack(ctx, m.table.Name))
 }
 
 // write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
 // the count is 0 for a view or a routing trigger that did the work.
 func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
-	if len(m.key) == 0 {
-		return nil, nil, source.ErrNoKey
-	}
-	if err := conn.CheckRollsBack(ctx, m.table.Name); err != nil {
+	w, err := m.newWrite(ctx, conn, write.Action, write.Record != nil)
+	if err != nil {
 		return nil, nil, err
 	}
-	w := &rowWrite{mapping: m, conn: conn, action: write.Action, values: write.Fields, bound: map[int]string{}}
-	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
-	if write.Action == source.Create {
-		after, err = w.insert(ctx)
-		return nil, after, err
+	var written row
+	if w.values = write.Fields; write.Action == source.Create {
+		if written, err = w.insert(ctx); err == nil {
+			w.fill(write.Record, written, "")
+		}
+		return nil, written.Entity, err
 	}
-	w.before, err = m.find(ctx, conn, write.ID, conn.RowLock())
-	if err == source.ErrNotFound { // a row-level policy may show a row, yet keep it from being locked
-		w.before, err = m.find(ctx, conn, write.ID, "")
-	}
-	if err != nil {
+	if w.before, err = w.lock(ctx, conn, write.ID); err != nil {
 		return nil, nil, err
 	}
 	if w.values, err = compare.FieldsToSet(write, w.before.Fields); err != nil {
 		return nil, nil, err
 	}
-	if write.Action == source.Delete {
-		return w.before, nil, w.delete(ctx)
+	var cascadesTo string
+	if write.Record != nil {
+		if cascadesTo, err = w.findCascade(ctx, w.matchBefore); err != nil {
+			return nil, nil, err
+		}
 	}
-	after, err = w.update(ctx, write.Touch)
-	return w.before, after, err
+	if write.Action == source.Delete {
+		err = w.delete(ctx)
+	} else {
+		written, err = w.update(ctx, write.Touch)
+	}
+	if err == nil {
+		w.fill(write.Record, written, cascadesTo)
+	}
+	return w.before.Entity, written.Entity, err
 }
 
-func (w *rowWrite) insert(ctx context.Context) (*definitions.Entity, error) {
+func (w *rowWrite) matchBefore(b *database.Builder) string { return w.key.matchID(b, w.before.ID) }
+
+func (w *rowWrite) insert(ctx context.Context) (row, error) {
 	given := w.key.values(w.values)
 	if source.FormatID(given) != "" { // or a row that was there before could pass for one that the database skipped
 		b := w.conn.Builder()
 		if found, err := w.firstTwo(ctx, b, w.key.matchValues(b, given), ""); err != nil || len(found) > 0 {
-			return nil, cmp.Or(err, w.duplicateID())
+			return row{}, cmp.Or(err, w.duplicateID())
 		}
 	}
 	b := w.conn.Builder()
 	names, values, err := w.assignments(ctx, b)
 	if err != nil {
-		return nil, err
+		return row{}, err
 	}
-	row := " DEFAULT VALUES"
+	rest := " DEFAULT VALUES"
 	if len(names) > 0 {
-		row = " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(values, ", ") + ")"
+		rest = " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(values, ", ") + ")"
 	}
 	keyColumns := make([]*schema.Column, len(w.key))
 	for i, c := range w.key {
 		keyColumns[i] = c.Column
 	}
-	stored, err := w.conn.Catalog().Insert(ctx, b, "INSERT INTO "+w.quoted+row, w.table, keyColumns, given)
+	stored, err := w.conn.Catalog().Insert(ctx, b, "INSERT INTO "+w.quoted+rest, w.table, keyColumns, given)
 	if err != nil {
-		return nil, err
+		return row{}, err
 	}
 	if source.FormatID(stored) == "" {
-		return nil, missingID(w.key[max(slices.Index(stored, nil), 0)])
+		return row{}, missingID(w.key[max(slices.Index(stored, nil), 0)])
 	}
 	b = w.conn.Builder()
 	return w.readBack(ctx, b, w.key.matchValues(b, stored))
@@ -95,10 +119,10 @@ func missingID(c *column) error {
 	return database.Reject(c.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
 }
 
-func (w *rowWrite) update(ctx context.Context, touch []string) (*definitions.Entity, error) {
+func (w *rowWrite) update(ctx context.Context, touch []string) (row, error) {
 	for _, c := range w.key {
 		if value, given := w.values[c.Name]; given && definitions.AsText(value) != definitions.AsText(w.before.Fields[c.Name]) {
-			return nil, database.Reject(c.Name, "This field is the ID, which cannot be changed. Leave it out.")
+			return row{}, database.Reject(c.Name, "This field is the ID, which cannot be changed. Leave it out.")
 		}
 		delete(w.values, c.Name)
 	}
@@ -112,29 +136,33 @@ func (w *rowWrite) update(ctx context.Context, touch []string) (*definitions.Ent
 	if err != nil || len(names) == 0 {
 		return w.before, err
 	}
-	for i := range names {
-		names[i] += " = " + values[i]
-	}
-	result, err := b.Exec(ctx, "UPDATE "+w.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+w.key.matchID(b, w.before.ID))
+	result, err := w.set(ctx, b, names, values, w.before.ID)
 	if err != nil {
-		return nil, err
+		return row{}, err
 	}
 	b = w.conn.Builder()
-	after, err := w.readBack(ctx, b, w.key.matchID(b, w.before.ID))
+	after, err := w.readBack(ctx, b, w.matchBefore(b))
 	count, _ := result.RowsAffected()
-	if err == nil && w.wasSkipped(w.values, w.before, after, count > 0) {
-		return nil, database.Skipped(source.Update, w.table.Name)
+	if err == nil && w.wasSkipped(w.values, w.before.Entity, after.Entity, count > 0) {
+		return row{}, database.Skipped(source.Update, w.table.Name)
 	}
 	return after, err
 }
 
+func (w *rowWrite) set(ctx context.Context, b *database.Builder, names, values []string, id string) (sql.Result, error) {
+	for i := range names {
+		names[i] += " = " + values[i]
+	}
+	return b.Exec(ctx, "UPDATE "+w.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+w.key.matchID(b, id))
+}
+
 func (w *rowWrite) delete(ctx context.Context) error {
 	b := w.conn.Builder()
-	if _, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.key.matchID(b, w.before.ID)); err != nil {
+	if _, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.matchBefore(b)); err != nil {
 		return err
 	}
 	b = w.conn.Builder()
-	found, err := w.firstTwo(ctx, b, w.key.matchID(b, w.before.ID), "")
+	found, err := w.firstTwo(ctx, b, w.matchBefore(b), "")
 	if len(found) > 0 {
 		return database.Skipped(source.Delete, w.table.Name)
 	}
@@ -142,15 +170,15 @@ func (w *rowWrite) delete(ctx context.Context) error {
 }
 
 // readBack returns what defaults and triggers made of a row that has just been written.
-func (w *rowWrite) readBack(ctx context.Context, b *database.Builder, condition string) (*definitions.Entity, error) {
+func (w *rowWrite) readBack(ctx context.Context, b *database.Builder, condition string) (row, error) {
 	switch found, err := w.firstTwo(ctx, b, condition, ""); {
 	case err != nil:
-		return nil, err
+		return row{}, err
 	case len(found) == 0:
-		return nil, database.Reject("", "With these values the row is not found in '"+w.table.Name+"' by its ID: "+
+		return row{}, database.Reject("", "With these values the row is not found in '"+w.table.Name+"' by its ID: "+
 			"a trigger skipped it, or a view or policy leaves it out. Give values that keep it there.")
 	case len(found) > 1:
-		return nil, w.duplicateID()
+		return row{}, w.duplicateID()
 	default:
 		return found[0], nil
 	}

@@ -72,6 +72,7 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 		column.Type, column.Binary = t.As, t.Binary
 		column.AutoIncrement, column.Generated = strings.Contains(extra, "auto_increment"), strings.Contains(extra, " GENERATED")
 		column.HasDefault = initial != "NULL" || column.AutoIncrement
+		column.Indexed = key != ""
 		position := slices.Index(table.UniqueIndexes["PRIMARY"], column.Name) + 1
 		if key == "PRI" && position == 0 { // a unique index stands in for a missing primary key
 			position = len(table.PrimaryKey) + 1

@@ -102,13 +102,13 @@ const sortedBytes = "4096"
 
 type codec struct {
 	server.Column
-	of         columnType
-	hasCharset bool
+	of     columnType
+	column *schema.Column
 }
 
 func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	t, quoted := typeNamed(column.Native), d.Quote(column.Name)
-	c := &codec{of: t, hasCharset: column.Charset != "", Column: server.Column{
+	c := &codec{of: t, column: column, Column: server.Column{
 		Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: "CONVERT(" + quoted + " USING utf8mb4)", SortExpr: quoted}}
 	c.Is = func(b *database.Builder, text string) string {
 		if value, ok := t.bind(b, text); ok {
@@ -168,7 +168,7 @@ func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (strin
 	if value == nil {
 		return "NULL", nil
 	}
-	if text, ok := c.Format(value); ok && c.hasCharset && c.As != definitions.TypeAny {
+	if text, ok := c.Format(value); ok && c.column.Charset != "" && c.As != definitions.TypeAny {
 		return bindText(b, text), nil
 	} else if ok {
 		if expression, ok := c.of.bind(b, text); ok {

@@ -22,7 +22,7 @@ type dialect struct{ server.Server }
 
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
-		Prepares: true, Begin: "START TRANSACTION", Commit: "COMMIT", RowLock: " FOR UPDATE", Default: "DEFAULT",
+		Prepares: true, Begin: "START TRANSACTION", Commit: "COMMIT", RowLock: " FOR UPDATE", FreshRead: " LOCK IN SHARE MODE", Default: "DEFAULT",
 		Restore: sessionSetup + ", @toolctl = RELEASE_ALL_LOCKS()",
 	}
 }

@@ -152,7 +152,7 @@ func (r catalogRows) column(row []string, t columnType) *schema.Column {
 	}
 	column := &schema.Column{
 		Name: row[1], Type: t.As, Native: t.base, Array: t.array, Binary: t.Binary && !t.array,
-		Nullable: !notNull, Generated: generated || identity == "a", HasDefault: hasDefault || identity != "",
+		Nullable: !notNull, Generated: generated || identity == "a", HasDefault: hasDefault || identity != "", AutoIncrement: identity != "",
 	}
 	const header = 4 // what a type's modifier adds to its length
 	if t.array {

@@ -35,7 +35,7 @@ type dialect struct {
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
 		Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Setup: setup, Reset: reset, Commit: "SELECT; COMMIT",
-		RowLock: " FOR UPDATE", Default: "DEFAULT", NullsLast: true,
+		RowLock: " FOR UPDATE", Override: " OVERRIDING SYSTEM VALUE", Default: "DEFAULT", NullsLast: true,
 	}
 }
 

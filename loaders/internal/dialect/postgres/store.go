@@ -13,14 +13,19 @@ import (
 
 func (*dialect) TablePrefix() string { return "toolctl_" }
 
-func (*dialect) FormatVersion(ctx context.Context, conn *database.Conn) (int, error) {
-	// Not to_regclass, whose cache may miss a table that was made while this transaction waited.
+// HasTable does not use to_regclass, whose cache may miss a table that was made while this transaction waited.
+func (*dialect) HasTable(ctx context.Context, conn *database.Conn, name string) (bool, error) {
 	rows, err := conn.Query(ctx, `SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-		WHERE c.relname = 'toolctl_format' AND n.nspname = ANY (current_schemas(false))`)
-	if len(rows) == 0 {
+		WHERE c.relname = $1 AND n.nspname = ANY (current_schemas(false))`, name)
+	return len(rows) > 0, err
+}
+
+func (d *dialect) FormatVersion(ctx context.Context, conn *database.Conn) (int, error) {
+	if exists, err := d.HasTable(ctx, conn, "toolctl_format"); !exists {
 		return 0, err
 	}
-	if rows, err = conn.Query(ctx, "SELECT max(version) FROM toolctl_format"); err != nil {
+	rows, err := conn.Query(ctx, "SELECT max(version) FROM toolctl_format")
+	if err != nil {
 		return 0, err
 	}
 	version, _ := rows[0][0].(int64)

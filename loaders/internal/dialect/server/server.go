@@ -48,8 +48,9 @@ const (
 	UnknownOption
 )
 
-func (s *Server) Title() string { return s.Config.Title + " (" + s.address + ")" }
-func (*Server) Moved() bool     { return false }
+func (s *Server) Title() string   { return s.Config.Title + " (" + s.address + ")" }
+func (s *Server) Address() string { return s.address }
+func (*Server) Moved() bool       { return false }
 
 // ConnectionLost is the error for any fault that the server did not report itself.
 func (s *Server) ConnectionLost() error {

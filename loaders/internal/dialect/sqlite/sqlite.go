@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -61,6 +62,16 @@ func (*dialect) Traits() database.Traits {
 }
 
 func (d *dialect) Title() string { return d.config.Title + " (" + d.path + ")" }
+
+// Address starts from the project's root for a file within it, so that the folder can move.
+func (d *dialect) Address() string {
+	path, _ := filepath.EvalSymlinks(d.path)
+	root, _ := filepath.EvalSymlinks(d.config.Root)
+	if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
+		path = relative
+	}
+	return filepath.ToSlash(cmp.Or(path, d.path))
+}
 
 func (d *dialect) Open(create bool) (*sql.DB, error) {
 	var err error

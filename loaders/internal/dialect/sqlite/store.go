@@ -26,6 +26,11 @@ func (d *dialect) FormatVersion(ctx context.Context, conn *database.Conn) (int, 
 	return int(version), nil
 }
 
+func (*dialect) HasTable(ctx context.Context, conn *database.Conn, name string) (bool, error) {
+	rows, err := conn.Query(ctx, "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", name)
+	return len(rows) > 0, err
+}
+
 // CreateStatements needs no lock, as BEGIN takes the only one.
 func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
 	return "PRAGMA journal_mode = WAL", "SELECT 1", fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version)

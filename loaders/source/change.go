@@ -1,4 +1,4 @@
-package runner
+package source
 
 import (
 	"cmp"
@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/loaders/source"
 )
 
 // Change is one write of an entity, or one statement.
 type Change struct {
-	Action source.Action // source.Create, source.Update, source.Delete or source.SQL
+	Action Action // Create, Update, Delete or SQL
 
 	EntityType, ID string
 	// Redacted says that the account may not view the type, so that Label, Before and After are empty.
@@ -27,7 +26,7 @@ type Change struct {
 // MarshalJSON writes the change as `toolctl run --preview --json` prints it.
 func (c Change) MarshalJSON() ([]byte, error) {
 	document := definitions.Object{{Name: "action", Value: c.Action}}
-	if c.Action == source.SQL {
+	if c.Action == SQL {
 		document.Add("source", c.Source)
 		document.Add("affected", c.Affected)
 		return document.MarshalJSON()
@@ -51,7 +50,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 }
 
 // ChangeCounts counts changes by their action.
-type ChangeCounts map[source.Action]int
+type ChangeCounts map[Action]int
 
 // Add counts more changes.
 func (counts ChangeCounts) Add(changes []Change) {
@@ -63,9 +62,9 @@ func (counts ChangeCounts) Add(changes []Change) {
 // String says what there is, as in "2 updates, 1 statement".
 func (counts ChangeCounts) String() string {
 	var parts []string
-	for _, action := range []source.Action{source.Create, source.Update, source.Delete, source.SQL} {
+	for _, action := range []Action{Create, Update, Delete, SQL} {
 		noun := string(action)
-		if action == source.SQL {
+		if action == SQL {
 			noun = "statement"
 		}
 		if count := counts[action]; count == 1 {

@@ -1,0 +1,148 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/store"
+)
+
+// Store is the history of one environment. Its statements are no part of a transaction on another database.
+type Store struct {
+	db          *database.DB
+	environment string
+	keep        time.Duration // 0 for ever
+}
+
+// New is for package loaders. Use Sources.History.
+func New(db *database.DB, environment string, keep time.Duration) *Store {
+	return &Store{db: db, environment: environment, keep: keep}
+}
+
+// Begin records a run that is about to start, and gives it its ID and its time.
+func (s *Store) Begin(ctx context.Context, run *Run) error {
+	ctx = s.db.Aside(ctx)
+	if err := store.History().Open(ctx, s.db, true); err != nil {
+		return err
+	}
+	run.Environment, run.Started, run.Status = s.environment, time.Now(), Unknown
+	return s.db.Write(ctx, func(conn *database.Conn) error {
+		b := conn.Builder()
+		rows, err := b.Query(ctx, "UPDATE "+b.StoreTable("history_counter")+" SET last_run = last_run + 1 RETURNING last_run")
+		if len(rows) == 0 {
+			return cmp.Or(err, damaged(errors.New("it has lost its count of runs")))
+		}
+		run.ID = rows[0][0].(int64)
+		b = conn.Builder()
+		_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_runs")+" (id, environment, tool, started, details, inputs) VALUES ("+
+			b.Bind(run.ID, run.Environment, run.Tool, run.Started.UnixMilli(), definitions.JSON(run.Details), definitions.JSON(run.Inputs))+")")
+		return err
+	})
+}
+
+// Save adds a part to a run, and stores the run as it is now. It goes on for a few seconds after ctx has ended, since
+// the changes have been made.
+func (s *Store) Save(ctx context.Context, run *Run, part Part) error {
+	ctx, stop := database.WithGracePeriod(s.db.Aside(ctx))
+	defer stop()
+	if run.merge(part.Summary); part.Size > 0 {
+		run.Parts++
+	}
+	var finished any
+	if !run.Finished.IsZero() {
+		finished = run.Finished.UnixMilli()
+	}
+	err := s.db.Write(ctx, func(conn *database.Conn) error {
+		b := conn.Builder()
+		rows, err := b.Query(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET finished = "+b.Bind(finished)+", details = "+b.Bind(definitions.JSON(run.Details))+
+			" WHERE id = "+b.Bind(run.ID)+" AND started = "+b.Bind(run.Started.UnixMilli())+" RETURNING id")
+		if len(rows) == 0 {
+			return cmp.Or[error](err, database.ErrNotCreated)
+		}
+		if run.Undoes != 0 && run.Status == Succeeded {
+			b = conn.Builder()
+			_, err = b.Exec(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET undone_by = "+b.Bind(run.ID)+" WHERE id = "+b.Bind(run.Undoes))
+		}
+		if err != nil || part.Size == 0 {
+			return err
+		}
+		return insertPart(ctx, conn, run, part)
+	})
+	if err == database.ErrNotCreated {
+		return database.Unavailable("The run is no longer in the store.")
+	}
+	return err
+}
+
+func insertPart(ctx context.Context, conn *database.Conn, run *Run, part Part) error {
+	const entitiesPerInsert = 200
+	if run.Irreversible != "" {
+		part.Records = nil
+	}
+	b := conn.Builder()
+	_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_parts")+" (run, part, records, changes) VALUES ("+
+		b.Bind(run.ID, int64(run.Parts), string(part.Records), string(part.Changes))+")")
+	for keys := range slices.Chunk(part.Entities, entitiesPerInsert) {
+		if err != nil {
+			break
+		}
+		b, rows := conn.Builder(), make([]string, len(keys))
+		for i, key := range keys {
+			rows[i] = "(" + b.Bind(key) + ", " + strconv.FormatInt(run.ID, 10) + ")"
+		}
+		_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_entities")+" (entity, run) VALUES "+strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING")
+	}
+	return err
+}
+
+// Delete removes a run. Like Save, it outlasts ctx.
+func (s *Store) Delete(ctx context.Context, id int64) error {
+	ctx, stop := database.WithGracePeriod(s.db.Aside(ctx))
+	defer stop()
+	return s.db.Write(ctx, func(conn *database.Conn) error {
+		for _, rows := range []string{"history_runs WHERE id", "history_parts WHERE run", "history_entities WHERE run"} {
+			b := conn.Builder()
+			if _, err := b.Exec(ctx, "DELETE FROM "+b.StoreTable(rows)+" = "+b.Bind(id)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Expire removes the oldest of the runs that are past their time. It takes only so many, so that no one call waits long.
+func (s *Store) Expire(ctx context.Context) error {
+	const maxRuns = 100
+	if s.keep == 0 {
+		return nil
+	}
+	var rows [][]any
+	err := s.db.Read(s.db.Aside(ctx), func(conn *database.Conn) (err error) {
+		b := conn.Builder()
+		rows, err = b.Query(ctx, fmt.Sprint("SELECT id FROM ", b.StoreTable("history_runs"), " WHERE environment = ", b.Bind(s.environment),
+			" AND started < ", b.Bind(s.oldest()), " AND coalesce(finished, started) < ", b.Bind(s.oldest()), " ORDER BY started LIMIT ", maxRuns))
+		return err
+	})
+	for _, row := range rows {
+		if err == nil {
+			err = s.Delete(ctx, row[0].(int64))
+		}
+	}
+	return err
+}
+
+// oldest is the earliest time, in Unix milliseconds, at which a run that is still kept has ended.
+func (s *Store) oldest() int64 {
+	if s.keep == 0 {
+		return 0
+	}
+	return time.Now().Add(-s.keep).UnixMilli()
+}
