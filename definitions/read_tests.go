@@ -11,16 +11,31 @@ type Test struct {
 	Name           string
 	User           string // empty for the caller's account
 	Inputs, Expect Literal
+
+	UserAt   Position
+	ExpectAt map[string]Position // where each top-level key of Expect stands
 }
 
 func testKeys() []string { return []string{"name", "user", "inputs", "expect"} }
 
-func (s section) tests() (tests []Test) {
+func (s section) tests(inputs Values) (tests []Test) {
 	for _, node := range s.list("tests") {
 		own := s.section(node, "A test", testKeys())
 		own.need("name", "greets by name")
-		test := Test{Name: own.text("name"), User: own.text("user"), Inputs: own.mapLiteral("inputs"), Expect: own.mapLiteral("expect")}
-		if test.Name != "" && slices.ContainsFunc(tests, func(other Test) bool { return other.Name == test.Name }) {
+		if inputs.Contains((*Value).IsSecret) {
+			s.conceal(own.values["inputs"])
+			s.conceal(own.values["expect"])
+		}
+		test := Test{
+			Name: own.text("name"), User: own.text("user"), Inputs: own.mapLiteral("inputs"), Expect: own.mapLiteral("expect"),
+			UserAt: s.at(own.values["user"]), ExpectAt: map[string]Position{},
+		}
+		for key := range s.entries(test.Expect.node, "'expect'") {
+			test.ExpectAt[key.Value] = s.at(key)
+		}
+		if test.Name == "" && own.has("name") && own.values["name"].Kind == yaml.ScalarNode {
+			s.fail(own.values["name"], "The name is empty. Say what the test shows.")
+		} else if test.Name != "" && slices.ContainsFunc(tests, func(other Test) bool { return other.Name == test.Name }) {
 			s.fail(own.values["name"], "Another test of this tool is named '%s'.", test.Name)
 		}
 		tests = append(tests, test)
@@ -31,6 +46,7 @@ func (s section) tests() (tests []Test) {
 func (s section) mapLiteral(key string) Literal {
 	if s.has(key) && s.values[key].Kind != yaml.MappingNode {
 		s.fail(s.values[key], "'%s' must be a map of keys and values.", key)
+		return Literal{}
 	}
 	return Literal{s.values[key]}
 }

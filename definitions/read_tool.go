@@ -84,7 +84,7 @@ func (p *Project) parseTool(id, file string, text []byte, find Finder) (*Tool, e
 	r.readHead(s)
 	t.Inputs = s.namedValues("inputs", asInput)
 	t.Outputs = s.namedValues("outputs", asOutput)
-	t.Keys, t.Tests = s.positions(), s.tests()
+	t.Keys, t.Tests = s.positions(), s.tests(t.Inputs)
 	r.checkEntityTypes(slices.Concat(t.Inputs, t.Outputs))
 	if !t.TakesEntities() {
 		s.forbid("is only for a tool that has an entity input", "instead")

@@ -24,6 +24,18 @@ properties:
   outputs: {$ref: "#/$defs/values", description: "What the tool returns, by name. Anything else is dropped."}
   message: {$ref: "#/$defs/text", description: "The status line after a success. May hold {{inputs.x}} and {{outputs.x}}."}
   instead: {type: string, description: "The tool to suggest where entities cannot be passed, in place of the twin."}
+  tests:
+    type: array
+    description: Calls that toolctl test makes, and what each must give.
+    items:
+      type: object
+      required: [name]
+      additionalProperties: false
+      properties:
+        name: {$ref: "#/$defs/text", description: What the test shows. No two of a tool's tests share a name.}
+        user: {$ref: "#/$defs/text", description: "The name of the account to run as. Default: the caller's."}
+        inputs: {type: object, description: "The call's inputs. For a tool that has a twin, the twin's."}
+        expect: {type: object, description: "Members of the JSON result. Unless it names success, error_type or failure, the call must succeed."}
   run:
     type: object
     description: The handler.
