@@ -2,6 +2,7 @@ package completions
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
@@ -30,6 +31,16 @@ func (p Project) tools(typed string, onlyRunnable bool) []Candidate {
 		}
 	}
 	return ids
+}
+
+// TestedTools offers the IDs of the tools that have tests.
+func (p Project) TestedTools(typed string) []Candidate {
+	tests, _ := p.Runner.Tests(p.Account, typed+"*")
+	tested := map[string]bool{}
+	for _, test := range tests {
+		tested[test.Tool] = true
+	}
+	return slices.DeleteFunc(p.Tools(typed), func(tool Candidate) bool { return !tested[tool.Word] })
 }
 
 // Outputs offers the next part of a path into a tool's outputs.

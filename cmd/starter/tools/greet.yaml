@@ -10,3 +10,10 @@ outputs:
 run:
   command: [echo, "{{inputs.word}}, {{inputs.name}}!"]
   stdout: greeting
+# Run these with: toolctl test
+tests:
+  - name: greets by name
+    inputs: {name: Ada}
+    expect: {outputs: {greeting: "Hello, Ada!"}}
+  - name: needs a name
+    expect: {error_type: invalid_input}

@@ -11,3 +11,8 @@ run:
   env: {TEXT: "{{inputs.node.fields.title}} {{inputs.node.fields.body}}"}
   stdout: words
 message: "Counted the words of {{inputs.node.label}}."
+# Tests run through the twin, so they give an ID too.
+tests:
+  - name: refuses a node that does not exist
+    inputs: {node_id: "0"}
+    expect: {error_type: invalid_input, violations: [{path: node_id}]}
