@@ -109,6 +109,7 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 			l.warn(cmp.Or(t.Keys["permission"], definitions.Position{File: file}), "No role grants the permission '%s', so only uid 1 can run the tool.", permission)
 		}
 	}
+	l.checkTests(t.Tests)
 	l.checkHandler(ctx, t, l.connect)
 }
 
