@@ -20,18 +20,22 @@ type confirmation struct {
 }
 
 func confirmCall(ctx context.Context, inv *invocation, tool *runner.Tool, proposal *runner.Proposal) error {
-	question := confirmation{tool: tool, proposal: proposal}
-	if proposal.Preview != nil {
-		question.preview = func(ctx context.Context) error {
-			result, err := proposal.Preview(ctx)
-			if err == nil {
-				printPreview(inv.stderr, tool, result)
-				inv.status(screen.Plain, result.Message)
-			}
-			return err
-		}
+	return confirmation{tool: tool, proposal: proposal, preview: previewOf(inv, tool, proposal)}.ask(ctx, inv)
+}
+
+// previewOf returns what prints a proposal's preview, or nil if it has none.
+func previewOf(inv *invocation, tool *runner.Tool, proposal *runner.Proposal) func(context.Context) error {
+	if proposal.Preview == nil {
+		return nil
 	}
-	return question.ask(ctx, inv)
+	return func(ctx context.Context) error {
+		result, err := proposal.Preview(ctx)
+		if err == nil {
+			printPreview(inv.stderr, tool, result)
+			inv.status(screen.Plain, result.Message)
+		}
+		return err
+	}
 }
 
 // ask returns nil for a yes. With no terminal it refuses, and never waits.
@@ -49,17 +53,22 @@ func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 	if c.tool.Destructive && environment.Name != "" {
 		question = strings.TrimSuffix(question, "?") + " in '" + environment.Name + "'?"
 	}
+	return askToConfirm(ctx, inv, question, c.preview)
+}
+
+// askToConfirm returns nil for a yes. It offers the preview, unless that is nil.
+func askToConfirm(ctx context.Context, inv *invocation, question string, preview func(context.Context) error) error {
 	for {
-		if c.preview != nil {
+		if preview != nil {
 			inv.stderr.Say(screen.Faint, "Answer p to see what it would change.")
 		}
 		switch answer, err := readAnswer(ctx, inv, inv.stderr.Paint(screen.Warning, screen.Line(question))+" [y/N] "); {
 		case err != nil, answer == "y", answer == "yes":
 			return err
-		case c.preview == nil || answer != "p" && answer != "preview":
+		case preview == nil || answer != "p" && answer != "preview":
 			return runner.Refuse(runner.ConfirmationRequired, "Not confirmed, so nothing was done.")
 		}
-		if err := c.preview(ctx); ctx.Err() != nil {
+		if err := preview(ctx); ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		} else if err != nil {
 			inv.printError(err, false)

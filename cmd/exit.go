@@ -81,5 +81,7 @@ func (inv *invocation) printError(err error, asJSON bool) {
 	}
 	if failure, ran := err.(*handler.Failure); ran && failure.RolledBack {
 		inv.stderr.Say(screen.Plain, "Nothing was changed.")
+	} else if ran {
+		printRecorded(inv, failure.Recorded)
 	}
 }

@@ -41,6 +41,7 @@ After the result comes the "toolctl run" line that repeats the call.`,
 		},
 	}
 	addPreview(command.Flags(), &options.preview)
+	addReason(command.Flags(), &options.reason)
 	addFormat(command, &options.format)
 	return command
 }

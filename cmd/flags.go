@@ -56,6 +56,18 @@ func addFormat(command *cobra.Command, format *string, others ...string) {
 	}
 }
 
+func addPreview(flags *pflag.FlagSet, preview *bool) {
+	flags.BoolVar(preview, "preview", false, "show what would change, and save nothing")
+}
+
+func addYes(flags *pflag.FlagSet, yes *bool) {
+	flags.BoolVarP(yes, "yes", "y", false, "do not ask for confirmation")
+}
+
+func addReason(flags *pflag.FlagSet, reason *string) {
+	flags.StringVar(reason, "reason", "", "say why, in this `text`, for the history")
+}
+
 // asksForJSON reads the raw arguments, since an error in one flag must be JSON even if --json comes after it.
 func asksForJSON(args []string) bool {
 	for i, arg := range args {

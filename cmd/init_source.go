@@ -44,9 +44,10 @@ func holdsPassword(url string) bool {
 	return definitions.KindOf(url) != definitions.SQLite && regexp.MustCompile(`(?is)://[^:/]*:[^@].*@|://[^:/]*:@.*@|password=[^&]`).MatchString(literal)
 }
 
-// settingsWith puts a source in place of the starter's example of one.
+// settingsWith puts a source in place of the starter's example of one, and turns the history on.
 func settingsWith(name, url string) projectFile {
 	text, _ := starter.ReadFile("starter/" + definitions.SettingsFile)
 	declared := "sources:\n  " + definitions.YAMLText(name) + ": {url: " + definitions.YAMLText(url) + "}"
-	return projectFile{name: definitions.SettingsFile, text: regexp.MustCompile(`# sources:\r?\n[^\r\n]*`).ReplaceAllLiteralString(string(text), declared)}
+	settings := strings.Replace(string(text), "# history: true", "history: true", 1)
+	return projectFile{name: definitions.SettingsFile, text: regexp.MustCompile(`# sources:\r?\n[^\r\n]*`).ReplaceAllLiteralString(settings, declared)}
 }

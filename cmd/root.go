@@ -78,8 +78,9 @@ the same way, and every call is checked against the schema that it publishes.`,
 	root.SetFlagErrorFunc(flagError)
 	inv.addSettings(root.PersistentFlags())
 	root.AddCommand(
-		newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv), newMCPCommand(inv),
-		newInitCommand(inv), newIntrospectCommand(inv), newLintCommand(inv), newSchemaCommand(inv), newCompletionCommand(inv), newManCommand(),
+		newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv),
+		newHistoryCommand(inv), newUndoCommand(inv), newMCPCommand(inv), newInitCommand(inv), newIntrospectCommand(inv),
+		newLintCommand(inv), newTestCommand(inv), newSchemaCommand(inv), newCompletionCommand(inv), newManCommand(),
 	)
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	addCompletions(inv, root)

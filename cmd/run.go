@@ -26,6 +26,7 @@ type runOptions struct {
 	raw         bool
 	field       string
 	timeout     string
+	reason      string
 	dryRun      bool
 	preview     bool
 	yes         bool
@@ -68,7 +69,8 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	flags.StringVar(&options.timeout, "timeout", "", "end the call after this `time`, such as 30s")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "make every check, and run nothing")
 	addPreview(flags, &options.preview)
-	flags.BoolVarP(&options.yes, "yes", "y", false, "do not ask for confirmation")
+	addYes(flags, &options.yes)
+	addReason(flags, &options.reason)
 	options.batch.addTo(command)
 	addFormat(command, &options.format, formatMarkdown, formatCSV, formatJSONL)
 	flags.BoolVar(&options.raw, "raw", false, "in CSV, put no ' before text that looks like a formula, and remove none")
@@ -82,10 +84,6 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 		inv.helpErr = runDescribe(inv, describeOptions{flags.Arg(0), options.format})
 	})
 	return command
-}
-
-func addPreview(flags *pflag.FlagSet, preview *bool) {
-	flags.BoolVar(preview, "preview", false, "show what would change, and save nothing")
 }
 
 func runTool(ctx context.Context, inv *invocation, options runOptions) error {
@@ -139,7 +137,10 @@ func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request
 }
 
 func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
-	request = runner.Request{DryRun: options.dryRun, Preview: options.preview, Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true}}
+	request = runner.Request{
+		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason,
+		Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true},
+	}
 	if options.format != formatJSON {
 		request.Stdout = inv.stdout.Raw
 	}

@@ -54,6 +54,10 @@ func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request r
 			return err
 		}
 	}
+	if r.request.Recording, err = tool.Record(ctx, r.request); err != nil {
+		return err
+	}
+	defer r.request.Recording.Drop(ctx)
 	if r.options.failed != "" && !request.DryRun {
 		r.retry, err = createRetryFile(r.options.failed, r.input.file)
 		if err == nil && r.header != nil {
@@ -71,6 +75,23 @@ func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request r
 		return r.runInTransaction(ctx)
 	}
 	return r.runEachAlone(ctx)
+}
+
+// end records the batch's closing line, and prints it unless the output is gone. The error says if the batch failed.
+func (r *batchRun) end(ctx context.Context, tally batch.Tally, summary string, succeeded, silent bool) error {
+	var recorded runner.Recorded
+	if tally.Succeeded+tally.Failed > 0 {
+		recorded = r.request.Recording.Finish(ctx, succeeded, summary)
+	}
+	style, err := screen.Success, error(nil)
+	if !succeeded || silent {
+		style, err = screen.Error, alreadyReported{}
+	}
+	if !silent {
+		r.inv.status(style, summary)
+		printRecorded(r.inv, recorded)
+	}
+	return err
 }
 
 // admit makes the checks that the lines share.
@@ -131,7 +152,7 @@ func (r *batchRun) start(results *screen.Stream) (b batch.Batch, end func() erro
 		own.Arguments, err = r.arguments(line)
 		return own, err
 	}
-	b.Format = batch.AppendJSON
+	b.Format = batch.JSON(request.Recording.ID())
 	if r.inWords {
 		b.Format = r.inWordsFor(results)
 	}
@@ -159,11 +180,11 @@ func (r *batchRun) runEachAlone(ctx context.Context) error {
 	if r.retry != nil {
 		err = cmp.Or(err, r.retry.finish(tally.KeptAll))
 	}
-	return r.printSummary(tally, time.Since(start), err)
+	return r.printSummary(ctx, tally, time.Since(start), err)
 }
 
 // printSummary prints a batch's closing line.
-func (r *batchRun) printSummary(tally batch.Tally, took time.Duration, err error) error {
+func (r *batchRun) printSummary(ctx context.Context, tally batch.Tally, took time.Duration, err error) error {
 	inv, options := r.inv, r.options
 	summary := fmt.Sprintf("Ran %s in %v: %d succeeded, %d failed.",
 		screen.Count(tally.Succeeded+tally.Failed, "line"), took.Round(time.Millisecond), tally.Succeeded, tally.Failed)
@@ -184,14 +205,6 @@ func (r *batchRun) printSummary(tally batch.Tally, took time.Duration, err error
 	if err != nil {
 		summary += fmt.Sprintf(" The batch was cut short: %v.", err)
 	}
-	switch {
-	case errors.Is(inv.stdout.Err(), os.ErrDeadlineExceeded) && err == nil: // standard error may be the same stalled pipe
-	case errors.Is(inv.stdout.Err(), syscall.EPIPE):
-	case tally.Failed == 0 && err == nil && !tally.Stopped:
-		inv.status(screen.Success, summary)
-		return nil
-	default:
-		inv.status(screen.Error, summary)
-	}
-	return alreadyReported{}
+	stalled := errors.Is(inv.stdout.Err(), os.ErrDeadlineExceeded) && err == nil // standard error may be the same pipe
+	return r.end(ctx, tally, summary, tally.Failed == 0 && err == nil && !tally.Stopped, stalled || errors.Is(inv.stdout.Err(), syscall.EPIPE))
 }

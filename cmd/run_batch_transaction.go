@@ -27,22 +27,22 @@ func (r *batchRun) runInTransaction(ctx context.Context) error {
 		reportErr = cmp.Or(reportErr, ended.KeepFailed(r.spool, r.retry), r.retry.finish(ended.KeptAll))
 	}
 	if err == nil {
-		return r.printSummary(ended.Tally, took, reportErr)
+		return r.printSummary(ctx, ended.Tally, took, reportErr)
 	}
 
-	ran := fmt.Sprintf("Ran %s in %v", screen.Count(ended.Succeeded+ended.Failed, "line"), took.Round(time.Millisecond))
+	summary := fmt.Sprintf("Ran %s in %v", screen.Count(ended.Succeeded+ended.Failed, "line"), took.Round(time.Millisecond))
 	failure, _ := err.(*handler.Failure)
 	switch {
 	case failure != nil && failure.OutcomeUnknown:
-		r.inv.status(screen.Error, ran+", and the outcome of all of them is unknown. "+err.Error())
+		summary += ", and the outcome of all of them is unknown. " + err.Error()
 	case failure != nil && !failure.RolledBack:
-		r.inv.status(screen.Error, ran+". "+err.Error())
+		summary += ". " + err.Error()
 	case errors.Is(err, runner.ErrLinesFailed): // their results say it all
-		r.inv.status(screen.Error, fmt.Sprintf("%s: %d failed, so nothing was kept.", ran, ended.Failed))
-		return alreadyReported{}
+		summary, err = fmt.Sprintf("%s: %d failed, so nothing was kept.", summary, ended.Failed), alreadyReported{}
 	default:
-		r.inv.status(screen.Error, ran+", and nothing was kept. "+err.Error())
+		summary += ", and nothing was kept. " + err.Error()
 	}
+	_ = r.end(ctx, ended.Tally, summary, false, false)
 	return err
 }
 

@@ -25,6 +25,8 @@ func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, opt
 	}
 	if result.Preview != nil && tool.Operation.Modifies() {
 		inv.status(screen.Plain, result.Message)
+	} else if result.Recorded.Incomplete != "" {
+		inv.status(screen.Warning, result.Message)
 	}
 	return printField(inv, tool, result, options.field)
 }
@@ -63,6 +65,21 @@ func printOutline(stream *screen.Stream, values definitions.Object, format strin
 func printMessage(inv *invocation, result *runner.Result) {
 	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
 		inv.status(screen.Success, result.Message)
+		printUndoHint(inv, result.Recorded)
+	}
+}
+
+// printRecorded is for a run whose own message says nothing of the history.
+func printRecorded(inv *invocation, recorded runner.Recorded) {
+	if recorded.Incomplete != "" {
+		inv.stderr.Say(screen.Warning, recorded.Incomplete)
+	}
+	printUndoHint(inv, recorded)
+}
+
+func printUndoHint(inv *invocation, recorded runner.Recorded) {
+	if recorded.Undoable {
+		inv.stderr.Println(inv.stderr.Paint(screen.Faint, screen.Line("To take it back: "+inv.suggest("undo", recorded.Run))))
 	}
 }
 

@@ -3,10 +3,12 @@ package cmd
 import (
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
@@ -155,6 +157,12 @@ func (inv *invocation) caller() (runner.Caller, error) {
 		caller.Flags = append(caller.Flags, "--project="+inv.project.Root())
 	}
 	return caller, nil
+}
+
+// suggest returns a command that reaches the same project as the same account.
+func (inv *invocation) suggest(words ...string) string {
+	caller, _ := inv.caller() // the command has got this far with it
+	return shellescape.QuoteCommand(slices.Concat([]string{inv.Name}, words, caller.Flags))
 }
 
 // withoutPassword returns a store's location with a placeholder for any password in it.

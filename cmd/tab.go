@@ -30,6 +30,10 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 		command.ValidArgsFunction = inProject(inv, offerRunArguments).complete
 	case "describe", "explore":
 		command.ValidArgsFunction = inProject(inv, offerOneTool).complete
+	case "test":
+		command.ValidArgsFunction = inProject(inv, offerTestedTools).complete
+	case "history", "undo":
+		command.ValidArgsFunction = inProject(inv, offerRuns).completeInOrder
 	case "introspect":
 		command.ValidArgsFunction = offerSourceThenTables(inv).complete
 	}
@@ -62,6 +66,8 @@ func flagValues(inv *invocation, flag *pflag.Flag) offer {
 		return fromSettings(inv, completions.UserNames)
 	case "uid":
 		return fromSettings(inv, completions.UIDs)
+	case "tool":
+		return inProject(inv, offerTools)
 	case "tools":
 		return inProject(inv, offerToolList)
 	case "field":
@@ -88,6 +94,11 @@ func (o offer) complete(command *cobra.Command, args []string, typed string) ([]
 		}
 	}
 	return lines, directive
+}
+
+func (o offer) completeInOrder(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	lines, directive := o.complete(command, args, typed)
+	return lines, directive | cobra.ShellCompDirectiveKeepOrder
 }
 
 // inProject offers nothing unless the project and account that the line names are sound.
@@ -132,6 +143,21 @@ func offerOneTool(project completions.Project, tab tabPress) []completions.Candi
 		return nil
 	}
 	return project.Tools(tab.typed)
+}
+
+func offerTools(project completions.Project, tab tabPress) []completions.Candidate {
+	return project.Tools(tab.typed)
+}
+
+func offerTestedTools(project completions.Project, tab tabPress) []completions.Candidate {
+	return project.TestedTools(tab.typed)
+}
+
+func offerRuns(project completions.Project, tab tabPress) []completions.Candidate {
+	if len(tab.args) > 0 {
+		return nil
+	}
+	return project.Runs(tab.command.Context(), tab.command.Name() == "undo")
 }
 
 func offerToolList(project completions.Project, tab tabPress) []completions.Candidate {

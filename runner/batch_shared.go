@@ -39,7 +39,10 @@ func (t *Tool) writes(request Request) catalog.Writes {
 // request that it started.
 func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast bool) []Outcome {
 	outcomes := make([]Outcome, 0, len(requests))
-	size := len(requests) // how many to try in one transaction; 0 once that is of no use
+	size := len(requests)                                     // how many to try in one transaction; 0 once that is of no use
+	if size > 0 && t.newCall(requests[0]).startsRecording() { // each is then a run of its own
+		size = 0
+	}
 	for len(outcomes) < len(requests) && goesOn(ctx, outcomes, failFast) {
 		rest := requests[len(outcomes):]
 		if min(size, len(rest)) < 2 {
@@ -53,6 +56,7 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 		case err == nil && ran == 0:
 			size = 0
 		case err == nil:
+			g.record(ctx)
 			outcomes, size = append(outcomes, g.outcomes...), min(2*size, len(requests))
 		case ctx.Err() != nil || is[*source.OutcomeUnknown](err) || is[*source.NotRolledBack](err):
 			outcomes = append(outcomes, g.failed(ctx, err)...)
@@ -83,8 +87,9 @@ type group struct {
 	requests []Request
 	failFast bool
 
-	outcomes []Outcome
-	aborted  bool // the last line has cost the whole transaction
+	outcomes  []Outcome
+	succeeded []*call
+	aborted   bool // the last line has cost the whole transaction
 }
 
 // run ends early before a line that cannot join, such as one that writes to another database.
@@ -124,11 +129,21 @@ func (g *group) runLine(ctx context.Context, c *call) (joined bool, err error) {
 		return false, nil
 	}
 	g.outcomes = append(g.outcomes, outcome)
+	if outcome.Err == nil && c.Recording != nil {
+		g.succeeded = append(g.succeeded, c)
+	}
 	g.aborted = loaders.Aborted(ctx) || c.isWritten() && outcome.Err != nil
 	if g.aborted {
 		return true, errAborted
 	}
 	return true, nil
+}
+
+// record is for after the commit.
+func (g *group) record(ctx context.Context) {
+	for _, c := range g.succeeded {
+		c.recordChanges(ctx)
+	}
 }
 
 // failed returns the outcomes of lines whose transaction has ended with err.

@@ -7,6 +7,7 @@ import (
 
 	"toolctl/loaders"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/recording"
 )
 
 // Batch is many calls of one tool that share a transaction.
@@ -39,8 +40,19 @@ func (t *Tool) RunInTransaction(ctx context.Context, batch Batch) (*Preview, err
 	if err := cmp.Or(c.admit(), t.CheckAtomic(batch.Request)); err != nil {
 		return nil, c.classify(ctx, err)
 	}
+	var preview *Preview
+	_, err := c.recorded(ctx, func() (message string, err error) {
+		batch.Recording = c.Recording
+		preview, err = t.runBatch(ctx, c, batch)
+		return "Ran a batch in one transaction.", c.classify(ctx, err)
+	})
+	return preview, err
+}
+
+func (t *Tool) runBatch(ctx context.Context, c *call, batch Batch) (*Preview, error) {
 	c.started, c.inBatch = true, true
 	r := batchRun{Batch: batch, tool: t, operation: c.newOperation()}
+	defer r.pending.Close()
 	if !batch.WillExpect && batch.Expect == nil {
 		r.operation.effects = nil
 	}
@@ -52,11 +64,14 @@ func (t *Tool) RunInTransaction(ctx context.Context, batch Batch) (*Preview, err
 	for err == errAborted { // nothing can be kept now, but the other lines are still tried
 		err = r.operation.run(ctx, c.tool.Writes(c.given), r.runLines)
 	}
-	var preview *Preview
-	if err == nil && batch.Preview {
-		preview, err = r.operation.preview(ctx)
+	switch {
+	case err != nil:
+	case batch.Preview:
+		return r.operation.preview(ctx)
+	case batch.Recording != nil:
+		batch.Recording.recorder.Commit(ctx, &r.pending)
 	}
-	return preview, c.classify(ctx, err)
+	return nil, err
 }
 
 // CheckAtomic returns a *Refusal if the manifests show that the request cannot be part of a transaction.
@@ -77,6 +92,7 @@ type batchRun struct {
 	operation       *operation
 	next            func() (Request, error, bool)
 	ahead           []batchLine // read, and not yet run
+	pending         recording.Pending
 	failed, aborted bool
 }
 
@@ -89,13 +105,14 @@ type batchLine struct {
 func (r *batchRun) readAhead(ctx context.Context) {
 	var calls []*call
 	var unread error
-	for len(calls) == 0 || len(calls) < linesPerInsert && calls[0].createsAhead() && !r.operation.recordsChanges() && !r.KeepSuccesses {
+	for len(calls) == 0 || len(calls) < linesPerInsert && calls[0].createsAhead() && !r.operation.keepsChanges() && !r.KeepSuccesses {
 		request, err, more := r.next()
 		if !more || err != nil {
 			unread = err
 			break
 		}
 		request.Preview, request.Expect, request.Approve, request.Confirm = r.Preview, nil, nil, nil
+		request.Recording = r.Recording
 		calls = append(calls, r.tool.newLine(request))
 	}
 	createAhead(ctx, calls, r.FailFast)
@@ -119,7 +136,7 @@ func (r *batchRun) runLines(ctx context.Context) error {
 		outcome := r.runLine(ctx, r.ahead[0])
 		r.ahead = r.ahead[1:]
 		r.failed = r.failed || outcome.Err != nil
-		if err := r.Report(outcome); err != nil {
+		if err := cmp.Or(r.Report(outcome), r.pending.Err()); err != nil {
 			return err
 		}
 		if loaders.Aborted(ctx) {
@@ -142,11 +159,13 @@ func (r *batchRun) runLine(ctx context.Context, line batchLine) Outcome {
 	}
 	var preview *Preview
 	outcome := line.runInSavepoint(ctx, func(ctx context.Context, work func(context.Context) error) (err error) {
-		preview, err = r.operation.record(ctx, line.call, work)
+		preview, err = r.operation.watch(ctx, line.call, work)
 		return err
 	})
 	if outcome.Err == nil && r.Preview {
 		outcome.Result.Preview = preview
+	} else if outcome.Err == nil && r.Recording != nil {
+		r.pending.Add(line.access, line.log.listChanges()...)
 	}
 	return outcome
 }

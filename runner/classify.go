@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
@@ -63,6 +65,10 @@ func errorTypeOf(err error) (errorType ErrorType, nothingDone bool) {
 		return UserBlocked, true
 	case badAccount:
 		return UserNotFound, true
+	case is[*source.Irreversible](err):
+		return NotUndoable, true
+	case is[history.Missing](err):
+		return InvalidOption, true
 	case is[validation.Violations](err):
 		return InvalidInput, true
 	case is[*account.Denied](err), is[*source.Denied](err):
@@ -91,7 +97,6 @@ func refuse(err error) error {
 func (c *call) refusal(errorType ErrorType, err error) *Refusal {
 	refusal, worded := errors.AsType[*Refusal](err)
 	violations, invalid := errors.AsType[validation.Violations](err)
-	denied, lacksPermission := errors.AsType[*account.Denied](err)
 	switch {
 	case worded:
 	case invalid:
@@ -104,17 +109,23 @@ func (c *call) refusal(errorType ErrorType, err error) *Refusal {
 			refusal.Instead = c.steer()
 		}
 	case errorType == AccessDenied:
-		refusal = Refuse(errorType, "Access denied for tool '%s': %w", c.tool.ID, err)
-		if lacksPermission {
-			refusal.Hint = denied.Hint
-		}
-		if lacksPermission && c.access.Account.Unnamed {
-			refusal.Message += " Ran as anonymous (uid 0); pass --uid=<id> to run as a user."
-		}
+		refusal = accessDenied("Access denied for tool '"+c.tool.ID+"'", c.access, err)
+	case is[history.Missing](err):
+		refusal = c.project.missingRun(err)
 	case errorType == InvalidOption:
 		refusal = Refuse(errorType, "The input is past a limit: %w.", err)
 	default:
 		refusal = Refuse(errorType, "%w", err)
+	}
+	return refusal
+}
+
+func accessDenied(prefix string, access entities.Access, err error) *Refusal {
+	refusal := Refuse(AccessDenied, "%s: %w", prefix, err)
+	if denied, lacksPermission := errors.AsType[*account.Denied](err); lacksPermission {
+		if refusal.Hint = denied.Hint; access.Account.Unnamed {
+			refusal.Message += " Ran as anonymous (uid 0); pass --uid=<id> to run as a user."
+		}
 	}
 	return refusal
 }
@@ -135,6 +146,7 @@ func (c *call) failure(ctx context.Context, err error) *handler.Failure {
 		}
 		failure = job.Failed("", err)
 	}
+	c.recordFailure(unknown, kept)
 	failure.OutcomeUnknown, failure.RolledBack = unknown, c.isTransactional() && !unknown && !kept
 	failure.Message, failure.Stdout = c.mask(failure.Message), c.log.printed()
 	return failure

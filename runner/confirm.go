@@ -47,13 +47,19 @@ func (c *call) confirm(ctx context.Context) (err error) {
 	return err
 }
 
-func (c *call) proposal() *Proposal {
-	definition, inputs := c.tool.InputMap, c.checked
+// shownInputs returns the inputs as they are printed and recorded.
+func (c *call) shownInputs() definitions.Object {
+	definition, inputs := c.tool.InputMap, c.inputs()
 	if c.plan == nil { // a batch's inputs are checked line by line
 		inputs = cmdline.WithoutSecrets(definition, validation.Coerce(definition, c.given).(map[string]any))
+	} else if c.tool.IsTwin() {
+		inputs = c.checked
 	}
-	shown := Result{DryRun: true, Inputs: validation.Masked(definition, inputs).(map[string]any), tool: c.tool}
-	proposal := &Proposal{Inputs: shown.Shown(), Subjects: c.inputEntities()}
+	return validation.Shown(definition, validation.Masked(definition, inputs)).(definitions.Object)
+}
+
+func (c *call) proposal() *Proposal {
+	proposal := &Proposal{Inputs: c.shownInputs(), Subjects: c.inputEntities()}
 	if c.plan != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
 		proposal.Preview = c.previewPlan
 	}

@@ -17,7 +17,8 @@ func (c *call) previews() bool { return c.Preview && c.tool.Operation.Modifies()
 
 // isAtomic reports whether the call and all its steps share one transaction.
 func (c *call) isAtomic() bool {
-	return c.inBatch || c.previews() || c.Expect != nil && c.tool.Operation.Modifies() || c.tool.Steps != nil && c.tool.Steps.Atomic
+	return c.inBatch || c.previews() || c.Expect != nil && c.tool.Operation.Modifies() ||
+		c.tool.Handler.Atomic || c.tool.Steps != nil && c.tool.Steps.Atomic
 }
 
 // isTransactional reports whether a failure takes back all that the call has done.
@@ -45,7 +46,7 @@ func (c *call) runOperation(ctx context.Context, work func(context.Context) erro
 	o := c.newOperation()
 	var own *Preview
 	err := o.run(ctx, c.tool.Writes(c.inputs()), func(ctx context.Context) (err error) {
-		own, err = o.record(ctx, c, work)
+		own, err = o.watch(ctx, c, work)
 		return err
 	})
 	if err != nil || !c.Preview {
@@ -62,7 +63,7 @@ type operation struct {
 	rollBack bool     // it is a preview
 	expected *Preview // what it must do, or nil
 
-	// What it has done, if it records changes.
+	// What it has done, if it keeps changes.
 	tables  source.TableCounts
 	effects *effects.List // nil where they would only take up memory
 }
@@ -73,15 +74,15 @@ func (c *call) newOperation() *operation {
 	}
 }
 
-// recordsChanges is true for a preview, and for a run that is compared with one.
-func (o *operation) recordsChanges() bool { return o.rollBack || o.expected != nil }
+// keepsChanges is true for a preview, and for a run that is compared with one.
+func (o *operation) keepsChanges() bool { return o.rollBack || o.expected != nil }
 
 // run commits if work succeeds and has done what is expected, unless it is a preview.
 func (o *operation) run(ctx context.Context, writes catalog.Writes, work func(context.Context) error) error {
 	options := writes.Home()
-	options.Preview, options.CountRows = o.rollBack, o.recordsChanges()
+	options.Preview, options.CountRows = o.rollBack, o.keepsChanges()
 	return o.registry.Sources.Atomically(ctx, options, func(ctx context.Context) error {
-		if err := work(ctx); err != nil || !o.recordsChanges() {
+		if err := work(ctx); err != nil || !o.keepsChanges() {
 			return err
 		}
 		if _, err := o.count(ctx, loaders.CheckDeferred); err != nil { // deferred triggers write too
@@ -94,9 +95,9 @@ func (o *operation) run(ctx context.Context, writes catalog.Writes, work func(co
 	})
 }
 
-// record does one call's work, and returns what that changed if the operation records changes.
-func (o *operation) record(ctx context.Context, c *call, work func(context.Context) error) (*Preview, error) {
-	if !o.recordsChanges() {
+// watch does one call's work, and returns what that changed if the operation keeps changes.
+func (o *operation) watch(ctx context.Context, c *call, work func(context.Context) error) (*Preview, error) {
+	if !o.keepsChanges() {
 		return nil, work(ctx)
 	}
 	tables, err := o.count(ctx, work)
@@ -105,7 +106,7 @@ func (o *operation) record(ctx context.Context, c *call, work func(context.Conte
 		return nil, err
 	}
 	for _, change := range c.log.listChanges() {
-		if c.isShown(change) {
+		if c.access.Shows(change) {
 			o.effects.Add(change)
 		}
 	}

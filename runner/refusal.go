@@ -23,6 +23,7 @@ const (
 	RequirementsUnmet    ErrorType = "requirements_unmet"
 	ConfirmationRequired ErrorType = "confirmation_required"
 	PreviewUnavailable   ErrorType = "preview_unavailable"
+	NotUndoable          ErrorType = "not_undoable"
 	ExecutionFailed      ErrorType = "execution_failed"
 )
 
@@ -55,7 +56,7 @@ func (r *Refusal) Unwrap() error { return r.Cause }
 // Category says whether a different call could succeed.
 func (r *Refusal) Category() handler.Category {
 	switch r.Type {
-	case ToolNotFound, InvalidOption, InvalidInput, ConfirmationRequired, PreviewUnavailable:
+	case ToolNotFound, InvalidOption, InvalidInput, ConfirmationRequired, PreviewUnavailable, NotUndoable:
 		return handler.Input
 	case UserNotFound, UserBlocked, AccessDenied:
 		return handler.Access

@@ -28,6 +28,11 @@ type Request struct {
 	// Expect is an earlier preview of this call. If the call would now do anything else, it is rolled back and fails.
 	Expect *Preview
 
+	// Reason says why the call is made, for the history.
+	Reason string
+	// Recording makes the call part of a run that Tool.Record has started. With nil, it is a run of its own.
+	Recording *Recording
+
 	// Approve is asked before a tool that NeedsConfirmation runs; an error refuses the call. With nil, confirming is
 	// left to the caller.
 	Approve func(ctx context.Context, proposal *Proposal) error

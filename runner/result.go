@@ -25,6 +25,8 @@ type Result struct {
 	// Preview is set if one was asked for. Nothing was then saved, and the entities in Outputs may not exist.
 	Preview *Preview
 
+	Recorded Recorded
+
 	tool    *catalog.Tool
 	columns job.Columns
 }
@@ -94,6 +96,16 @@ func (r *Result) report(report *definitions.Object) {
 	if r.Stdout != nil {
 		report.Add("stdout", *r.Stdout)
 	}
+	reportRecorded(report, r.Recorded)
+}
+
+func reportRecorded(report *definitions.Object, recorded Recorded) {
+	if recorded.Run != "" {
+		report.Add("run", recorded.Run)
+	}
+	if recorded.Incomplete != "" {
+		report.Add("record_incomplete", true)
+	}
 }
 
 func reportFailure(report *definitions.Object, f *handler.Failure) {
@@ -113,6 +125,7 @@ func reportFailure(report *definitions.Object, f *handler.Failure) {
 	if f.Stdout != nil {
 		report.Add("stdout", *f.Stdout)
 	}
+	reportRecorded(report, f.Recorded)
 }
 
 func (r *Refusal) report(report *definitions.Object) {

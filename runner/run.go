@@ -14,6 +14,7 @@ import (
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
+	"toolctl/runner/internal/recording"
 	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
 )
@@ -23,7 +24,8 @@ type call struct {
 	Request
 	project *Project
 	tool    *catalog.Tool
-	depth   int // how many calls this one is a step of
+	parent  *call // the one that it is a step of
+	depth   int   // how many calls this one is a step of
 	access  entities.Access
 	inBatch bool // it is a batch that runs in one transaction, or a line that shares one with others
 	ahead   bool // see Tool.Prepare
@@ -36,7 +38,9 @@ type call struct {
 	started   bool
 	elapsed   time.Duration // towards its timeout
 	log       callLog
-	stepMutex sync.Mutex // see step
+	pending   recording.Pending // see changed
+	summary   string            // the result's message, with no word of handles
+	stepMutex sync.Mutex        // see step
 }
 
 // run is the one sequence that every call follows.
@@ -57,11 +61,20 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 	if err := c.confirm(ctx); err != nil {
 		return nil, c.classify(ctx, err)
 	}
-	err = c.timed(ctx, func(ctx context.Context) (err error) {
-		result, err = c.perform(ctx)
-		return err
+	recorded, err := c.recorded(ctx, func() (string, error) {
+		err := c.timed(ctx, func(ctx context.Context) (err error) {
+			result, err = c.perform(ctx)
+			return err
+		})
+		return c.summary, err
 	})
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	if result.Recorded = recorded; recorded.Incomplete != "" {
+		result.Message += "\n" + recorded.Incomplete
+	}
+	return result, nil
 }
 
 // begin admits and prepares the call. Call unlock once it has ended.
@@ -161,6 +174,7 @@ func (c *call) makePlan(ctx context.Context) (err error) {
 	}
 	c.plan, err = c.tool.Handler.Prepare(ctx, &job.Call{
 		Access: c.access, Scope: c.scope, Arguments: c.Arguments, Inline: c.inline, Progress: progress, Stream: c.newRowStream(), Ahead: c.ahead,
+		Recorded: c.Recording != nil || c.startsRecording(), Changed: c.changed,
 		Call: &handler.Call{
 			Tool: c.tool.Original.Tool, Inputs: c.inputs(), Invoker: c.Invoker.Name, UID: c.access.Account.UID,
 			Root: c.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.step,
@@ -180,16 +194,18 @@ func (c *call) dryRun() *Result {
 func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	c.started = true
 	var reply job.Reply
+	defer c.pending.Close()
 	result = &Result{tool: c.tool}
 	result.Preview, err = c.transact(ctx, func(ctx context.Context) (err error) {
 		if reply, err = c.plan.Run(ctx); err != nil {
 			_ = c.log.add(reply.Stdout, nil)
 			return c.blameTwin(err)
 		}
-		_ = c.log.add(reply.Stdout, reply.Changes) // a program's own output is within the limit
+		_ = c.log.add(reply.Stdout, c.withMask(reply.Changes)) // a program's own output is within the limit
 		result.Outputs, err = c.checkOutputs(ctx, reply.Outputs)
-		return err
+		return cmp.Or(err, c.pending.Err())
 	})
+	c.record(ctx, result.Outputs, err)
 	if err != nil {
 		if c.isTransactional() {
 			c.log.dropChanges()
@@ -209,6 +225,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	if c.previews() { // the tool's own message would say that it was done
 		result.Message, result.Outputs = c.previewMessage(), c.withoutHiddenLabels(result.Outputs)
 	}
+	c.summary = result.Message
 	if err := c.publishHandles(ctx, result); err != nil {
 		return nil, err
 	}
@@ -228,3 +245,22 @@ func (c *call) message() string {
 
 // mask hides each of the call's secrets in text that came from the tool or a source.
 func (c *call) mask(text string) string { return secrets.Mask(text, c.tool.Inputs, c.checked) }
+
+// withMask makes changes hide the secrets of this call, and of those that it is a step of.
+func (c *call) withMask(changes []entities.Change) []entities.Change {
+	for outer := c; outer != nil && len(changes) > 0; outer = outer.parent {
+		if outer.tool.Inputs.Contains((*definitions.Value).IsSecret) {
+			for i := range changes {
+				changes[i].Mask = c.maskAll
+			}
+		}
+	}
+	return changes
+}
+
+func (c *call) maskAll(text string) string {
+	for outer := c; outer != nil; outer = outer.parent {
+		text = outer.mask(text)
+	}
+	return text
+}

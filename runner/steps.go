@@ -65,11 +65,11 @@ func (c *call) endStep(inner *call, result *Result, err error) (map[string]any, 
 // newStep returns a call as the same account, with no invoker and no more confirmation.
 func (c *call) newStep(tool *catalog.Tool, inputs map[string]any) *call {
 	request := Request{Caller: c.Caller, Inputs: inputs, Dir: c.Dir, Timeout: c.Timeout, Streams: c.Streams, StdinTaken: c.stdinTaken()}
-	request.Invoker = Invoker{}
+	request.Invoker, request.Recording = Invoker{}, c.Recording
 	if len(c.tool.Outputs) > 0 { // standard output is for those alone
 		request.Stdout = cmp.Or(c.Stderr, io.Discard)
 	}
-	return &call{Request: request, project: c.project, tool: tool, depth: c.depth + 1, access: c.access}
+	return &call{Request: request, project: c.project, tool: tool, parent: c, depth: c.depth + 1, access: c.access}
 }
 
 // checkAhead makes the checks that need not wait: what the tool needs of the machine, and the same and the

@@ -95,6 +95,9 @@ func (c *call) steer() *Instead {
 // suggestionShell keeps the flags without which a pasted line would do what the caller only meant to try.
 func (c *call) suggestionShell() cmdline.Shell {
 	shell := c.shell(c.access)
+	if c.Reason != "" {
+		shell.Flags = append(slices.Clip(shell.Flags), "--reason="+c.Reason)
+	}
 	if c.DryRun {
 		shell.Flags = append(slices.Clip(shell.Flags), "--dry-run")
 	} else if c.Preview {

@@ -7,6 +7,9 @@
 # sources:
 #   shop: {url: "sqlite:data/shop.sqlite"}
 
+# Record every change, for `toolctl history` and `toolctl undo`. It keeps copies of data.
+# history: true
+
 # Other databases for the same tools, as in `toolctl @prod run ...`.
 # environments:
 #   prod: {sources: {shop: {url: "${PROD_URL}"}}, protected: true}

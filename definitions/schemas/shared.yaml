@@ -6,6 +6,11 @@ duration:
   type: [string, integer]
   pattern: ^(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$
   examples: [30s, 5m]
+history:
+  type: [boolean, object, "null"]
+  additionalProperties: false
+  properties:
+    keep: {type: string, pattern: "^([0-9.]+d|([0-9.]+(ns|us|µs|ms|s|m|h))+)$", examples: [90d], description: How long a run is kept. A day is 24 hours.}
 values:
   type: [object, "null"]
   propertyNames: {pattern: "^[A-Za-z_][A-Za-z0-9_]*$"}

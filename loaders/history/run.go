@@ -88,7 +88,8 @@ func (s *Summary) count(entityType string, place source.Place, action source.Act
 	s.Written[entityType].Counts[action] += count
 }
 
-func (s *Summary) merge(later Summary) {
+// Merge adds what is known of later changes.
+func (s *Summary) Merge(later Summary) {
 	for _, entityType := range later.Touched {
 		s.Touch(entityType)
 	}

@@ -53,7 +53,7 @@ func (s *Store) Begin(ctx context.Context, run *Run) error {
 func (s *Store) Save(ctx context.Context, run *Run, part Part) error {
 	ctx, stop := database.WithGracePeriod(s.db.Aside(ctx))
 	defer stop()
-	if run.merge(part.Summary); part.Size > 0 {
+	if run.Merge(part.Summary); part.Size > 0 {
 		run.Parts++
 	}
 	var finished any

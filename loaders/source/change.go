@@ -59,6 +59,14 @@ func (counts ChangeCounts) Add(changes []Change) {
 	}
 }
 
+// Total counts them all.
+func (counts ChangeCounts) Total() (total int) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
+}
+
 // String says what there is, as in "2 updates, 1 statement".
 func (counts ChangeCounts) String() string {
 	var parts []string

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -93,7 +94,10 @@ type Place struct {
 
 // Irreversible means that a write cannot be taken back exactly.
 type Irreversible struct {
+	Run    int64  // the one that made it
 	Reason string // the end of a sentence
 }
 
-func (e *Irreversible) Error() string { return "This cannot be undone: " + e.Reason + "." }
+func (e *Irreversible) Error() string {
+	return fmt.Sprintf("Run %d cannot be undone: %s.", e.Run, e.Reason)
+}

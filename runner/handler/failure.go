@@ -47,6 +47,16 @@ type Failure struct {
 
 	RolledBack     bool // the tool has changed nothing
 	OutcomeUnknown bool // a write may or may not have been made, so check before repeating it
+
+	Recorded Recorded // set by the runner
+}
+
+// Recorded says where a call is in the history. It is zero unless the call was a run of its own.
+type Recorded struct {
+	Run      string
+	Undoable bool
+	// Incomplete says why the record could not be finished, or is empty. What the run did stands all the same.
+	Incomplete string
 }
 
 // Fail returns the error by which a tool reports that it failed. As with fmt.Errorf, %w keeps a cause.

@@ -42,10 +42,15 @@ func (r *run) print(abort context.CancelFunc) {
 	}
 }
 
-// AppendJSON appends a line's result, as a line of JSON.
-func AppendJSON(text []byte, line Line, outcome runner.Outcome) []byte {
-	report := append(definitions.Object{{Name: "line", Value: line.Number}}, runner.Report(outcome.Result, outcome.Err)...)
-	return append(definitions.AppendJSON(text, report), '\n')
+// JSON returns the Format that gives a line of JSON for each result. Run is the batch's ID in the history, or "".
+func JSON(run string) func([]byte, Line, runner.Outcome) []byte {
+	return func(text []byte, line Line, outcome runner.Outcome) []byte {
+		report := append(definitions.Object{{Name: "line", Value: line.Number}}, runner.Report(outcome.Result, outcome.Err)...)
+		if run != "" {
+			report.Add("run", run)
+		}
+		return append(definitions.AppendJSON(text, report), '\n')
+	}
 }
 
 func (t *Tally) add(line Line, err error) {

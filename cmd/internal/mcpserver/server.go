@@ -104,9 +104,11 @@ func (s *server) call(cancelled context.Context, request *mcp.CallToolRequest) (
 		}
 	}
 	var stdout *string
+	var run string
 	if reply.Err == nil {
 		outputs := definitions.JSON(reply.Result.Shown())
 		result.StructuredContent, stdout = json.RawMessage(outputs), reply.Result.Stdout
+		run = reply.Result.Recorded.Run
 		say(reply.Result.Message)
 		if len(reply.Result.Outputs) > 0 {
 			say(outputs) // for clients that read only text, as the protocol advises
@@ -118,13 +120,16 @@ func (s *server) call(cancelled context.Context, request *mcp.CallToolRequest) (
 	case *runner.Refusal:
 		say(err.Hint)
 	case *handler.Failure:
-		stdout = err.Stdout
+		stdout, run = err.Stdout, err.Recorded.Run
 		if err.RolledBack {
 			say("Nothing was changed.")
 		}
 	}
 	if stdout != nil {
 		say(*stdout)
+	}
+	if run != "" {
+		say("Recorded in the history as run " + run + ".")
 	}
 	if reply.InputSchema != nil {
 		say("The input schema is: " + string(reply.InputSchema))

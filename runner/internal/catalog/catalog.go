@@ -10,6 +10,8 @@ import (
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/toolbelt"
+	"toolctl/runner/internal/undo"
+	"toolctl/validation"
 )
 
 // Catalog reads each tool when it is asked for. It is safe for concurrent use.
@@ -46,6 +48,18 @@ func (c *Catalog) goToolIDs(prefix string) []string {
 
 // Tool reads a tool or a twin. It returns fs.ErrNotExist, or definition errors along with what could be read.
 func (c *Catalog) Tool(id string) (*Tool, error) { return c.newResolver().tool(id) }
+
+// Undo returns the tool that takes back a recorded run. It is apart from all others, so that its ID stays free.
+func (c *Catalog) Undo() (*Tool, error) {
+	written := undo.Tool()
+	definition, err := c.Files.Signature(undo.ID, []byte(written.Manifest))
+	if err != nil {
+		return nil, err
+	}
+	t := &Tool{Tool: definition, Handler: written.Handler, catalog: c}
+	t.deriveFields()
+	return t, validation.Settle(t.Inputs).Err()
+}
 
 // Tools reads every sound tool, twins included, in order of ID.
 func (c *Catalog) Tools() (tools []*Tool) {

@@ -60,7 +60,7 @@ func notAtomic(reason string) Writes { return Writes{NotAtomic: reason, NoPrevie
 
 func (t *Tool) findWrites() (w Writes) {
 	switch {
-	case !t.Operation.Modifies():
+	case !t.Operation.Modifies(), t.Handler.Atomic:
 		return w
 	case t.Steps != nil:
 		w = t.stepWrites()

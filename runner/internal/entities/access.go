@@ -24,6 +24,9 @@ func (a Access) Allowed(verb Verb) []string {
 	return slices.DeleteFunc(a.Project.EntityTypeIDs(), func(id string) bool { return !a.Account.May(verb.On(id)) })
 }
 
+// MayView reports whether the account may view a type.
+func (a Access) MayView(entityType string) bool { return a.Account.May(View.On(entityType)) }
+
 // mayAny reports whether there is a type that the account may do something to. The admin needs none.
 func (a Access) mayAny(verb Verb) bool {
 	return a.Account.UID == account.Admin || len(a.Allowed(verb)) > 0
@@ -41,7 +44,7 @@ func (a Access) Types() (types []*Type) {
 
 // OnlyType returns the project's entity type, if it has just one and the account may know of it.
 func (a Access) OnlyType() string {
-	if ids := a.Project.EntityTypeIDs(); len(ids) == 1 && a.Account.May(View.On(ids[0])) {
+	if ids := a.Project.EntityTypeIDs(); len(ids) == 1 && a.MayView(ids[0]) {
 		return ids[0]
 	}
 	return ""

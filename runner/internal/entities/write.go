@@ -10,35 +10,22 @@ import (
 	"toolctl/runner/internal/account"
 )
 
-// Change is what one write did to one entity, or else what one statement did.
-type Change struct {
-	Type, ID      string
-	Before, After *definitions.Entity // nil for a create, and for a delete
-	Given         []string            // the fields that an update or a create was given
-
-	Statement *definitions.Query
-	Affected  int64
-}
-
-// Action says what kind of change it is.
-func (c Change) Action() source.Action {
-	switch {
-	case c.Statement != nil:
-		return source.SQL
-	case c.Before == nil:
-		return source.Create
-	case c.After == nil:
-		return source.Delete
-	}
-	return source.Update
-}
-
 // Write is the one way in which a call changes an entity.
 type Write struct {
 	source.Write
-	Type *Type
-	Form *Form   // for a create, what its fields were checked against
-	made *Change // if CreateAll has done it
+	Type     *Type
+	Form     *Form   // for a create, what its fields were checked against
+	Recorded bool    // its change needs a Record
+	made     *Change // if CreateAll has done it
+}
+
+// attempt returns the write with a record of its own, since a preview makes it a second time.
+func (w *Write) attempt() source.Write {
+	write := w.Write
+	if w.Recorded { // a repository that can reverse the write fills this in
+		write.Record = &source.Record{Irreversible: "it wrote to Drupal"}
+	}
+	return write
 }
 
 // Do makes the change, unless that has been done.
@@ -46,11 +33,12 @@ func (w *Write) Do(ctx context.Context) (Change, error) {
 	if w.made != nil {
 		return *w.made, nil
 	}
-	before, after, err := w.Type.Repository.Write(ctx, w.Write)
+	write := w.attempt()
+	before, after, err := w.Type.Repository.Write(ctx, write)
 	if err != nil {
 		return Change{}, err
 	}
-	return Change{Type: w.Type.ID, ID: cmp.Or(after, before).ID, Before: before, After: after}, nil
+	return Change{Type: w.Type.ID, ID: cmp.Or(after, before).ID, Before: before, After: after, Record: write.Record}, nil
 }
 
 // IsDone reports whether CreateAll has made the change.
@@ -64,14 +52,14 @@ func CreateAll(ctx context.Context, writes []*Write) error {
 		if !able || write.Type != t {
 			return errors.ErrUnsupported
 		}
-		all[i] = write.Write
+		all[i] = write.attempt()
 	}
 	created, err := creator.CreateAll(ctx, all)
 	if err != nil {
 		return err
 	}
 	for i, entity := range created {
-		writes[i].made = &Change{Type: t.ID, ID: entity.ID, After: entity}
+		writes[i].made = &Change{Type: t.ID, ID: entity.ID, After: entity, Record: all[i].Record}
 	}
 	return nil
 }
@@ -80,7 +68,7 @@ func CreateAll(ctx context.Context, writes []*Write) error {
 // view, so without that it has no fields.
 func (a Access) Report(change Change) *definitions.Entity {
 	entity := cmp.Or(change.After, change.Before)
-	if a.Account.May(View.On(change.Type)) {
+	if a.MayView(change.Type) {
 		return entity
 	}
 	redacted := *entity

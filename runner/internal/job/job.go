@@ -19,6 +19,8 @@ type Handler struct {
 	Prepare func(context.Context, *Call) (*Plan, error)
 	// Transactional says that the plan runs in a transaction, so that a failure leaves nothing behind.
 	Transactional bool
+	// Atomic says that the plan's many writes share one transaction, which can be previewed.
+	Atomic bool
 	// RunsCode says that the plan may change the machine in any way, such as by building a program.
 	RunsCode bool
 	// Rows names the output that it can write to Call.Stream, if any.
@@ -48,11 +50,15 @@ type Call struct {
 	// Ahead says that a batch is preparing the call before its turn. No database may be asked, so it goes by the
 	// fields as they were last seen.
 	Ahead bool
+	// Recorded says that the history will need each change.
+	Recorded bool
 	// Stream is nil unless the caller takes rows as they are read. Use it through RowsOf.
 	Stream *RowStream
 
 	// Inline is Step for a handler that is written in a step.
 	Inline func(ctx context.Context, tool *definitions.Tool, scope placeholders.Scope) (map[string]any, error)
+	// Changed is for an Atomic handler whose changes may be too many to hold in its Reply.
+	Changed func(entities.Change)
 	// Progress is told of each step, and each item of one, as it starts.
 	Progress func(step definitions.Step, item, items int)
 }
@@ -62,6 +68,8 @@ type Plan struct {
 	Command []string // the argument list, with secrets masked, if the tool is a program
 	// Create is set if all that Run does is this write, which makes an entity. A batch may do it ahead, with others.
 	Create *entities.Write
+	// Undoes is the run that it takes back, if any.
+	Undoes int64
 	// Run may be called a second time, after a preview.
 	Run func(ctx context.Context) (Reply, error)
 }

@@ -62,11 +62,9 @@ func run(ctx context.Context, call *job.Call, statement source.Statement) (reply
 	if query.Rows == "" {
 		writer = &firstRow{RowWriter: writer}
 	}
-	var count int64
-	wrote, err := detectWrite(ctx, statement, func() (err error) {
-		count, err = call.Access.Sources.Execute(ctx, query.Source, statement, writer)
-		return err
-	})
+	wrote := statement.Modifies && !statement.IsQuery
+	statement.Recorded, statement.OnWrite = call.Recorded, func() { wrote = true }
+	count, err := call.Access.Sources.Execute(ctx, query.Source, statement, writer)
 	switch {
 	case errors.Is(err, definitions.ErrTooLarge):
 		return reply, job.BadOutput("The rows are more than the limit of 64 MiB. Select fewer, or stream them with --format=csv or jsonl.")
@@ -96,23 +94,6 @@ func (f *firstRow) WriteRow(values []any) error {
 	}
 	f.written = true
 	return f.RowWriter.WriteRow(values)
-}
-
-// detectWrite reports whether a statement is a change. A query is one only if rows are being counted, and a function that
-// it called has written some.
-func detectWrite(ctx context.Context, statement source.Statement, execute func() error) (wrote bool, err error) {
-	if !statement.Modifies || !statement.IsQuery {
-		return statement.Modifies, execute()
-	}
-	before, err := loaders.RowsWritten(ctx)
-	if err != nil {
-		return false, err
-	}
-	if err := execute(); err != nil {
-		return false, err
-	}
-	after, err := loaders.RowsWritten(ctx)
-	return len(after.Since(before)) > 0, err
 }
 
 func guardFailure(guard *definitions.Guard, count int64, scope placeholders.Scope) error {

@@ -64,10 +64,10 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	if fields != nil {
 		names = slices.Sorted(maps.Keys(fields.given))
 	}
-	if !c.Access.Account.May(entities.View.On(c.entityType.ID)) { // or a preview would tell which values it holds
+	if !c.Access.MayView(c.entityType.ID) { // or a preview would tell which values it holds
 		write.Touch = names
 	}
-	pending := &entities.Write{Write: write, Type: c.entityType}
+	pending := &entities.Write{Write: write, Type: c.entityType, Recorded: c.Recorded}
 	if write.Action == source.Create {
 		pending.Form, c.create = fields.form, pending
 	}

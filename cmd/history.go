@@ -1,0 +1,178 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"toolctl/cmd/internal/screen"
+	"toolctl/definitions"
+	"toolctl/runner"
+)
+
+type historyOptions struct {
+	format, entity string
+	filter         runner.HistoryFilter
+}
+
+func newHistoryCommand(inv *invocation) *cobra.Command {
+	var options historyOptions
+	command := &cobra.Command{
+		Use:   "history [run]",
+		Short: "List the recorded runs, or show what one changed",
+		Long: `List the runs that modified something in this environment, newest first. Give
+the ID of a run to see who made it, and each of its changes.
+
+Runs are recorded if toolctl.yaml says history: true.`,
+		Example: `  toolctl history
+  toolctl history 12
+  toolctl history --entity=customer:2
+  toolctl @prod history --tool=refund --limit=100 --json`,
+		Args: takes(0, 1, "the ID of one run, or none"),
+		RunE: func(command *cobra.Command, args []string) error {
+			for _, name := range []string{"limit", "tool", "entity"} {
+				if flag := command.Flag(name); flag.Changed && len(args) > 0 {
+					return runner.Refuse(runner.InvalidOption, "--%s is for the list of runs. Leave out it, or the run's ID.", name)
+				} else if flag.Changed && flag.Value.String() == "" {
+					return runner.Refuse(runner.InvalidOption, "--%s is empty. Give it a value, or leave it out.", name)
+				}
+			}
+			project, caller, err := inv.openAsCaller()
+			if err != nil {
+				return err
+			}
+			history, err := project.History(caller.Account)
+			if err != nil {
+				return err
+			} else if len(args) > 0 {
+				return showRun(inv.catchSignals(command), inv, history, args[0], options.format)
+			}
+			return listRuns(inv.catchSignals(command), inv, history, options)
+		},
+	}
+	flags := command.Flags()
+	flags.IntVar(&options.filter.Limit, "limit", 20, "list at most this `many` runs; 0 for all")
+	flags.StringVar(&options.filter.Tool, "tool", "", "only runs of the tool with this `id`")
+	flags.StringVar(&options.entity, "entity", "", "only runs that changed this `type:id`")
+	addFormat(command, &options.format)
+	return command
+}
+
+func listRuns(ctx context.Context, inv *invocation, history *runner.History, options historyOptions) error {
+	filter := options.filter
+	filter.EntityType, filter.EntityID, _ = strings.Cut(options.entity, ":")
+	switch {
+	case filter.Limit < 0:
+		return runner.Refuse(runner.InvalidOption, "--limit must be 0 or more, not %d.", filter.Limit)
+	case options.entity != "" && (filter.EntityType == "" || !strings.Contains(options.entity, ":")):
+		return runner.Refuse(runner.InvalidOption, "Write --entity as TYPE:ID, such as customer:2.")
+	}
+	runs, err := history.List(ctx, filter)
+	switch {
+	case err != nil:
+		return err
+	case options.format == formatJSON:
+		documents := make([]any, len(runs))
+		for i, run := range runs {
+			documents[i] = run.Document()
+		}
+		inv.stdout.JSON(documents)
+	case len(runs) > 0:
+		printRuns(inv.stdout, runs)
+	case filter.Tool != "" || filter.EntityType != "":
+		inv.status(screen.Plain, "No recorded run matches.")
+	default:
+		inv.status(screen.Plain, "No run has been recorded.")
+	}
+	if options.format != formatJSON && !inv.project.HistoryIsOn() {
+		inv.stderr.Say(screen.Faint, "The history is off. To record runs, add `history: true` to toolctl.yaml.")
+	}
+	return nil
+}
+
+// printRuns leaves the provider out of a built-in tool's ID, so that what the run did fits in 80 columns.
+func printRuns(stream *screen.Stream, runs []*runner.Run) {
+	rows := make([][]string, len(runs))
+	for i, run := range runs {
+		tool := strings.TrimPrefix(run.Tool, definitions.BuiltinProvider+":")
+		rows[i] = []string{run.ID, run.Started.Format("2006-01-02 15:04"), cmp.Or(run.OSUser, "?"), tool, run.Summary()}
+	}
+	stream.Table([]string{"RUN", "STARTED", "BY", "TOOL", "WHAT"}, rows)
+}
+
+func showRun(ctx context.Context, inv *invocation, history *runner.History, id, format string) error {
+	run, err := history.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	if format == formatJSON {
+		return printRunAsJSON(ctx, inv.stdout, history, run)
+	}
+	inv.stdout.Values(runFacts(run))
+	separator := "\n"
+	for changes, err := range history.Changes(ctx, run) {
+		if err != nil || inv.stdout.Err() != nil {
+			return err
+		}
+		inv.stdout.Print(separator + inv.stdout.Diff(changes))
+		separator = ""
+	}
+	if run.WhyNot == "" {
+		printUndoHint(inv, runner.Recorded{Run: run.ID, Undoable: true})
+	} else {
+		inv.stderr.Say(screen.Faint, "It cannot be undone: "+run.WhyNot+".")
+	}
+	return nil
+}
+
+// printRunAsJSON prints the changes as it reads them, since they may be millions.
+func printRunAsJSON(ctx context.Context, stream *screen.Stream, history *runner.History, run *runner.Run) error {
+	text := append([]byte(strings.TrimSuffix(definitions.JSON(run.Document()), "}")), `,"changes":[`...)
+	separator := ""
+	for changes, err := range history.Changes(ctx, run) {
+		if err != nil && separator != "" {
+			stream.Println("") // the error gets a line of its own
+		}
+		if err != nil || stream.Err() != nil {
+			return err
+		}
+		for _, change := range changes {
+			text, separator = definitions.AppendJSON(append(text, separator...), change), ","
+		}
+		if separator != "" {
+			_, _ = stream.Write(text) // the stream keeps its error
+			text = text[:0]
+		}
+	}
+	stream.Println(string(text) + "]}")
+	return nil
+}
+
+func runFacts(run *runner.Run) (facts definitions.Object) {
+	add := func(name, text string) {
+		if text != "" {
+			facts.Add(name, text)
+		}
+	}
+	add("run", run.ID)
+	add("tool", run.Tool)
+	add("environment", run.Environment)
+	add("status", string(run.Status))
+	started := run.Started.Format("2006-01-02 15:04:05 MST")
+	if !run.Finished.IsZero() {
+		started += ", for " + run.Finished.Sub(run.Started).Round(time.Millisecond).String()
+	}
+	add("started", started)
+	add("by", fmt.Sprintf("%s on %s, as uid %d, through %s", cmp.Or(run.OSUser, "?"), cmp.Or(run.Host, "?"), run.UID, cmp.Or(run.Invoker, "Go code")))
+	add("reason", run.Reason)
+	if len(run.Inputs) > 0 {
+		facts.Add("inputs", screen.Abridged(run.Inputs))
+	}
+	add("message", run.Message)
+	add("changes", run.Counts.String())
+	return facts
+}

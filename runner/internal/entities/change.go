@@ -1,0 +1,94 @@
+package entities
+
+import (
+	"cmp"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/validation"
+)
+
+// Change is what one write did to one entity, or else what one statement did.
+type Change struct {
+	Type, ID      string
+	Before, After *definitions.Entity // nil for a create, and for a delete
+	Given         []string            // the fields that an update or a create was given
+	Record        *source.Record      // nil unless the run is recorded
+
+	Statement *definitions.Query
+	Affected  int64
+
+	// Mask hides the secret inputs of the calls that made the change. It is nil if they have none.
+	Mask func(string) string
+}
+
+// Action says what kind of change it is.
+func (c Change) Action() source.Action {
+	switch {
+	case c.Statement != nil:
+		return source.SQL
+	case c.Before == nil:
+		return source.Create
+	case c.After == nil:
+		return source.Delete
+	}
+	return source.Update
+}
+
+// Shown returns the change as it is printed, and reports whether a field of it had to be masked.
+func (c Change) Shown() (shown source.Change, masked bool) {
+	shown = source.Change{Action: c.Action(), EntityType: c.Type, ID: c.ID, Affected: c.Affected}
+	if c.Statement != nil {
+		shown.Source, shown.Statement = c.Statement.Source, c.Statement.Text
+		return shown, false
+	}
+	shown.Label, shown.Before, shown.After = cmp.Or(c.Before, c.After).Label, c.fields(c.Before), c.fields(c.After)
+	if c.Mask == nil {
+		return shown, false
+	}
+	shown.ID, shown.Label = c.Mask(shown.ID), c.Mask(shown.Label)
+	for _, side := range []definitions.Object{shown.Before, shown.After} {
+		for i, field := range side {
+			if c.holdsSecret(c.Before, field.Name) || c.holdsSecret(c.After, field.Name) {
+				side[i].Value, masked = validation.Mask, true
+			}
+		}
+	}
+	return shown, masked || shown.ID != c.ID
+}
+
+// fields returns one side of the change. For an update those are the fields that differ.
+func (c Change) fields(side *definitions.Entity) definitions.Object {
+	if side == nil {
+		return nil
+	}
+	all := definitions.Ordered(side.Fields, side.FieldOrder)
+	shown := all[:0]
+	for _, field := range all {
+		if c.Action() != source.Update || !source.Equal(c.Before.Fields[field.Name], c.After.Fields[field.Name]) {
+			shown = append(shown, field)
+		}
+	}
+	return shown
+}
+
+func (c Change) holdsSecret(side *definitions.Entity, field string) bool {
+	if side == nil {
+		return false
+	}
+	text := definitions.AsText(side.Fields[field])
+	return c.Mask(text) != text
+}
+
+// Shows is false for an update that changed nothing, unless that would tell the account what it may not view.
+func (a Access) Shows(change Change) bool {
+	return change.Action() != source.Update || !a.MayView(change.Type) || !source.Equal(change.Before.Fields, change.After.Fields)
+}
+
+// Redact returns a change as the account may see it.
+func (a Access) Redact(change source.Change) source.Change {
+	if change.Action == source.SQL || a.MayView(change.EntityType) {
+		return change
+	}
+	return source.Change{Action: change.Action, EntityType: change.EntityType, ID: change.ID, Redacted: true}
+}
