@@ -103,3 +103,20 @@ func TestExplorePreviewsAndThenRuns(t *testing.T) {
 		t.Errorf("the sum is %s, want 20", got)
 	}
 }
+
+func TestAnUndoShowsItsChangesAndAsks(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, map[string]string{"toolctl.yaml": "history: true"})
+	pageCreation(t, root, "fields.title=Hello").exits(0)
+	for _, c := range []struct {
+		answer, outcome string
+		status          int
+	}{{"n", "nothing was done", 1}, {"y", "Undid run 1 with 1 delete.", 0}} {
+		term := startTerminal(t, root, "toolctl", "undo", "1")
+		term.waitFor("delete node 1 (Hello)")
+		term.answer("Undo run 1? [y/N]", c.answer+"\r")
+		term.waitFor(c.outcome)
+		term.waitForExit(c.status)
+	}
+	pageTitles{}.wantExactlyStored(t, root)
+}

@@ -20,7 +20,7 @@ func drupalProject(t *testing.T, write http.HandlerFunc) string {
 	server := httptest.NewServer(site)
 	t.Cleanup(server.Close)
 	return newProject(t, map[string]string{
-		"toolctl.yaml":       `sources: {site: {url: "` + server.URL + `/jsonapi"}}`,
+		"toolctl.yaml":       `{history: true, sources: {site: {url: "` + server.URL + `/jsonapi"}}}`,
 		"entities/page.yaml": "{source: site, resource: node, writable: true}",
 	})
 }
@@ -37,6 +37,8 @@ func TestDrupalUpdateKeepsOtherMembers(t *testing.T) {
 		t.Fatal(out)
 	}
 	wantText(t, string(<-sent), `"attributes":{"field_link":{"title":"new","uri":"https://example.com"}}`)
+	out, _ := shell(t, root, "toolctl undo 1 --yes")
+	wantText(t, out, "it wrote to Drupal")
 }
 
 func TestDrupalWriteWithNoAnswerHasAnUnknownOutcome(t *testing.T) {
@@ -47,6 +49,8 @@ func TestDrupalWriteWithNoAnswerHasAnUnknownOutcome(t *testing.T) {
 	})
 	out, _ := shell(t, root, "toolctl run tool_belt:entity_create entity_type_id=page fields.title=New --timeout=2s --json")
 	wantText(t, out, `"failure":"timeout","outcome_unknown":true`, "timed out after 2s. The outcome is unknown")
+	out, _ = shell(t, root, "toolctl history 1 --json")
+	wantText(t, out, `"status":"unknown"`)
 }
 
 func TestDrupalWriteThatIsRefusedChangedNothing(t *testing.T) {

@@ -207,3 +207,18 @@ func TestAnotherModuleBuildsItsOwnBinary(t *testing.T) {
 	wantText(t, out, "Try: opsctl run ops:shout_by_id node_id=1\n", "title: HI\n")
 	wantText(t, string(startMCP(t, root, opsctl, "mcp").call("ops__shout_by_id", `{"node_id":"1"}`).StructuredContent), `{"title":"HI"}`)
 }
+
+func TestMCPCallsAreRecordedWithoutTheirHandles(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, map[string]string{"toolctl.yaml": "history: true"})
+	c := startMCP(t, root, "toolctl", "mcp", "--tools=tool_belt:*")
+	created := c.call("tool_belt__entity_create", `{"entity_type_id":"node","bundle":"page","fields":{"title":"Hello"}}`)
+	wantText(t, created.text(), "run 1")
+	c.call("tool_belt__entity_save", strings.Replace(string(created.StructuredContent), "created_entity", "entity", 1))
+
+	recorded, _ := shell(t, root, "toolctl history --json")
+	wantText(t, recorded, `"invoker":"mcp_server"`, `"inputs":{"entity":{"entity_type":"node","id":"1"`)
+	if strings.Contains(recorded, "handle:") {
+		t.Errorf("a handle was recorded: %s", recorded)
+	}
+}

@@ -67,6 +67,7 @@ _PROGRAM_complete() {
     # Readline replaces only $2, the end of the word, so each reply is that and what the candidate adds to it.
     local kept=$2 count=$((${#lines[@]} - 1)) i
     [[ $escaped ]] && kept=${kept%\\}
+    [[ ${lines[count]} == :3[68] ]] && compopt -o nosort 2>/dev/null # their order matters
     for ((i = 0; i < count; i++)); do
         line=${lines[i]} candidate=${lines[i]%%$'\t'*} reply=$kept
         [[ $candidate == "$typed"* ]] || continue

@@ -2,7 +2,7 @@
 # Completion of PROGRAM for zsh. Neither the line nor a candidate is ever evaluated.
 
 _PROGRAM() {
-    local -a arguments lines finished unfinished
+    local -a arguments lines finished unfinished unsorted
     local typed=$PREFIX home line word entry
 
     # PREFIX lacks the opening quote, but has the escapes that were typed after it.
@@ -32,7 +32,8 @@ _PROGRAM() {
             finished+=("$entry")
         fi
     done
-    _describe PROGRAM finished -- unfinished -S ''
+    [[ $lines[-1] == :3[68] ]] && unsorted=(-V) # their order matters
+    _describe $unsorted PROGRAM finished -- unfinished -S ''
 }
 
 # The file is either loaded from $fpath at the first TAB, or sourced.

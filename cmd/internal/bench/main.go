@@ -15,7 +15,7 @@ import (
 
 func main() {
 	rounds := flag.Int("rounds", 40, "how many times to run each short command")
-	only := flag.String("only", "", "run one part: tools, entities, tables or rows")
+	only := flag.String("only", "", "run one part: tools, entities, tables, rows or history")
 	flag.Parse()
 	log.SetFlags(0)
 	toolctl, err := filepath.Abs(flag.Arg(0))
@@ -34,7 +34,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func(rounds int)
-	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}, {"rows", b.rows}} {
+	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}, {"rows", b.rows}, {"history", b.history}} {
 		if *only == "" || *only == part.name {
 			part.run(*rounds)
 		}

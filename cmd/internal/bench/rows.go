@@ -50,14 +50,22 @@ func (b *bench) lookups(dir string, pg *postgres, rounds int) {
 	b.mcpCalls(dir, pg, 25*rounds)
 }
 
-func (b *bench) imports(dir string, pg *postgres) {
-	var rows, inserts strings.Builder
+// people returns a CSV file.
+func people(count int) string {
+	var rows strings.Builder
 	rows.WriteString("name,email,balance,joined\n")
-	for n := range importedRows {
+	for n := range count {
 		fmt.Fprintf(&rows, "Person %d,p%[1]d@example.com,%d.50,2024-02-29\n", n, n%9000)
+	}
+	return rows.String()
+}
+
+func (b *bench) imports(dir string, pg *postgres) {
+	var inserts strings.Builder
+	for n := range importedRows {
 		fmt.Fprintf(&inserts, "insert into person (name, email, balance, joined) values ('Person %d', 'p%[1]d@example.com', %d.50, '2024-02-29');\n", n, n%9000)
 	}
-	write(dir, "people.csv", rows.String())
+	write(dir, "people.csv", people(importedRows))
 	write(dir, "people.sql", inserts.String())
 	create := func(entityType string) []string {
 		return []string{b.toolctl, "run", "tool_belt:entity_create", "entity_type_id=" + entityType, "--batch=people.csv"}

@@ -1,0 +1,1 @@
+{source: shop, table: item, label_field: name, writable: true}

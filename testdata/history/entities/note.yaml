@@ -1,0 +1,3 @@
+label_field: title
+fields:
+  title: {type: string}

@@ -1,0 +1,3 @@
+# The project of the stores in this folder, one for each format that the history has had.
+history: true
+sources: {shop: {url: "sqlite:shop.sqlite"}}
