@@ -140,7 +140,11 @@ func (h *History) newRun(stored *history.Run) *Run {
 		Counts: stored.Counts(), WhyNot: undo.WhyNot(h.access.Registry, stored), Undoes: runID(stored.Undoes), UndoneBy: runID(stored.UndoneBy),
 		stored: stored,
 	}
-	run.Redacted = slices.ContainsFunc(stored.Touched, func(entityType string) bool { return !h.access.MayView(entityType) })
+	touched := stored.Touched
+	if stored.Finished.IsZero() { // it may yet touch any
+		touched = slices.Concat(touched, h.access.Project.EntityTypeIDs())
+	}
+	run.Redacted = slices.ContainsFunc(touched, func(entityType string) bool { return !h.access.MayView(entityType) })
 	if !run.Redacted {
 		run.Inputs, run.Message = stored.Inputs, stored.Message
 	}

@@ -40,7 +40,7 @@ func (r *Recording) ID() string {
 	if r == nil {
 		return ""
 	}
-	return runID(r.recorder.Run().ID)
+	return runID(r.recorder.ID())
 }
 
 // Finish records how the run has ended.

@@ -20,13 +20,20 @@ const maxUnsaved = time.Second
 // Recorder records one run. It is safe for concurrent use.
 type Recorder struct {
 	store *history.Store
+	notes notes
 
-	mutex   sync.Mutex
-	run     history.Run
-	part    history.Part // not yet saved
-	timer   *time.Timer  // will save it
+	mutex sync.Mutex // held while saving, which may wait for a transaction on the store
+	run   history.Run
+	part  history.Part // not yet saved
+	timer *time.Timer  // will save it
+	err   error        // why the record is incomplete
+}
+
+// notes are made within transactions, and so must never wait for a save.
+type notes struct {
+	sync.Mutex
+	history.Summary
 	unknown bool
-	err     error // why the record is incomplete
 }
 
 // Start records a run that is about to begin.
@@ -38,6 +45,9 @@ func Start(ctx context.Context, store *history.Store, run history.Run) (*Recorde
 	r := &Recorder{store: store, run: run}
 	return r, store.Begin(ctx, &r.run)
 }
+
+// ID returns the run's ID.
+func (r *Recorder) ID() int64 { return r.run.ID }
 
 // Run returns the run as it was last saved.
 func (r *Recorder) Run() history.Run {
@@ -71,7 +81,6 @@ func (r *Recorder) Commit(ctx context.Context, pending *Pending) {
 		if r.part.Size > 0 {
 			r.save(ctx)
 		}
-		part.Summary.Merge(r.part.Summary)
 		r.part = part
 	}
 	r.saveSoon(ctx)
@@ -79,30 +88,38 @@ func (r *Recorder) Commit(ctx context.Context, pending *Pending) {
 
 // Touch notes an entity type that the run has read.
 func (r *Recorder) Touch(entityType string) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.part.Touch(entityType)
+	r.notes.Lock()
+	defer r.notes.Unlock()
+	r.notes.Touch(entityType)
 }
 
 // MarkIrreversible takes the reason, as the end of a sentence, why the run cannot be undone.
 func (r *Recorder) MarkIrreversible(reason string) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.part.Irreversible = cmp.Or(r.part.Irreversible, reason)
+	r.notes.Lock()
+	defer r.notes.Unlock()
+	r.notes.Irreversible = cmp.Or(r.notes.Irreversible, reason)
 }
 
 // MarkUnknown notes that a write may or may not have been made.
 func (r *Recorder) MarkUnknown() {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.unknown = true
+	r.notes.Lock()
+	defer r.notes.Unlock()
+	r.notes.unknown = true
+}
+
+// takeNotes adds the notes to the run, and reports whether the outcome of a write is unknown.
+func (r *Recorder) takeNotes() (unknown bool) {
+	r.notes.Lock()
+	defer r.notes.Unlock()
+	r.run.Merge(r.notes.Summary)
+	return r.notes.unknown
 }
 
 // Finish records how the run ended. An error says that the record is incomplete.
 func (r *Recorder) Finish(ctx context.Context, status history.Status, message string) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.unknown {
+	if r.takeNotes() {
 		status = history.Unknown
 	}
 	r.run.Status, r.run.Message, r.run.Finished = status, message, time.Now()
@@ -117,7 +134,7 @@ func (r *Recorder) Finish(ctx context.Context, status history.Status, message st
 func (r *Recorder) Drop(ctx context.Context) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	didNothing := r.run.Finished.IsZero() && r.run.Parts == 0 && r.part.Size == 0 && !r.unknown && r.err == nil
+	didNothing := r.run.Finished.IsZero() && r.run.Parts == 0 && r.part.Size == 0 && !r.takeNotes() && r.err == nil
 	return didNothing && r.store.Delete(ctx, r.run.ID) == nil
 }
 
@@ -140,6 +157,7 @@ func (r *Recorder) save(ctx context.Context) bool {
 	if r.timer != nil {
 		r.timer.Stop()
 	}
+	r.takeNotes()
 	part, parts := r.part, r.run.Parts
 	r.part, r.timer = history.Part{}, nil
 	if r.err != nil {
