@@ -21,8 +21,8 @@ func storedValues(dialect string, isMariaDB bool) [][]string {
 		}
 		return columns
 	}
-	switch {
-	case dialect == "sqlite":
+	switch dialect {
+	case "sqlite":
 		return split(`
 			INTEGER | -9223372036854775808 | 0 | 'text' | 1.5
 			REAL | 0.1 | 2.2250738585072014e-308 | 9e999 | 0.30000000000000004 | 3
@@ -38,7 +38,7 @@ func storedValues(dialect string, isMariaDB bool) [][]string {
 			JSON | '{"b": 1.10,  "a": null}' | 'null' | 'not JSON' | '"x"'
 			JSONB | jsonb('{"a":[1]}') | '[]'
 			CHECK (true) | 1 | 1.0 | '1' | x'31'`)
-	case dialect == "postgres":
+	case "postgres":
 		return split(`
 			smallint | -32768 | 0
 			bigint | 9223372036854775807 | 1
