@@ -4,6 +4,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"toolctl/definitions"
@@ -66,7 +67,7 @@ func (p *Pending) parts(yield func(history.Part, error) bool) {
 	var decoder *gob.Decoder
 	for range p.spilled {
 		if decoder == nil {
-			decoder = gob.NewDecoder(io.NewSectionReader(p.file, 0, 1<<62))
+			decoder = gob.NewDecoder(io.NewSectionReader(p.file, 0, math.MaxInt64))
 		}
 		var part history.Part
 		if p.err = decoder.Decode(&part); !yield(part, p.Err()) {
