@@ -22,7 +22,8 @@ func newMCPCommand(inv *invocation) *cobra.Command {
 		Short: "Serve tools to an agent over MCP",
 		Long: `Serve tools over the Model Context Protocol, on standard input and output, as one
 account. With no --tools and no mcp.tools setting, only tools that do not modify
-are offered. Entities travel as handles.`,
+are offered. With the mcp.approve setting, a person is asked before each change.
+Entities travel as handles.`,
 		Example: `  toolctl mcp
   toolctl mcp --user=agent --tools='blog:*,tool_belt:entity_list'`,
 		Args: takes(0, 0, "no arguments; choose tools with --tools"),
@@ -42,14 +43,16 @@ func runMCP(ctx context.Context, inv *invocation, tools []string) error {
 	if err != nil {
 		return err
 	}
-	c, err := connector.New(project, connector.Options{Account: caller.Account, Tools: tools, Invoker: mcpserver.Invoker, Stderr: inv.stderr.Raw})
+	server, err := mcpserver.New(project, inv.Name, version(), connector.Options{
+		Account: caller.Account, Tools: tools, Stderr: inv.stderr.Raw, Program: caller.Program, Flags: caller.Flags,
+	})
 	if err != nil {
 		return err
 	}
-	warnOfUnoffered(inv, c, tools)
+	warnOfUnoffered(inv, server.Connector, tools)
 
 	os.Stdout = os.Stderr // what a Go function prints must not reach the client
-	if err := mcpserver.Serve(ctx, c, inv.Name, version(), inv.stdin, inv.stdout); err != nil && ctx.Err() == nil {
+	if err := server.Serve(ctx, inv.stdin, inv.stdout); err != nil && ctx.Err() == nil {
 		return handler.Fail(handler.Runtime, "The MCP session ended: %w.", err)
 	}
 	return context.Cause(ctx)

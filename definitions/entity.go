@@ -25,6 +25,9 @@ type Entity struct {
 // IsNew reports whether the entity has never been saved.
 func (e *Entity) IsNew() bool { return e.ID == "" }
 
+// IsUnsaved reports whether the entity is new, or has fields that were set since it was loaded.
+func (e *Entity) IsUnsaved() bool { return e.IsNew() || len(e.Replaced) > 0 }
+
 // With returns a copy that has the field set and unsaved.
 func (e *Entity) With(field string, value any) *Entity {
 	changed := *e

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -42,9 +44,7 @@ func parseSettings(text []byte) (*Settings, error) {
 	if ttl, err := ParseDuration(s.text("handle_ttl")); err == nil && ttl == 0 {
 		s.fail(s.values["handle_ttl"], "'handle_ttl' must be more than 0.")
 	}
-	if mcp := s.section(s.values["mcp"], "'mcp'", []string{"tools"}); mcp.has("tools") {
-		settings.AgentTools = append([]string{}, mcp.texts("tools")...)
-	}
+	s.section(s.values["mcp"], "'mcp'", []string{"tools", "approve", "max_result"}).readMCP(settings)
 	if s.has("uid") {
 		settings.UID = new(s.natural(s.values["uid"], "'uid'"))
 	}
@@ -71,6 +71,21 @@ func parseSettings(text []byte) (*Settings, error) {
 func mayHoldSecret(line string) bool {
 	line = strings.ToLower(line)
 	return slices.ContainsFunc([]string{"@", "pas", "pwd", "tok", "secret"}, func(sign string) bool { return strings.Contains(line, sign) })
+}
+
+func (s section) readMCP(settings *Settings) {
+	if s.has("tools") {
+		settings.AgentTools = append([]string{}, s.texts("tools")...)
+	}
+	approve := s.choice("approve", string(ApproveNone), string(ApproveDestructive), string(ApproveModifying))
+	settings.Approve, settings.MaxResult = cmp.Or(Approval(approve), ApproveNone), MaxOutputBytes
+	if s.has("max_result") {
+		size, err := humanize.ParseBytes(s.text("max_result"))
+		if err != nil || size == 0 {
+			s.fail(s.values["max_result"], "'max_result' must be a size of more than 0, such as 100KiB or 2MiB.")
+		}
+		settings.MaxResult = int(min(size, math.MaxInt32))
+	}
 }
 
 func (s section) history() History {

@@ -16,6 +16,8 @@ type Settings struct {
 
 	HandleTTL  time.Duration
 	AgentTools []string // the patterns of mcp.tools; nil if there is no such key
+	Approve    Approval // mcp.approve
+	MaxResult  int      // mcp.max_result, in bytes
 
 	HasAccounts bool // the file has `roles` or `users`
 	Roles       map[string][]string
@@ -29,6 +31,16 @@ type Settings struct {
 	defaultEnvironment string
 	variables          variableSettings
 }
+
+// Approval says which calls of an agent a person must approve.
+type Approval string
+
+// The settings of mcp.approve.
+const (
+	ApproveNone        Approval = "none"
+	ApproveDestructive Approval = "destructive"
+	ApproveModifying   Approval = "modifying"
+)
 
 // History says whether runs that modify are recorded.
 type History struct {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// MostSuggestions is how many mistakes in one value get a suggestion, as each takes a look at every name.
+// MostSuggestions is how many mistakes in one file get a suggestion, as each takes a look at every name.
 const MostSuggestions = 100
 
 // Nearest returns the candidates that word may be a misspelling of, the likeliest first.

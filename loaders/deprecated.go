@@ -38,7 +38,7 @@ func (l loader) Delete(ctx context.Context, id string, expected map[string]any) 
 // Deprecated: Use Execute.
 func (s *Sources) Query(ctx context.Context, name string, statement source.Statement) (source.Outcome, error) {
 	var rows source.RowMaps
-	count, err := s.Execute(ctx, name, statement, source.LimitRows(&rows))
+	count, err := s.Execute(ctx, name, statement, source.LimitRows(&rows, definitions.MaxOutputBytes, definitions.ErrTooLarge))
 	return source.Outcome{Rows: rows.List(), Affected: count}, err
 }
 

@@ -18,7 +18,7 @@ const linesPerInsert = 100
 func (t *Tool) Prepare(ctx context.Context, request Request) Request {
 	if c := t.newLine(request); c.createsAhead() {
 		c.ahead = true
-		if _, err := c.begin(ctx); err == nil {
+		if err := c.begin(ctx); err == nil {
 			request.prepared = new(atomic.Pointer[call])
 			request.prepared.Store(c)
 		}
@@ -79,7 +79,7 @@ func (c *call) prepareCreate(ctx context.Context, last *entities.Write) *call {
 		}
 	}
 	fresh := &call{Request: c.Request, project: c.project, tool: c.tool, inBatch: true}
-	if _, err := fresh.begin(ctx); err != nil {
+	if err := fresh.begin(ctx); err != nil {
 		return nil
 	}
 	return fresh

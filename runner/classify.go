@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/history"
@@ -13,6 +14,7 @@ import (
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/secrets"
+	"toolctl/runner/internal/twin"
 	"toolctl/validation"
 )
 
@@ -24,6 +26,9 @@ func (c *call) classify(ctx context.Context, err error) error {
 	}
 	if reason := whyNoPreview(err); reason != "" && c.previews() && ctx.Err() == nil {
 		return c.noPreview(reason)
+	}
+	if errors.Is(err, job.ErrResultTooLarge) {
+		return c.resultTooLarge()
 	}
 	errorType, nothingDone := errorTypeOf(err)
 	if ctx.Err() != nil || is[*handler.Failure](err) || c.started && !nothingDone {
@@ -100,13 +105,19 @@ func (c *call) refusal(errorType ErrorType, err error) *Refusal {
 	switch {
 	case worded:
 	case invalid:
-		for i, violation := range violations { // past validation, a message may quote an ID or a name
-			violations[i].Message = secrets.MaskPasswords(c.mask(violation.Message))
+		// A handler may have found more than a result lists.
+		violations = validation.Violations{}.Add(violations...)
+		for i, violation := range violations {
+			violations[i].Message = secrets.MaskPasswords(c.mask(violation.Message)) // it may quote an ID or a name
+			if entity := twin.EntityOf(c.tool.Inputs, strings.Split(violation.Path, ".")); entity != nil && c.tool.Instead == "" {
+				violations[i].Message = "Unknown input. This tool takes '" + entity.Name + "' as an entity; its twin takes a type and an ID."
+				violations[i].NeedsEntity = true
+			}
 		}
 		refusal = Refuse(errorType, "Input validation failed for tool '%s': %w", c.tool.ID, violations)
 		refusal.Violations = violations
 		if slices.ContainsFunc(violations, func(v validation.Violation) bool { return v.NeedsEntity }) {
-			refusal.Instead = c.steer()
+			refusal.Instead = c.steer(c.given)
 		}
 	case errorType == AccessDenied:
 		refusal = accessDenied("Access denied for tool '"+c.tool.ID+"'", c.access, err)

@@ -11,6 +11,9 @@ import (
 
 // Proposal is a call that has passed every check, and waits to be confirmed.
 type Proposal struct {
+	Tool        *definitions.Tool
+	Environment string // empty if there is none
+
 	// Inputs are as they are printed: secrets are masked, and entities are references. For a batch they are those
 	// that its lines share.
 	Inputs   definitions.Object
@@ -18,6 +21,8 @@ type Proposal struct {
 
 	// Preview is nil if the call has none. Once it has succeeded, the call is held to it, as by Request.Expect.
 	Preview func(context.Context) (*Result, error)
+
+	call *call
 }
 
 // NeedsConfirmation reports whether the tool is destructive, or modifies in a protected environment.
@@ -33,12 +38,23 @@ func (t *Tool) CanPreview(request Request) bool {
 	return t.Operation.Modifies() && t.newCall(request).admit() == nil
 }
 
-func (c *call) confirm(ctx context.Context) (err error) {
-	switch {
-	case c.Preview || !c.project.needsConfirmation(c.tool.Tool):
-	case c.Approve != nil:
+// confirm asks, if the call needs it. Other calls may use its handles meanwhile, as a person can take any time.
+func (c *call) confirm(ctx context.Context) error {
+	needed := c.project.needsConfirmation(c.tool.Tool) || c.ApproveWrites && c.tool.Operation.Modifies()
+	if !needed || c.Preview || c.Approve == nil && c.Confirm == nil {
+		return nil
+	}
+	hadHandles := c.unlockHandles()
+	if err := c.ask(ctx); err != nil || !hadHandles {
+		return err
+	}
+	return c.timed(ctx, c.relockHandles)
+}
+
+func (c *call) ask(ctx context.Context) (err error) {
+	if c.Approve != nil {
 		err = c.Approve(ctx, c.proposal())
-	case c.Confirm != nil:
+	} else {
 		err = c.Confirm(ctx, c.inputEntities())
 	}
 	if err != nil && !is[*Refusal](err) && !is[*handler.Failure](err) {
@@ -59,7 +75,9 @@ func (c *call) shownInputs() definitions.Object {
 }
 
 func (c *call) proposal() *Proposal {
-	proposal := &Proposal{Inputs: c.shownInputs(), Subjects: c.inputEntities()}
+	proposal := &Proposal{
+		Tool: c.tool.Tool, Environment: c.project.Environment().Name, Inputs: c.shownInputs(), Subjects: c.inputEntities(), call: c,
+	}
 	if c.plan != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
 		proposal.Preview = c.previewPlan
 	}

@@ -59,6 +59,7 @@ type Description struct {
 	NeedsConfirmation bool
 
 	example               func() string
+	entityTypes           func(input string) []string
 	inputView, outputView validation.View
 }
 
@@ -73,12 +74,17 @@ func (t *Tool) Describe(caller Caller) (*Description, error) {
 		Summary: Summary(t.tool.Summary(access)), Permission: t.tool.Permission.String(), Inputs: t.Inputs, Outputs: t.Outputs,
 		NeedsConfirmation: t.NeedsConfirmation(),
 		example:           func() string { return caller.shell(access).Example(t.tool) },
+		entityTypes:       func(input string) []string { return t.tool.EntityTypes(access, input) },
 		inputView:         t.tool.View(invoker, handles, false), outputView: t.tool.View(invoker, handles, true),
 	}, nil
 }
 
 // Example returns a command line that passes validation.
 func (d *Description) Example() string { return d.example() }
+
+// EntityTypes returns the types that the account may name in an input. It is nil for an input that takes no type,
+// or only one.
+func (d *Description) EntityTypes(input string) []string { return d.entityTypes(input) }
 
 // InputSchema returns the JSON Schema that the tool's inputs are checked against.
 func (d *Description) InputSchema() definitions.Object {

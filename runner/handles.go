@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"reflect"
 	"strings"
 
 	"toolctl/definitions"
@@ -62,12 +63,33 @@ func (c *call) loadHandle(ctx context.Context, path validation.Path, v *definiti
 func (c *call) usesHandles() bool { return c.Invoker.Can(EntitiesAsHandles) }
 
 // lockHandles locks the handles among the inputs, if the call may rewrite them.
-func (c *call) lockHandles(ctx context.Context) (unlock func(), err error) {
+func (c *call) lockHandles(ctx context.Context) (err error) {
 	mayRewrite := c.tool.Outputs.Contains((*definitions.Value).IsEntity) || c.tool.Operation.Modifies() && c.tool.Program == nil
-	if !c.usesHandles() || !mayRewrite {
-		return func() {}, nil
+	if c.usesHandles() && mayRewrite && c.tool.TakesEntities() {
+		c.unlock, err = c.project.handles.Lock(ctx, c.tool.InputMap, c.given)
 	}
-	return c.project.handles.Lock(ctx, c.tool.InputMap, c.given)
+	return err
+}
+
+func (c *call) unlockHandles() (wereLocked bool) {
+	if c.unlock == nil {
+		return false
+	}
+	c.unlock()
+	c.unlock = nil
+	return true
+}
+
+// relockHandles refuses the call if another has changed one of its handles since they were loaded.
+func (c *call) relockHandles(ctx context.Context) error {
+	if err := c.lockHandles(ctx); err != nil {
+		return err
+	}
+	inputs, err := c.loadInputs(ctx)
+	if err == nil && !reflect.DeepEqual(validation.Entities(c.tool.InputMap, inputs), c.inputEntities()) {
+		return Refuse(ConfirmationRequired, "A handle was changed while the call waited for approval, so nothing was done. Make the call again.")
+	}
+	return err
 }
 
 // publishHandles puts handles in place of a result's entities. What a tool has changed stays changed, so for one

@@ -91,6 +91,17 @@ func (p *Project) Warnings() definitions.Errors { return p.warnings }
 // AgentTools returns the patterns of the `mcp.tools` setting, or nil if it is not set.
 func (p *Project) AgentTools() []string { return p.catalog.Files.Settings.AgentTools }
 
+// AgentApproval returns the `mcp.approve` setting, which a protected environment raises to ApproveModifying.
+func (p *Project) AgentApproval() definitions.Approval {
+	if p.Environment().Protected {
+		return definitions.ApproveModifying
+	}
+	return p.catalog.Files.Settings.Approve
+}
+
+// AgentMaxResult returns the `mcp.max_result` setting, in bytes.
+func (p *Project) AgentMaxResult() int { return p.catalog.Files.Settings.MaxResult }
+
 // Close closes the connections that calls have opened.
 func (p *Project) Close() error { return p.catalog.Registry.Sources.Close() }
 

@@ -36,11 +36,16 @@ type Request struct {
 	// Approve is asked before a tool that NeedsConfirmation runs; an error refuses the call. With nil, confirming is
 	// left to the caller.
 	Approve func(ctx context.Context, proposal *Proposal) error
+	// ApproveWrites has Approve asked before any tool that modifies.
+	ApproveWrites bool
 	// Confirm is Approve for a caller that wants only the entities that the tool will get.
 	Confirm func(ctx context.Context, subjects []*definitions.Entity) error
 	// Progress is told of each of the tool's own steps as it starts, and of each item of a loop, counting from 1.
 	Progress func(step definitions.Step, item, items int)
 
+	// MaxResult, unless it is 0, is the most bytes that a tool which does not modify may return. Past that, the tool is
+	// stopped, and the call fails with the category input.
+	MaxResult int
 	// Rows takes the rows of one output as they are read, if the tool can give them so.
 	Rows *RowStream
 

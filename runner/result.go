@@ -31,6 +31,9 @@ type Result struct {
 	columns job.Columns
 }
 
+// HasOutputs reports whether the tool declares any. Outputs can be empty even so, if all are optional.
+func (r *Result) HasOutputs() bool { return len(r.tool.Outputs) > 0 }
+
 // Shown returns the outputs, or a dry run's inputs, as they are printed: in declared order, and with each entity
 // as its reference.
 func (r *Result) Shown() definitions.Object {
@@ -135,6 +138,9 @@ func (r *Refusal) report(report *definitions.Object) {
 	report.Add("category", r.Category())
 	if r.Violations != nil {
 		report.Add("violations", r.Violations)
+	}
+	if more := r.Violations.More(); more > 0 {
+		report.Add("more_violations", more)
 	}
 	if r.Instead != nil {
 		report.Add("instead", r.Instead)

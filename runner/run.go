@@ -35,6 +35,7 @@ type call struct {
 	scope     placeholders.Scope // what the handler's templates see: the inputs, with their entities loaded
 	plan      *job.Plan
 	streamed  *checkedRows // nil unless rows may go straight to the caller
+	unlock    func()       // nil unless it has locked its handles
 	started   bool
 	elapsed   time.Duration // towards its timeout
 	log       callLog
@@ -49,9 +50,8 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 		ctx = loaders.WithRecentSchema(ctx)
 	}
 	if c.plan == nil { // or else a batch has prepared it ahead
-		unlock, err := c.begin(ctx)
-		defer unlock()
-		if err != nil {
+		defer c.unlockHandles()
+		if err := c.begin(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -77,19 +77,17 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 	return result, nil
 }
 
-// begin admits and prepares the call. Call unlock once it has ended.
-func (c *call) begin(ctx context.Context) (unlock func(), err error) {
-	unlock = func() {}
+// begin admits and prepares the call, and leaves its handles locked.
+func (c *call) begin(ctx context.Context) error {
 	if err := c.admit(); err != nil {
-		return unlock, c.classify(ctx, err)
+		return c.classify(ctx, err)
 	}
-	err = c.timed(ctx, func(ctx context.Context) (err error) {
-		if unlock, err = c.lockHandles(ctx); err != nil {
+	return c.timed(ctx, func(ctx context.Context) error {
+		if err := c.lockHandles(ctx); err != nil {
 			return err
 		}
 		return c.prepare(ctx)
 	})
-	return unlock, err
 }
 
 // admit makes the checks that come before any input is validated: options, account and permission.
@@ -174,7 +172,7 @@ func (c *call) makePlan(ctx context.Context) (err error) {
 	}
 	c.plan, err = c.tool.Handler.Prepare(ctx, &job.Call{
 		Access: c.access, Scope: c.scope, Arguments: c.Arguments, Inline: c.inline, Progress: progress, Stream: c.newRowStream(), Ahead: c.ahead,
-		Recorded: c.Recording != nil || c.startsRecording(), Changed: c.changed,
+		Recorded: c.Recording != nil || c.startsRecording(), Changed: c.changed, MaxResult: c.resultLimit(),
 		Call: &handler.Call{
 			Tool: c.tool.Original.Tool, Inputs: c.inputs(), Invoker: c.Invoker.Name, UID: c.access.Account.UID,
 			Root: c.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.step,
@@ -229,7 +227,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	if err := c.publishHandles(ctx, result); err != nil {
 		return nil, err
 	}
-	return result, nil
+	return result, c.checkSize(result)
 }
 
 // message fills in the manifest's message, if it has one.

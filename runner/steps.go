@@ -65,7 +65,7 @@ func (c *call) endStep(inner *call, result *Result, err error) (map[string]any, 
 // newStep returns a call as the same account, with no invoker and no more confirmation.
 func (c *call) newStep(tool *catalog.Tool, inputs map[string]any) *call {
 	request := Request{Caller: c.Caller, Inputs: inputs, Dir: c.Dir, Timeout: c.Timeout, Streams: c.Streams, StdinTaken: c.stdinTaken()}
-	request.Invoker, request.Recording = Invoker{}, c.Recording
+	request.Invoker, request.Recording, request.MaxResult = Invoker{}, c.Recording, c.stepLimit()
 	if len(c.tool.Outputs) > 0 { // standard output is for those alone
 		request.Stdout = cmp.Or(c.Stderr, io.Discard)
 	}

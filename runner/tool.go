@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
+	"time"
 
 	"toolctl/definitions"
 	"toolctl/runner/internal/catalog"
-	"toolctl/runner/internal/cmdline"
-	"toolctl/validation"
 )
 
 // Tool is a tool that has been read and found sound. It can run any number of times, concurrently too, without
@@ -46,6 +44,19 @@ func (p *Project) Tools() (tools []*Tool) {
 	return tools
 }
 
+// WatchTools calls changed within about a second of a manifest being added, edited or removed, until ctx ends.
+func (p *Project) WatchTools(ctx context.Context, changed func()) {
+	last := p.catalog.ManifestsVersion()
+	go func() {
+		for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
+			if version := p.catalog.ManifestsVersion(); version != last {
+				last = version
+				changed()
+			}
+		}
+	}()
+}
+
 // FunctionName returns the name that models and MCP clients know a tool by, since theirs may hold no colon.
 func FunctionName(id string) string { return catalog.FunctionName(id) }
 
@@ -65,43 +76,4 @@ func (t *Tool) Run(ctx context.Context, request Request) (*Result, error) {
 
 func (t *Tool) newCall(request Request) *call {
 	return &call{Request: request, project: t.project, tool: t.tool}
-}
-
-// CommandLine returns the shell line that repeats a request, through the twin if it holds entities. It returns ""
-// if the shell has no way to make the call.
-func (t *Tool) CommandLine(request Request) string {
-	c := t.newCall(request)
-	if c.admit() != nil {
-		return ""
-	}
-	if inputs := t.Inputs.AsMap(); validation.Entities(inputs, validation.Coerce(inputs, c.given)) == nil {
-		return c.suggestionShell().Run(t.ID, t.Inputs, c.given)
-	}
-	if instead := c.steer(); instead != nil {
-		return instead.Command
-	}
-	return ""
-}
-
-// steer returns the call that does, by type and ID, what this one could not do with an entity.
-func (c *call) steer() *Instead {
-	target := c.tool.Alternative()
-	if target == nil {
-		return nil
-	}
-	return &Instead{Tool: target.ID, Command: c.suggestionShell().Steer(c.tool, target, c.given)}
-}
-
-// suggestionShell keeps the flags without which a pasted line would do what the caller only meant to try.
-func (c *call) suggestionShell() cmdline.Shell {
-	shell := c.shell(c.access)
-	if c.Reason != "" {
-		shell.Flags = append(slices.Clip(shell.Flags), "--reason="+c.Reason)
-	}
-	if c.DryRun {
-		shell.Flags = append(slices.Clip(shell.Flags), "--dry-run")
-	} else if c.Preview {
-		shell.Flags = append(slices.Clip(shell.Flags), "--preview")
-	}
-	return shell
 }

@@ -90,7 +90,7 @@ func TestMergingLeavesArgumentsAsTheyWere(t *testing.T) {
 	}
 }
 
-func TestManyViolationsMakeAReportInProportion(t *testing.T) {
+func TestViolationsPastTheLimitAreCounted(t *testing.T) {
 	const many = 2000
 	item, given := &definitions.Value{Type: definitions.TypeString}, map[string]any{}
 	var items []any
@@ -101,7 +101,7 @@ func TestManyViolationsMakeAReportInProportion(t *testing.T) {
 	given["list"] = items
 	_, err := Compile(definitions.Values{{Name: "list", Type: definitions.TypeList, Items: item}}.AsMap(), View{}).Check(given)
 	violations, _ := errors.AsType[Violations](err)
-	if size := len(violations.Error()); len(violations) != 2*many || size > 400*many {
-		t.Errorf("got %d violations in %d bytes", len(violations), size)
+	if len(violations) != MaxViolations || violations.More() != 2*many-MaxViolations || !strings.HasSuffix(err.Error(), " And 3900 more.") {
+		t.Errorf("got %d violations and %d more: %v", len(violations), violations.More(), err)
 	}
 }

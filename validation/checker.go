@@ -1,12 +1,12 @@
 package validation
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -17,7 +17,15 @@ import (
 type Checker struct {
 	definition *definitions.Value
 	view       View
-	schema     *jsonschema.Schema
+	schema     *jsonschema.Schema // without the `items` of its lists
+	lists      []list
+}
+
+// list is a list within a Checker's definition. Its items are checked one at a time, because the validator holds
+// every fault that it finds in memory, and a list may have millions.
+type list struct {
+	path  Path
+	items func() *Checker
 }
 
 // Compile prepares the published schema of a definition for checking.
@@ -27,10 +35,26 @@ func Compile(definition *definitions.Value, view View) *Checker {
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.AssertFormat()
 	compiler.RegisterFormat(strictURI())
-	if err := compiler.AddResource(name, Unordered(Schema(definition, view))); err != nil {
+	c, schema := &Checker{definition: definition, view: view}, Unordered(Schema(definition, view))
+	c.detachItems(nil, definition, schema)
+	if err := compiler.AddResource(name, schema); err != nil {
 		panic(fmt.Sprintf("a new compiler refused its first schema: %v", err))
 	}
-	return &Checker{definition: definition, view: view, schema: compiler.MustCompile(name)}
+	c.schema = compiler.MustCompile(name)
+	return c
+}
+
+// detachItems gives the items of each outermost list a Checker of their own.
+func (c *Checker) detachItems(path Path, v *definitions.Value, schema map[string]any) {
+	if schema["items"] != nil {
+		delete(schema, "items")
+		c.lists = append(c.lists, list{path, sync.OnceValue(func() *Checker { return Compile(v.Items, c.view) })})
+	}
+	properties, _ := schema["properties"].(map[string]any)
+	for _, member := range v.Properties {
+		part, _ := properties[member.Name].(map[string]any)
+		c.detachItems(path.With(member.Name), member, part)
+	}
 }
 
 // Unordered returns a schema as a plain JSON value.
@@ -69,10 +93,8 @@ func (c *Checker) accept(value any) (any, error) {
 	if err := definitions.CheckLimits(value); err != nil {
 		return nil, err
 	}
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(value)); ok {
-		if violations := c.explain(invalid, value); len(violations) > 0 {
-			return nil, violations
-		}
+	if violations := c.appendViolations(nil, nil, value); violations != nil {
+		return nil, violations
 	}
 	return value, nil
 }

@@ -2,6 +2,7 @@ package validation
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,52 +27,71 @@ func (view View) standsForEntity(value any) bool {
 	return false
 }
 
-// fault is one of the validator's findings, placed in the definition.
+// fault is one of the validator's findings, or a list whose items it has not seen, placed in the definition.
 type fault struct {
 	kind       jsonschema.ErrorKind
+	items      func() *Checker // set, in place of a kind, for such a list
 	path       Path
 	rank       []int              // the path as positions in declared order
 	definition *definitions.Value // nil for a member that is not declared
 	parent     *definitions.Value
+	more       int // how many like it follow, which no result could list
 }
 
-func (c *Checker) explain(invalid *jsonschema.ValidationError, root any) Violations {
-	faults := c.collect(nil, invalid)
+// appendViolations checks the value that is at a path, and adds what is wrong with it in declared order.
+func (c *Checker) appendViolations(violations Violations, at Path, root any) Violations {
+	var faults []fault
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(root)); ok {
+		faults = c.collect(nil, invalid)
+	}
+	for _, list := range c.lists {
+		if value, _ := Lookup(root, list.path); value != nil {
+			f := c.place(nil, list.path)
+			f.items = list.items
+			faults = append(faults, f)
+		}
+	}
 	slices.SortStableFunc(faults, func(a, b fault) int {
 		return cmp.Or(slices.Compare(a.rank, b.rank), slices.Compare(a.path, b.path))
 	})
-	violations := make(Violations, 0, len(faults))
+	var previous Violation
 	for _, f := range faults {
 		value, _ := Lookup(root, f.path)
-		if violation, stands := c.violation(f, value, len(violations) < definitions.MostSuggestions); stands {
-			violations = append(violations, violation)
+		f.path = slices.Concat(at, f.path)
+		if f.items != nil {
+			items, _ := value.([]any)
+			for i, item := range items {
+				violations = f.items().appendViolations(violations, f.path.With(strconv.Itoa(i)), item)
+			}
+		} else if violation, stands := c.violation(f, value, len(violations) < MaxViolations); stands && violation != previous {
+			violations, previous = violations.Add(violation), violation
 		}
 	}
-	return slices.Compact(violations)
+	return violations
 }
 
 func (c *Checker) collect(faults []fault, invalid *jsonschema.ValidationError) []fault {
 	var names []string
+	more := 0
 	switch k := invalid.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group:
-		faults = slices.Grow(faults, len(invalid.Causes))
-		for i, cause := range invalid.Causes {
+		for _, cause := range invalid.Causes {
 			faults = c.collect(faults, cause)
-			invalid.Causes[i] = nil // there may be millions
 		}
 		return faults
 	case *kind.Required:
 		names = k.Missing
 	case *kind.AdditionalProperties:
-		names = k.Properties
-		slices.Sort(names) // far cheaper than leaving it to the stable sort of faults
+		slices.Sort(k.Properties)
+		names = k.Properties[:min(len(k.Properties), MaxViolations)]
+		more = len(k.Properties) - len(names)
 	default:
 		return append(faults, c.place(invalid.ErrorKind, invalid.InstanceLocation))
 	}
-	faults = slices.Grow(faults, len(names))
 	for _, name := range names {
 		faults = append(faults, c.place(invalid.ErrorKind, Path(invalid.InstanceLocation).With(name)))
 	}
+	faults[len(faults)-1].more = more
 	return faults
 }
 
@@ -82,13 +102,8 @@ func (c *Checker) place(k jsonschema.ErrorKind, path Path) fault {
 			break // a reference is judged whole
 		}
 		f.path, f.parent = path[:depth+1], f.definition
-		var rank int
-		if f.definition = f.parent.Items; f.definition != nil {
-			rank, _ = strconv.Atoi(step)
-		} else {
-			f.definition = f.parent.Properties.Get(step)
-			rank = slices.Index(f.parent.Properties, f.definition)
-		}
+		f.definition = f.parent.Properties.Get(step)
+		rank := slices.Index(f.parent.Properties, f.definition)
 		if rank < 0 { // undeclared members come last
 			rank = len(f.parent.Properties)
 		}
@@ -99,7 +114,7 @@ func (c *Checker) place(k jsonschema.ErrorKind, path Path) fault {
 
 func (c *Checker) violation(f fault, value any, suggest bool) (violation Violation, stands bool) {
 	v := f.definition
-	violation.Path = f.path.String()
+	violation.Path, violation.more = f.path.String(), f.more
 	_, tooFew := f.kind.(*kind.MinItems)
 	switch {
 	case v == nil:

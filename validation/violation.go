@@ -14,10 +14,35 @@ type Violation struct {
 
 	NeedsEntity bool  `json:"-"` // an entity belongs at or under Path, and the caller gave none
 	Cause       error `json:"-"` // what lay behind it, if anything
+
+	more int // how many violations after it were only counted
 }
 
-// Violations are all the faults in one value, in declared order.
+// MaxViolations is how many violations a result lists.
+const MaxViolations = 100
+
+// Violations are the faults in one value, in declared order.
 type Violations []Violation
+
+// Add appends violations up to MaxViolations, and only counts the rest.
+func (vs Violations) Add(others ...Violation) Violations {
+	for _, other := range others {
+		if len(vs) < MaxViolations {
+			vs = append(vs, other)
+		} else {
+			vs[len(vs)-1].more += 1 + other.more
+		}
+	}
+	return vs
+}
+
+// More returns how many violations were counted and not kept.
+func (vs Violations) More() (more int) {
+	for _, v := range vs {
+		more += v.more
+	}
+	return more
+}
 
 func (vs Violations) Error() string { return vs.Describe("Input") }
 
@@ -26,6 +51,9 @@ func (vs Violations) Describe(noun string) string {
 	var text strings.Builder
 	for _, v := range vs {
 		fmt.Fprintf(&text, " %s %s: %s", noun, v.Path, v.Message)
+	}
+	if more := vs.More(); more > 0 {
+		fmt.Fprintf(&text, " And %d more.", more)
 	}
 	return strings.TrimPrefix(text.String(), " ")
 }

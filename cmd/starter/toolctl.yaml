@@ -14,6 +14,12 @@
 # environments:
 #   prod: {sources: {shop: {url: "${PROD_URL}"}}, protected: true}
 
+# What `toolctl mcp` gives an agent. Without `tools`, nothing that modifies.
+# mcp:
+#   max_result: 100KiB
+#   tools: ["*"]
+#   approve: modifying
+
 # With no roles or users, every call runs as uid 1 and may do anything.
 # roles:
 #   editor: [view node, create node, update node, run greet]

@@ -13,6 +13,8 @@ properties:
     additionalProperties: false
     properties:
       tools: {$ref: "#/$defs/texts", description: "Tool IDs, in which a trailing * matches any ending. Default: the tools that do not modify."}
+      approve: {enum: [none, destructive, modifying], default: none, description: The calls that a person must approve first. A protected environment implies modifying.}
+      max_result: {type: [string, integer], default: 64MiB, description: "The largest result of a tool that does not modify, such as 100KiB."}
   sources: {$ref: "#/$defs/sources", description: "Places that hold entities, by name. Their values may hold ${VAR} and ${VAR:-default}."}
   env: {$ref: "#/$defs/variables", description: "Variables for ${VAR}, requires and programs. The real environment wins over these."}
   env_files: {$ref: "#/$defs/texts", description: "Dotenv files, from the root. One that is missing is skipped."}

@@ -64,29 +64,31 @@ func (r *RowMaps) List() []any {
 	return r.rows
 }
 
-// LimitRows returns a writer that passes rows on until they are past the limit on output, and then returns
-// definitions.ErrTooLarge.
-func LimitRows(to RowWriter) RowWriter { return &limitedRows{RowWriter: to} }
+// LimitRows returns a writer that passes rows on until they take about limit bytes as JSON, and then returns tooLarge.
+func LimitRows(to RowWriter, limit int, tooLarge error) RowWriter {
+	return &limitedRows{RowWriter: to, left: limit, tooLarge: tooLarge}
+}
 
 type limitedRows struct {
 	RowWriter
-	namesSize, size int
+	names    []string
+	left     int
+	tooLarge error
 }
 
 func (l *limitedRows) WriteHeader(columns []string) error {
-	for _, name := range columns {
-		l.namesSize += len(name) + len(`"":,`)
-	}
+	l.names = columns
 	return l.RowWriter.WriteHeader(columns)
 }
 
 func (l *limitedRows) WriteRow(values []any) error {
-	l.size += l.namesSize
-	for _, value := range values {
-		l.size += len(definitions.AsText(value))
+	for i, value := range values {
+		if _, absent := value.(Absent); !absent {
+			l.left -= len(l.names[i]) + len(`"":,`) + len(definitions.AsText(value))
+		}
 	}
-	if l.size > definitions.MaxOutputBytes {
-		return definitions.ErrTooLarge
+	if l.left < 0 {
+		return l.tooLarge
 	}
 	return l.RowWriter.WriteRow(values)
 }

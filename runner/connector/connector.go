@@ -23,8 +23,7 @@ import (
 type Connector struct {
 	project *runner.Project
 	caller  runner.Caller
-	tools   []string
-	stderr  io.Writer
+	options Options
 	called  sync.Map // a function's name to its offer, so that its schemas are compiled once
 }
 
@@ -43,6 +42,13 @@ type Options struct {
 	Invoker string
 	// Stderr receives what tools print there. It must be safe for concurrent use; nil discards it.
 	Stderr io.Writer
+
+	// Approve asks a person about a call, as in a runner.Request. It gets the calls that the project's `mcp.approve`
+	// covers, and every destructive one. With no function, a call that `mcp.approve` covers is refused by CannotAsk.
+	Approve func(ctx context.Context, proposal *runner.Proposal) error
+	// Program and Flags go into the command that is suggested for a person, as in a runner.Caller.
+	Program string
+	Flags   []string
 }
 
 // New returns a connector, or a *runner.Refusal if the account cannot be used.
@@ -51,41 +57,19 @@ func New(project *runner.Project, options Options) (*Connector, error) {
 		return nil, err
 	}
 	invoker := runner.Invoker{Name: cmp.Or(options.Invoker, "ai_connector"), Capabilities: []runner.Capability{runner.EntitiesAsHandles}}
-	c := &Connector{project: project, caller: runner.Caller{Invoker: invoker, Account: options.Account}, tools: options.Tools, stderr: options.Stderr}
-	if len(c.tools) == 0 {
-		c.tools = project.AgentTools()
+	if len(options.Tools) == 0 {
+		options.Tools = project.AgentTools()
 	}
+	caller := runner.Caller{Invoker: invoker, Account: options.Account, Program: options.Program, Flags: options.Flags}
+	c := &Connector{project: project, caller: caller, options: options}
 	return c, nil
 }
 
-// Function is a tool as a model is told of it.
-type Function struct {
-	Name        string          `json:"name"` // the tool's ID, with __ for each colon
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"` // the JSON Schema of the arguments
-
-	Tool *runner.Description `json:"-"`
-}
-
-// Functions reads the tools on offer, in order of ID. A broken manifest is left out.
-func (c *Connector) Functions() []Function {
-	var functions []Function
-	for _, tool := range c.project.Tools() {
-		if description, err := tool.Describe(c.caller); err == nil && description.Allowed && c.chosen(tool.ID, tool.Operation) {
-			functions = append(functions, Function{
-				Name: runner.FunctionName(tool.ID), Description: tool.Description,
-				Parameters: json.RawMessage(definitions.JSON(description.InputSchema())), Tool: description,
-			})
-		}
-	}
-	return functions
-}
-
 func (c *Connector) chosen(id string, operation definitions.Operation) bool {
-	if c.tools == nil {
+	if c.options.Tools == nil {
 		return !operation.Modifies()
 	}
-	return slices.ContainsFunc(c.tools, func(pattern string) bool { return definitions.Matches(pattern, id) })
+	return slices.ContainsFunc(c.options.Tools, func(pattern string) bool { return definitions.Matches(pattern, id) })
 }
 
 // Reply is the answer to a call. As JSON it is what `toolctl run --json` prints, with `input_schema` added where
@@ -93,7 +77,7 @@ func (c *Connector) chosen(id string, operation definitions.Operation) bool {
 type Reply struct {
 	Result      *runner.Result  // nil unless the call succeeded
 	Err         error           // a *runner.Refusal or a *handler.Failure
-	InputSchema json.RawMessage // set when Err is of the category input
+	InputSchema json.RawMessage // set when Err is of the category input, and other arguments may work
 }
 
 // MarshalJSON writes the reply for the model.
@@ -106,7 +90,6 @@ func (r Reply) MarshalJSON() ([]byte, error) {
 }
 
 // Call runs the function of that name, reading its manifest afresh. Arguments are a JSON object, or empty.
-// Confirming a destructive call is the caller's job.
 func (c *Connector) Call(ctx context.Context, name string, arguments []byte) Reply {
 	tool, description, err := c.offered(name)
 	if err != nil {
@@ -116,14 +99,16 @@ func (c *Connector) Call(ctx context.Context, name string, arguments []byte) Rep
 	if inputs, err := readArguments(arguments); err != nil {
 		reply.Err = runner.Refuse(runner.InvalidOption, "The arguments cannot be read: %w.", err)
 	} else {
-		reply.Result, reply.Err = tool.Run(ctx, runner.Request{
-			Caller: c.caller, Arguments: []validation.Argument{inputs}, Streams: handler.Streams{Stderr: c.stderr},
-		})
+		reply.Result, reply.Err = tool.Run(ctx, c.withApproval(runner.Request{
+			Caller: c.caller, Arguments: []validation.Argument{inputs}, Streams: handler.Streams{Stderr: c.options.Stderr},
+			MaxResult: c.project.AgentMaxResult(),
+		}))
 	}
-	if reply.Err != nil && handler.CategoryOf(reply.Err) == handler.Input {
-		reply.InputSchema = json.RawMessage(definitions.JSON(description.InputSchema()))
+	refusal, refused := reply.Err.(*runner.Refusal)
+	if notApproved := refused && refusal.Type == runner.ConfirmationRequired; !notApproved && handler.CategoryOf(reply.Err) == handler.Input {
+		reply.InputSchema = parameters(description, renamer(c.isOffered))
 	}
-	if refusal, ok := reply.Err.(*runner.Refusal); ok && refusal.Instead != nil {
+	if refused && refusal.Instead != nil {
 		c.steer(refusal)
 	}
 	return reply
@@ -153,6 +138,11 @@ func (c *Connector) offered(name string) (*runner.Tool, *runner.Description, err
 	return tool, description, err
 }
 
+func (c *Connector) isOffered(id string) bool {
+	_, _, err := c.offered(runner.FunctionName(id))
+	return err == nil
+}
+
 // toolID works from the end, as a part of an ID may end with _ but never start with one.
 func toolID(name string) string {
 	if i := strings.LastIndex(name, "__"); i >= 0 {
@@ -163,10 +153,10 @@ func toolID(name string) string {
 
 // steer swaps the line for a shell, which a model cannot use, for the name of a function that it can call.
 func (c *Connector) steer(refusal *runner.Refusal) {
-	name := runner.FunctionName(refusal.Instead.Tool)
+	target := refusal.Instead.Tool
 	refusal.Instead, refusal.Hint = nil, "Pass a handle that another tool returned."
-	if _, _, err := c.offered(name); err == nil {
-		refusal.Hint = "Pass a handle that another tool returned, or call " + name + ", which takes a type and an ID."
+	if c.isOffered(target) {
+		refusal.Hint = "Pass a handle that another tool returned, or call " + runner.FunctionName(target) + ", which takes a type and an ID."
 	}
 }
 

@@ -112,6 +112,16 @@ func digest(records []record, start time.Time) uint64 {
 	return sum.Sum64()
 }
 
+// ManifestsVersion returns text that changes when a manifest is added, edited or removed. It reads none of them.
+func (c *Catalog) ManifestsVersion() string {
+	var lines []string
+	for _, file := range c.Files.ToolFiles("") {
+		lines = append(lines, fmt.Sprint(file.Path, index.StampOf(filepath.Join(c.Files.Root, file.Path))))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
 // indexKey names everything but manifests that a listing depends on: this binary, its functions, the settings,
 // the environment and the entity types.
 func (c *Catalog) indexKey() (key string, settled bool) {

@@ -107,6 +107,23 @@ func (t *Tool) Narrow(ctx context.Context, access entities.Access, given map[str
 	return t.Handler.Narrow(ctx, access, inputs, given)
 }
 
+// EntityTypes returns the types that an account may name in an input that takes any, or nil.
+func (t *Tool) EntityTypes(access entities.Access, input string) (ids []string) {
+	entity := twin.EntityOf(t.Original.Inputs, validation.Path{input})
+	takesAny := t.IsTwin() && entity != nil && entity.Leaf().EntityType == "" || t.Permission.Verb != ""
+	if !takesAny || !strings.HasSuffix(input, "_type_id") {
+		return nil
+	}
+	for _, id := range access.Allowed(cmp.Or(t.Permission.Verb, entities.View)) {
+		entityType, err := access.Type(id)
+		writes := t.Permission.Verb != "" && t.Permission.Verb != entities.View
+		if err == nil && (entityType.Writable || !writes) && (access.MayView(id) || !t.IsTwin()) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // IsCurrent reports whether reading the tool again is sure to give the same.
 func (t *Tool) IsCurrent() bool {
 	if definitions.Provider(t.ID) == definitions.BuiltinProvider {

@@ -25,12 +25,16 @@ type Handler struct {
 	RunsCode bool
 	// Rows names the output that it can write to Call.Stream, if any.
 	Rows string
+	// AskForLess is a sentence on how to get a smaller result.
+	AskForLess string
 	// Permission takes the place of the manifest's.
 	Permission *entities.Permission
 	// Narrow makes inputs more exact from those given so far. With an error, it still returns them all.
 	Narrow func(ctx context.Context, access entities.Access, inputs definitions.Values, given map[string]any) (definitions.Values, error)
 	// Steer rewrites given inputs for the tool named in `instead`, and returns the definitions to print them by.
 	Steer func(given map[string]any, target definitions.Values) definitions.Values
+	// ShellCall returns a call of a built-in tool that does the same as this one does with an unsaved entity.
+	ShellCall func(inputs map[string]any) (id string, equivalent map[string]any)
 }
 
 // GoTool is a tool written in Go: a built-in one, or a function that a program has registered.
@@ -52,6 +56,8 @@ type Call struct {
 	Ahead bool
 	// Recorded says that the history will need each change.
 	Recorded bool
+	// MaxResult, unless it is 0, is the size in bytes past which the handler should stop with ErrResultTooLarge.
+	MaxResult int
 	// Stream is nil unless the caller takes rows as they are read. Use it through RowsOf.
 	Stream *RowStream
 
@@ -86,6 +92,9 @@ type Reply struct {
 
 // Columns gives, by an output's name, the order in which to show the members of that map, or of each map in that list.
 type Columns map[string][]string
+
+// ErrResultTooLarge says that a result is past the Call's MaxResult.
+const ErrResultTooLarge definitions.LimitError = "the result is larger than the caller's limit"
 
 // BadOutput returns the failure of a tool whose outputs are not what it declares.
 func BadOutput(format string, args ...any) *handler.Failure {

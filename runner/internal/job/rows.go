@@ -27,5 +27,17 @@ func (c *Call) RowsOf(output string) *RowStream {
 	if c.Stream != nil && c.Stream.Output == output {
 		return c.Stream
 	}
-	return &RowStream{Rows: &source.RowMaps{}, Output: output, Held: true}
+	var rows Rows = &source.RowMaps{}
+	if c.MaxResult > 0 {
+		rows = limitedRows{source.LimitRows(rows, c.MaxResult, ErrResultTooLarge), rows}
+	}
+	return &RowStream{Rows: rows, Output: output, Held: true}
 }
+
+type limitedRows struct {
+	source.RowWriter
+	kept Rows
+}
+
+func (r limitedRows) Columns() []string { return r.kept.Columns() }
+func (r limitedRows) List() []any       { return r.kept.List() }

@@ -11,6 +11,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/secrets"
 )
 
 const errTooMuchOutput definitions.LimitError = "The tool printed more than the limit of 64 MiB. Have it write to a file, and return the path."
@@ -19,11 +20,15 @@ const errTooMuchOutput definitions.LimitError = "The tool printed more than the 
 type capture struct {
 	pieces [][]byte
 	size   int
+	limit  int // the call's MaxResult
 }
 
 func (c *capture) Write(more []byte) (int, error) {
 	const pieceSize = 64 << 10
 	c.size += len(more)
+	if c.limit > 0 && c.size > c.limit {
+		return 0, job.ErrResultTooLarge
+	}
 	if c.size > definitions.MaxOutputBytes {
 		return 0, errTooMuchOutput
 	}
@@ -51,6 +56,19 @@ func (c *capture) text() string {
 	return text.String()
 }
 
+// showUnused gives a person the end of what a program printed for its outputs, since it may say why the program failed.
+func showUnused(call *job.Call, printed string) {
+	const maxBytes = 16 << 10
+	if call.Stderr == nil || strings.TrimSpace(printed) == "" || call.Tool.Outputs.Contains((*definitions.Value).IsSecret) {
+		return
+	}
+	printed = secrets.Mask(printed, call.Tool.Inputs, call.Inputs)
+	if len(printed) > maxBytes {
+		printed = "…" + strings.ToValidUTF8(printed[len(printed)-maxBytes:], "")
+	}
+	_, _ = io.WriteString(call.Stderr, definitions.TrimLastNewline(printed)+"\n")
+}
+
 // tail keeps the end of a program's standard error.
 type tail struct {
 	text []byte
@@ -67,6 +85,20 @@ func (t *tail) Write(more []byte) (int, error) {
 func (t *tail) lastLine() string {
 	text := bytes.TrimSpace(t.text)
 	return strings.ToValidUTF8(string(bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:])), "\uFFFD")
+}
+
+func takeOutputs(call *job.Call, stdout *capture) (map[string]any, error) {
+	if call.Stream != nil {
+		if outputs, streamed, err := streamOutputs(call.Tool, stdout, call.Stream); streamed {
+			return outputs, err
+		}
+	}
+	printed := stdout.text()
+	outputs, err := readOutputs(call.Tool, printed)
+	if err != nil {
+		showUnused(call, printed)
+	}
+	return outputs, err
 }
 
 // streamOutputs is readOutputs for a caller that takes the items of a list one at a time, so that they are never all

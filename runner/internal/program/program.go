@@ -75,37 +75,32 @@ func run(ctx context.Context, call *job.Call, spec process.Spec) (job.Reply, err
 	if spec.Path, err = Locate(call.Access.Project, call.Tool.Program, call.Dir); err != nil {
 		return job.Reply{}, &job.NotStarted{Err: err}
 	}
-	stdout, stderr := connect(call.Call, &spec)
+	stdout, stderr := connect(call, &spec)
 	exit, err := process.Run(ctx, spec)
 	if notStarted, ok := errors.AsType[*process.StartError](err); ok {
 		return job.Reply{}, &job.NotStarted{Err: whyNotStarted(call.Call, spec.Args[0], notStarted.Err)}
 	}
 
-	var reply job.Reply
-	if stdout != nil && len(call.Tool.Outputs) == 0 && !errors.Is(err, errTooMuchOutput) {
-		reply.Stdout = new(string(bytes.Join(stdout.pieces, nil)))
+	if err == nil && (exit.Signal != 0 || call.Tool.Program.Exit[exit.Code] != definitions.ExitSuccess) {
+		err = failure(call.Tool, exit, stderr.lastLine())
 	}
+	var reply job.Reply
 	switch {
 	case errors.Is(err, errTooMuchOutput):
-		return reply, job.BadOutput("%w", err)
+		err = job.BadOutput("%w", err)
+	case stdout == nil, errors.Is(err, job.ErrResultTooLarge):
+	case len(call.Tool.Outputs) == 0:
+		reply.Stdout = new(string(bytes.Join(stdout.pieces, nil)))
 	case err != nil:
-		return reply, err
-	case exit.Signal != 0 || call.Tool.Program.Exit[exit.Code] != definitions.ExitSuccess:
-		return reply, failure(call.Tool, exit, stderr.lastLine())
-	case len(call.Tool.Outputs) > 0:
-		streamed := false
-		if call.Stream != nil {
-			reply.Outputs, streamed, err = streamOutputs(call.Tool, stdout, call.Stream)
-		}
-		if !streamed {
-			reply.Outputs, err = readOutputs(call.Tool, stdout.text())
-		}
+		showUnused(call, stdout.text())
+	default:
+		reply.Outputs, err = takeOutputs(call, stdout)
 	}
 	return reply, err
 }
 
 // connect passes the caller's streams straight on where it can, so that the tool sees a terminal as one.
-func connect(call *handler.Call, spec *process.Spec) (stdout *capture, stderr *tail) {
+func connect(call *job.Call, spec *process.Spec) (stdout *capture, stderr *tail) {
 	switch call.Tool.Program.Stdin {
 	case definitions.StdinJSON:
 		spec.Stdin = strings.NewReader(definitions.JSON(validation.InOrder(call.Tool.Inputs.AsMap(), call.Inputs)) + "\n")
@@ -114,7 +109,7 @@ func connect(call *handler.Call, spec *process.Spec) (stdout *capture, stderr *t
 	}
 	spec.Stdout = call.Stdout
 	if call.Stdout == nil || len(call.Tool.Outputs) > 0 {
-		stdout = &capture{}
+		stdout = &capture{limit: call.MaxResult}
 		spec.Stdout = stdout
 	}
 	stderr, spec.Stderr = &tail{}, call.Stderr

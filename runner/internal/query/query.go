@@ -57,7 +57,7 @@ func run(ctx context.Context, call *job.Call, statement source.Statement) (reply
 	rows := call.RowsOf(query.Rows)
 	var writer source.RowWriter = rows.Rows
 	if rows.Held {
-		writer = source.LimitRows(writer)
+		writer = source.LimitRows(writer, definitions.MaxOutputBytes, definitions.ErrTooLarge)
 	}
 	if query.Rows == "" {
 		writer = &firstRow{RowWriter: writer}

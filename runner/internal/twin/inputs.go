@@ -2,6 +2,8 @@
 package twin
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
@@ -97,4 +99,18 @@ func Path(original definitions.Values, path validation.Path) validation.Path {
 		}
 	}
 	return path
+}
+
+// EntityOf returns the entity input that a path of a twin's inputs stands for, or nil.
+func EntityOf(original definitions.Values, path validation.Path) *definitions.Value {
+	parent := original.AsMap()
+	for _, part := range path[:len(path)-1] {
+		parent = cmp.Or(parent.Items, parent.Member(part))
+	}
+	for _, v := range parent.Properties {
+		if typeInput, idInput := names(v); v.Leaf().IsEntity() && slices.Contains([]string{typeInput, idInput}, path[len(path)-1]) {
+			return v
+		}
+	}
+	return nil
 }

@@ -2,7 +2,7 @@ label: List entities
 description: Lists entities of one type with their field values, filtered, sorted and a page at a time.
 operation: read
 inputs:
-  entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type, as tool_belt:entity_type_list shows it."}
+  entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type. See tool_belt:entity_type_list."}
   bundle: {type: string, required: false, description: Lists only this bundle.}
   filter: {type: map, required: false, description: Field names and the values that they must equal.}
   where:

@@ -2,7 +2,7 @@ label: Load an entity
 description: Loads one entity by its type and ID, and shows its field values.
 operation: read
 inputs:
-  entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type, as tool_belt:entity_type_list shows it."}
+  entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type. See tool_belt:entity_type_list."}
   entity_id: {type: string, label: Entity ID, description: "The ID, or <field>:<value> for a field under the type's lookup."}
 outputs:
   loaded_entity: {type: entity}

@@ -1,10 +1,10 @@
 label: Start an entity
-description: Makes a new entity without saving it, to fill in and pass to tool_belt:entity_save.
+description: Makes a new entity without saving it, to fill in and then save. See tool_belt:entity_save.
 operation: transform
 inputs:
-  entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type, as tool_belt:entity_type_list shows it."}
+  entity_type_id: {type: string, label: Entity type, description: "The ID of an entity type. See tool_belt:entity_type_list."}
   bundle: {type: string, required: false, description: May be left out for a type with one bundle or none.}
-  fields: {type: map, required: false, description: "Field values by name, as tool_belt:entity_field_value_definitions describes them."}
+  fields: {type: map, required: false, description: "Field values by name. See tool_belt:entity_field_value_definitions."}
   base_fields: {type: map, required: false, description: "More field values; where both name a field, `fields` wins."}
 outputs:
   created_entity: {type: entity}

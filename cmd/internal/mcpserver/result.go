@@ -1,0 +1,80 @@
+package mcpserver
+
+import (
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"toolctl/definitions"
+	"toolctl/runner"
+	"toolctl/runner/connector"
+	"toolctl/runner/handler"
+)
+
+// messageSchema is for a tool with no outputs, since some clients show a model nothing but the structured content.
+const messageSchema = `{"type":"object","properties":{"message":{"type":"string"},"stdout":{"type":"string","description":"What the tool printed."}},` +
+	`"required":["message"],"additionalProperties":false}`
+
+func outputSchema(tool *runner.Description) string {
+	if len(tool.Outputs) == 0 {
+		return messageSchema
+	}
+	return definitions.JSON(tool.OutputSchema())
+}
+
+// toolResult has raw outputs, which the SDK passes on with their digits intact.
+func toolResult(reply connector.Reply) *mcp.CallToolResult {
+	if reply.Err != nil {
+		return failure(reply)
+	}
+	result, printed := reply.Result, orEmpty(reply.Result.Stdout)
+	if result.HasOutputs() {
+		outputs := definitions.JSON(result.Shown()) // also as text, for clients that read nothing else
+		return &mcp.CallToolResult{StructuredContent: json.RawMessage(outputs), Content: texts(result.Message, outputs, printed, recorded(result.Recorded))}
+	}
+	content := definitions.Object{{Name: "message", Value: result.Message}}
+	if result.Stdout != nil {
+		content.Add("stdout", printed)
+	}
+	return &mcp.CallToolResult{StructuredContent: json.RawMessage(definitions.JSON(content)), Content: texts(result.Message, printed, recorded(result.Recorded))}
+}
+
+func failure(reply connector.Reply) *mcp.CallToolResult {
+	parts := []string{reply.Err.Error()}
+	switch err := reply.Err.(type) {
+	case *runner.Refusal:
+		parts = append(parts, err.Hint)
+	case *handler.Failure:
+		if err.RolledBack {
+			parts = append(parts, "Nothing was changed.")
+		}
+		parts = append(parts, orEmpty(err.Stdout), recorded(err.Recorded))
+	}
+	if reply.InputSchema != nil {
+		parts = append(parts, "The input schema is: "+string(reply.InputSchema))
+	}
+	return &mcp.CallToolResult{IsError: true, Content: texts(parts...)}
+}
+
+func recorded(r runner.Recorded) string {
+	if r.Run == "" {
+		return ""
+	}
+	return "Recorded in the history as run " + r.Run + "."
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+func texts(parts ...string) (content []mcp.Content) {
+	for _, text := range parts {
+		if text != "" {
+			content = append(content, &mcp.TextContent{Text: text})
+		}
+	}
+	return content
+}
