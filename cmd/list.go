@@ -43,7 +43,13 @@ func runList(inv *invocation, options listOptions) error {
 	if err != nil {
 		return err
 	}
+	if inv.stdout.IsTerminal() && options.format != formatJSON && options.format != formatMarkdown {
+		tools = forPeople(tools)
+	}
 	printTools(inv, tools, options.format, "No tool matches. Leave out --operation and --unmet to see them all.")
+	if i := slices.IndexFunc(tools, func(tool runner.Summary) bool { return strings.HasSuffix(tool.ID, "]") }); i >= 0 {
+		inv.stderr.Say(screen.Faint, "[_by_id] marks a tool that takes an entity. From a shell, run its twin: "+tools[i].Original+"_by_id.")
+	}
 	if inv.project.Root() == "" && options.format != formatJSON {
 		inv.stderr.Say(screen.Faint, "This folder is in no project. Make one with `"+inv.Name+" init`.")
 	}
@@ -60,6 +66,30 @@ func filteredTools(inv *invocation, options listOptions) ([]runner.Summary, erro
 		return options.operation != "" && string(tool.Operation) != options.operation ||
 			options.unmet == "hide" && tool.Unmet != "" || options.unmet == "only" && tool.Unmet == ""
 	}), err
+}
+
+// forPeople puts the project's own tools first, and gives a tool and its twin one row.
+func forPeople(tools []runner.Summary) []runner.Summary {
+	twins := map[string]runner.Summary{} // by the ID of the original
+	for _, tool := range tools {
+		twins[tool.Original] = tool
+	}
+	var own, builtin []runner.Summary
+	for _, tool := range tools {
+		if tool.Original != "" {
+			continue
+		}
+		if twin, has := twins[tool.ID]; has {
+			twin.ID = tool.ID + "[" + strings.TrimPrefix(twin.ID, tool.ID) + "]"
+			tool = twin
+		}
+		if definitions.Provider(tool.ID) == definitions.BuiltinProvider {
+			builtin = append(builtin, tool)
+		} else {
+			own = append(own, tool)
+		}
+	}
+	return append(own, builtin...)
 }
 
 func printTools(inv *invocation, tools []runner.Summary, format, ifNone string) {

@@ -3,11 +3,9 @@ package cmd
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/csv"
@@ -61,34 +59,4 @@ func jsonLinesHint(text []byte) string {
 		return " If the batch is CSV, add --batch-format=csv."
 	}
 	return ""
-}
-
-// retryFile is the file of --failed. Where that is the batch itself, or may be what feeds the batch's pipe, it is
-// written beside it and takes its place at the end.
-type retryFile struct {
-	*os.File
-	replaces string
-	isInput  bool // so it must never be replaced by an incomplete list
-}
-
-func createRetryFile(path string, input fs.FileInfo) (*retryFile, error) {
-	existing, err := os.Stat(path)
-	isInput := err == nil && os.SameFile(existing, input)
-	entry, err := os.Lstat(path)
-	if mayFeedInput := err == nil && entry.Mode().IsRegular() && input == nil; !isInput && !mayFeedInput {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // its lines may hold secrets
-		return &retryFile{File: file}, err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	return &retryFile{File: file, replaces: path, isInput: isInput}, err
-}
-
-func (f *retryFile) finish(whole bool) error {
-	if f.replaces == "" {
-		return f.Close()
-	}
-	if err := errors.Join(f.Sync(), f.Close()); err != nil || f.isInput && !whole {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return os.Rename(f.Name(), f.replaces)
 }

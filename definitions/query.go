@@ -3,6 +3,7 @@ package definitions
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,6 +29,20 @@ func (q *Query) ParameterPath(name string, inputs Values) []string {
 		return path
 	}
 	return nil
+}
+
+// ParametersInBlock returns each :name in the body of a DO statement that would be a parameter anywhere else. The
+// body is a string, so nothing fills it in.
+func (q *Query) ParametersInBlock(inputs Values) (names []string) {
+	if FirstKeyword(q.Text, PostgreSQL) != "DO" {
+		return nil
+	}
+	for _, match := range regexp.MustCompile(`[^:\w]:(\w+)`).FindAllStringSubmatch(q.Text, -1) {
+		if name := match[1]; q.ParameterPath(name, inputs) != nil && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Guard is the count of rows that a statement must have.

@@ -4,6 +4,7 @@ package lint
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 
 	"toolctl/definitions"
@@ -11,6 +12,7 @@ import (
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/query"
+	"toolctl/runner/internal/twin"
 	"toolctl/validation"
 )
 
@@ -89,14 +91,17 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 		l.errors = append(l.errors, definitions.Mistakes(err)...)
 		return
 	}
-	const maxNameLength = 64
 	file := t.Keys["description"].File
-	name := catalog.FunctionName(t.ID)
-	if t.Instead == "" && t.TakesEntities() {
-		name = catalog.FunctionName(t.InsteadID())
-	}
-	if len(name) > maxNameLength {
-		l.warn(definitions.Position{File: file}, "The MCP name %s is too long for clients, many of which allow %d characters. Shorten the tool's path.", name, maxNameLength)
+	l.checkNames(t, file)
+	t.Inputs.Contains(func(v *definitions.Value) bool {
+		if v.Default != nil && regexp.MustCompile(`\$\{\w+(:-[^}]*)?\}`).MatchString(definitions.JSON(v.Default)) {
+			l.warn(v.At.Default, "The default of '%s' is taken as it is written: a variable in it is not filled in. "+
+				"Make the input optional, and read the variable in the tool.", v.Name)
+		}
+		return false
+	})
+	if t.Query != nil && len(t.Outputs) == 0 && t.Query.Guard == nil && !t.Operation.Modifies() {
+		l.warn(t.Query.At, "The tool returns none of the statement's rows. Declare an output as {type: map, multiple: true}, and name it in 'rows'.")
 	}
 	slices.Concat(t.Inputs, t.Outputs).Contains(func(v *definitions.Value) bool {
 		if piece := validation.Unportable(v.Pattern); piece != "" {
@@ -113,10 +118,33 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 	l.checkHandler(ctx, t, l.connect)
 }
 
+// checkNames warns of names for which some clients and model APIs refuse every tool of the server.
+func (l *linter) checkNames(t *catalog.Tool, file string) {
+	const maxLength = 64
+	name, inputs := catalog.FunctionName(t.ID), t.Inputs
+	if t.Instead == "" && t.TakesEntities() {
+		name = catalog.FunctionName(t.InsteadID())
+		inputs, _ = twin.Inputs(t.Inputs)
+	}
+	if len(name) > maxLength {
+		l.warn(definitions.Position{File: file}, "The MCP name %s is too long for clients, many of which allow %d characters. Shorten the tool's path.", name, maxLength)
+	}
+	for _, v := range inputs {
+		if len(v.Name) > maxLength {
+			l.warn(v.At.Name, "The input name %s is too long for some model APIs, which allow %d characters. Shorten it.", v.Name, maxLength)
+		}
+	}
+}
+
 // checkHandler has the database parse a statement only if asked to.
 func (l *linter) checkHandler(ctx context.Context, t *catalog.Tool, parse bool) {
 	if t.Program != nil {
 		l.checkArguments(t.Program)
+	}
+	if t.Query != nil {
+		for _, name := range t.Query.ParametersInBlock(t.Inputs) {
+			l.warn(t.Query.At, "PostgreSQL takes no parameters in a DO block, so :%s is not filled in. Write plain statements as steps, or call a function.", name)
+		}
 	}
 	if t.Query != nil && parse {
 		l.ask(ctx, t.Query.Source, t.Query.At, func(ctx context.Context) error { return query.Parse(ctx, l.Registry.Sources, t.Tool) })
