@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/drupal/drupaltest"
+	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/drupal/drupaltest"
+	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
 )
 

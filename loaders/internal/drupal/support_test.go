@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/drupal/drupaltest"
+	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
 )
 
@@ -53,6 +53,8 @@ func start(t *testing.T) fixture {
 			Type: "node--article", Key: "nid", Required: []string{"title"},
 			Attributes:    f.object(`{"title":null,"status":true,"created":null,"body":null,"field_rank":null,"field_when":null,"field_code":null}`),
 			Relationships: f.object(`{"field_tags":[]}`),
+			Properties:    map[string][]string{"body": {"value", "format", "processed", "summary"}},
+			Targets:       map[string]string{"field_tags": "taxonomy_term"},
 		},
 		drupaltest.Bundle{Type: "node--page", Key: "nid", Attributes: f.object(`{"title":null,"status":true,"created":null}`)},
 		drupaltest.Bundle{Type: "taxonomy_term--tags", Key: "tid", Attributes: f.object(`{"name":null}`)},

@@ -3,7 +3,6 @@ package drupaltest
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -24,9 +23,13 @@ const (
 // Bundle declares a resource type, such as node--article.
 type Bundle struct {
 	Type          string
-	Key           string         // such as nid
-	Attributes    map[string]any // with their defaults
-	Relationships map[string]any
+	Key           string              // such as nid
+	Attributes    map[string]any      // with their defaults, which are lists for the fields that hold several values
+	Relationships map[string]any      // likewise
+	Properties    map[string][]string // of each attribute that has several, the main one first
+	Targets       map[string]string   // the entity type that each relationship refers to
+	Computed      []string            // attributes that are not in the database
+	Unreadable    []string            // attributes that can only be written
 	Required      []string
 	Config        bool
 }
@@ -42,20 +45,15 @@ type Server struct {
 	bundles  map[string]Bundle
 	records  []*record
 	lastIDs  map[string]int
+	aliases  map[int]string // by pid
 	readOnly bool
 	hook     Hook
 	requests []string
 }
 
-type record struct {
-	Bundle
-	uuid   string
-	fields map[string]any
-}
-
 // New starts a site that stops when the test ends.
 func New(t testing.TB, bundles ...Bundle) *Server {
-	s := &Server{bundles: map[string]Bundle{}, lastIDs: map[string]int{}}
+	s := &Server{bundles: map[string]Bundle{}, lastIDs: map[string]int{}, aliases: map[int]string{}}
 	for _, bundle := range bundles {
 		s.bundles[bundle.Type] = bundle
 	}
@@ -114,14 +112,23 @@ func userOf(r *http.Request) string {
 	return ""
 }
 
+// languageOf reads the one prefix that the site has, as in /de/jsonapi.
+func languageOf(r *http.Request) string {
+	if strings.HasPrefix(r.URL.Path, "/de/") {
+		return "de"
+	}
+	return "en"
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if r.URL.Path == "/jsonapi" {
+	path := strings.TrimPrefix(r.URL.Path, "/de")
+	if path == "/jsonapi" {
 		s.index(w, r)
 		return
 	}
-	parts := append(strings.Split(strings.TrimPrefix(r.URL.Path, "/jsonapi/"), "/"), "", "")
+	parts := append(strings.Split(strings.TrimPrefix(path, "/jsonapi/"), "/"), "", "")
 	bundle, known := s.bundles[parts[0]+"--"+parts[1]]
 	found := s.find(parts[0], parts[2]) // whatever the bundle in the address
 	switch reads := r.Method == http.MethodGet; {
@@ -137,10 +144,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		deny(w, r)
 	case reads && found == nil:
 		s.list(w, r, bundle)
+	case reads && found.draft != nil && r.FormValue("resourceVersion") == "rel:working-copy":
+		reply(w, http.StatusOK, map[string]any{"data": s.resource(found.draft, r)})
 	case reads:
-		reply(w, http.StatusOK, map[string]any{"data": found.resource()})
+		reply(w, http.StatusOK, map[string]any{"data": s.resource(found, r)})
 	case r.Method == http.MethodDelete:
-		s.remove(w, found)
+		s.remove(w, r, found)
 	default:
 		s.write(w, r, bundle, found)
 	}
@@ -149,37 +158,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 func (s *Server) index(w http.ResponseWriter, r *http.Request) {
 	links := map[string]any{"self": link(s.URL)}
 	for name := range s.bundles {
-		links[name] = link(s.URL + "/" + strings.Replace(name, "--", "/", 1))
+		links[name] = link(strings.TrimSuffix(s.URL, "/jsonapi") + r.URL.Path + "/" + strings.Replace(name, "--", "/", 1))
 	}
 	document := map[string]any{"data": []any{}, "links": links}
 	if userOf(r) != "" {
 		document["meta"] = map[string]any{"links": map[string]any{"me": link(s.URL + "/user/user/me")}}
 	}
 	reply(w, http.StatusOK, document)
-}
-
-func (s *Server) find(entityType, uuid string) *record {
-	for _, r := range s.records {
-		if strings.HasPrefix(r.Type, entityType+"--") && r.uuid == uuid {
-			return r
-		}
-	}
-	return nil
-}
-
-func (b Bundle) key() string { return "drupal_internal__" + b.Key }
-
-func (r *record) visibleTo(request *http.Request) bool {
-	return r.fields["status"] != false || userOf(request) == Editor
-}
-
-func (r *record) resource() map[string]any {
-	attributes, relationships := maps.Clone(r.fields), map[string]any{}
-	for name := range r.Relationships {
-		relationships[name] = map[string]any{"data": r.fields[name]}
-		delete(attributes, name)
-	}
-	return map[string]any{"type": r.Type, "id": r.uuid, "attributes": attributes, "relationships": relationships}
 }
 
 func link(href string) map[string]any { return map[string]any{"href": href} }

@@ -10,9 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"toolctl/definitions"
 )
 
 type condition struct {
@@ -46,13 +43,13 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, bundle Bundle) {
 		paths = append(paths, c.path)
 	}
 	for _, path := range paths {
-		if fault := bundle.faultIn(strings.TrimPrefix(path, "-")); fault != "" {
-			Fail(w, http.StatusBadRequest, "Invalid nested filtering. "+fault)
+		if status, detail := s.faultIn(bundle, strings.TrimPrefix(path, "-")); status != 0 {
+			Fail(w, status, detail)
 			return
 		}
 	}
-	matches := slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool { return r.Type != bundle.Type || !r.meets(conditions) })
-	slices.SortStableFunc(matches, func(a, b *record) int { return a.compare(b, order) })
+	matches := slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool { return r.Type != bundle.Type || !s.meets(r, conditions) })
+	slices.SortStableFunc(matches, func(a, b *record) int { return s.compare(a, b, order) })
 
 	offset, _ := strconv.Atoi(query.Get("page[offset]"))
 	limit, _ := strconv.Atoi(query.Get("page[limit]"))
@@ -61,7 +58,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, bundle Bundle) {
 	// Access is checked after paging, so a page may be short or empty.
 	for _, match := range matches[min(offset, len(matches)):min(offset+limit, len(matches))] {
 		if match.visibleTo(r) {
-			data = append(data, match.resource())
+			data = append(data, s.resource(match, r))
 		}
 	}
 	if offset+limit < len(matches) {
@@ -72,60 +69,10 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, bundle Bundle) {
 	reply(w, http.StatusOK, map[string]any{"data": data, "links": links})
 }
 
-func (b Bundle) faultIn(path string) string {
-	name, _, deeper := strings.Cut(path, ".")
-	_, isAttribute := b.Attributes[name]
-	switch _, isRelationship := b.Relationships[name]; {
-	case !isAttribute && !isRelationship && name != "id" && name != b.key():
-		return fmt.Sprintf("The field `%s`, given in the path `%s`, does not exist.", name, path)
-	case !deeper && (isRelationship || name == "body"):
-		return fmt.Sprintf("The field `%s`, given in the path `%s` is incomplete, it must end with a specifier.", name, path)
-	}
-	return ""
-}
-
-func items(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
-}
-
-// stored returns the values at a path as a database that ignores case would have them.
-func (r *record) stored(path string) (stored []string) {
-	if path == "id" {
-		return []string{r.uuid}
-	}
-	values := []any{r.fields}
-	for name := range strings.SplitSeq(path, ".") {
-		var deeper []any
-		for _, value := range values {
-			members, _ := value.(map[string]any)
-			deeper = append(deeper, items(members[name])...)
-		}
-		values = deeper
-	}
-	for _, value := range values {
-		text := definitions.AsText(value)
-		switch moment, err := time.Parse(time.RFC3339, text); {
-		case value == true:
-			text = "1"
-		case value == false:
-			text = "0"
-		case err == nil && path == "created":
-			text = strconv.FormatInt(moment.Unix(), 10)
-		case err == nil:
-			text = moment.UTC().Format("2006-01-02T15:04:05.999")
-		}
-		stored = append(stored, strings.ToLower(text))
-	}
-	return stored
-}
-
-func (r *record) meets(conditions []condition) bool {
+func (s *Server) meets(r *record, conditions []condition) bool {
 	groups := map[string]bool{}
 	for _, c := range conditions {
-		holds := c.holdsFor(r.stored(c.path))
+		holds := c.holdsFor(s.stored(r, c.path))
 		if c.group != "" {
 			groups[c.group] = groups[c.group] || holds
 		} else if !holds {
@@ -170,10 +117,10 @@ func compareStored(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-func (r *record) compare(other *record, order []string) int {
+func (s *Server) compare(r, other *record, order []string) int {
 	for _, term := range order {
 		path, descending := strings.CutPrefix(term, "-")
-		result := slices.CompareFunc(r.stored(path), other.stored(path), compareStored)
+		result := slices.CompareFunc(s.stored(r, path), s.stored(other, path), compareStored)
 		if descending {
 			result = -result
 		}

@@ -1,0 +1,78 @@
+package drupaltest
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"toolctl/definitions"
+)
+
+func items(value any) []any {
+	if list, ok := value.([]any); ok || value == nil {
+		return list
+	}
+	return []any{value}
+}
+
+// normalize returns what a field holds once it is given a value. Nothing of its old value is kept.
+func (b Bundle) normalize(name string, value any) any {
+	_, isList := b.Attributes[name].([]any)
+	properties := b.Properties[name]
+	if !isList && properties == nil {
+		return value
+	}
+	kept := []any{}
+	for _, item := range items(value) {
+		if properties == nil {
+			kept = append(kept, item)
+		} else if filled := fill(properties, item); filled[properties[0]] != nil || name == "path" {
+			kept = append(kept, filled)
+		}
+	}
+	switch {
+	case isList:
+		return kept
+	case len(kept) == 0:
+		return nil
+	}
+	return kept[0]
+}
+
+// fill takes a single value for the main property, and resets every property that is not given.
+func fill(properties []string, item any) map[string]any {
+	given, isMap := item.(map[string]any)
+	if !isMap {
+		given = map[string]any{properties[0]: item}
+	}
+	filled := map[string]any{}
+	for _, property := range properties {
+		filled[property] = given[property]
+	}
+	if slices.Contains(properties, "processed") {
+		filled["processed"] = filled["value"]
+	}
+	return filled
+}
+
+// saveAlias changes the alias whose pid is given, and otherwise makes another.
+func (s *Server) saveAlias(path map[string]any) {
+	pid, _ := strconv.Atoi(definitions.AsText(path["pid"]))
+	alias, _ := path["alias"].(string)
+	if alias == "" {
+		delete(s.aliases, pid)
+		path["alias"], path["pid"] = nil, nil
+		return
+	}
+	if pid == 0 {
+		pid = s.nextID("path_alias")
+	}
+	s.aliases[pid], path["pid"] = alias, number(pid)
+}
+
+// Aliases returns every URL alias of the site, in order.
+func (s *Server) Aliases() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Sorted(maps.Values(s.aliases))
+}
