@@ -21,6 +21,8 @@ type EntityType struct {
 	IDFields []string // in place of IDField, for a composite key
 	Resource string
 	Hidden   []string
+	// TextFormat is, on a Drupal site, the format for formatted text that has none.
+	TextFormat string
 
 	// In files: a pattern with one *, relative to the root.
 	Files string

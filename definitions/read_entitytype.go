@@ -9,7 +9,7 @@ import (
 )
 
 func entityTypeKeys() []string {
-	return []string{"label", "description", "label_field", "lookup", "fields", "bundles", "source", "table", "id_field", "resource", "hidden", "writable", "files"}
+	return []string{"label", "description", "label_field", "lookup", "fields", "bundles", "source", "table", "id_field", "resource", "text_format", "hidden", "writable", "files"}
 }
 
 func (p *Project) parseEntityType(id, file string, text []byte) (*EntityType, error) {
@@ -39,7 +39,7 @@ func (s section) readStoreType(t *EntityType) {
 	if slices.Contains(s.suggested, "source") {
 		return
 	}
-	s.forbid("is for a type that has a 'source'", "table", "id_field", "resource", "hidden", "writable")
+	s.forbid("is for a type that has a 'source'", "table", "id_field", "resource", "text_format", "hidden", "writable")
 	t.Writable = true
 	t.Fields = s.namedValues("fields", asField)
 	names := t.Fields.Names()
@@ -83,9 +83,9 @@ func (s section) readSourceType(t *EntityType, settings *Settings) {
 		if known {
 			s.forbid("is for a database, and this source is a Drupal site", "table", "id_field")
 		}
-		t.Resource = cmp.Or(s.text("resource"), t.ID)
+		t.Resource, t.TextFormat = cmp.Or(s.text("resource"), t.ID), s.text("text_format")
 	} else {
-		s.forbid("is for a Drupal site, and this source is a database", "resource")
+		s.forbid("is for a Drupal site, and this source is a database", "resource", "text_format")
 		s.need("table", "customers")
 		t.Table = s.text("table")
 		s.readIDField(t)
@@ -114,7 +114,7 @@ func (s section) readIDField(t *EntityType) {
 }
 
 func (s section) readFilesType(t *EntityType) {
-	s.forbid("does not apply to config entities, which are read from 'files'", "source", "table", "id_field", "resource", "fields", "bundles")
+	s.forbid("does not apply to config entities, which are read from 'files'", "source", "table", "id_field", "resource", "text_format", "fields", "bundles")
 	if s.flag("writable", false) {
 		s.fail(s.values["writable"], "Config entities are read-only. Remove 'writable'.")
 	}

@@ -20,6 +20,7 @@ properties:
   table: {type: string, description: The table or view whose rows are the entities.}
   id_field: {$ref: "#/$defs/texts", description: "The column that is the ID, or a list of the columns that make it up. Default: the primary key."}
   resource: {type: string, description: "On a Drupal site, the entity type. Default: this type's name."}
+  text_format: {type: string, description: "On a Drupal site, the format for formatted text that is given without one, such as basic_html."}
   files: {type: string, description: "For config entities: their files, with one * where the ID is."}
   hidden: {$ref: "#/$defs/texts", description: Fields to treat as if they did not exist.}
   writable: {type: boolean, default: false, description: "Whether tools may create, update and delete at the source."}

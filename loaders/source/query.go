@@ -25,6 +25,8 @@ type Query struct {
 	Fields []string
 	// Reuse lets Scan overwrite an entity once it has been passed on, for a caller that keeps none.
 	Reuse bool
+	// Notes, unless it is nil, receives what the source has to say of the result.
+	Notes *Notes
 }
 
 // Condition is a test of one field.

@@ -60,6 +60,10 @@ type Write struct {
 	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
 	// then say nothing of what was stored.
 	Touch []string
+	// Given names the fields that the caller gave, even those that it left out of Fields as unchanged.
+	Given []string
+	// Notes, unless it is nil, receives what the source has to say of the write.
+	Notes *Notes
 	// Record, unless it is nil, is filled in by a Reverser.
 	Record *Record
 }
@@ -69,6 +73,9 @@ type Fields struct {
 	Values    definitions.Values
 	Open      bool     // there may be more fields than Values; the source judges those itself
 	Generated []string // fields that only the source writes
+	Lists     []string // fields of type any that may hold a list
+	// Members says that a condition's Field may lead into a map with dots, as in settings.handler.
+	Members bool
 
 	Key          string   // the field that is the ID, if any: it may be given on create, and never changed
 	CompositeKey []string // the fields that make up the ID, where there are several

@@ -84,6 +84,7 @@ func TruncateBound(operator source.Operator, bound time.Time, unit time.Duration
 // CountByScan is Count for a source that cannot count without reading.
 func CountByScan(ctx context.Context, repository source.Repository, query source.Query) (count int, err error) {
 	query.SortField, query.Limit, query.Offset, query.Fields = "", 0, 0, []string{}
+	query.Notes = nil // the page that is being counted has had its own
 	err = repository.Scan(ctx, query, func(*definitions.Entity) error {
 		count++
 		return nil

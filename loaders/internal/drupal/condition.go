@@ -3,7 +3,6 @@ package drupal
 import (
 	"context"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -41,7 +40,10 @@ func (p *pager) conditions(ctx context.Context, t fieldTest, group string) ([]co
 	k, written := p.shape[t.Field], definitions.AsText(t.Value)
 	switch t.Operator {
 	case source.Equals:
-		return equals(t.Field, k, t.Value), nil
+		if conditions := equals(t.Field, k, t.Value); conditions != nil {
+			return conditions, nil
+		}
+		return nil, validation.Violate(t.place, "Name a property that the site stores, as in %s.value.", t.Field)
 	case source.NotEquals:
 		c, err := equalsOne(t, k, t.Value)
 		c.operator = map[string]string{"=": "<>", "IN": "NOT IN", "IS NULL": "IS NOT NULL"}[c.operator]
@@ -64,8 +66,7 @@ func (p *pager) conditions(ctx context.Context, t fieldTest, group string) ([]co
 
 // equalsOne refuses a value that takes several conditions, or that the site can only look for in part.
 func equalsOne(t fieldTest, k kind, value any) (condition, error) {
-	_, isList := value.([]any)
-	if conditions := equals(t.Field, k, value); len(conditions) == 1 && !isList {
+	if conditions := equals(t.Field, k, value); len(conditions) == 1 && !isList(value) {
 		return conditions[0], nil
 	}
 	return condition{}, validation.Violate(t.place+"."+string(t.Operator), "A Drupal site compares single values here. Name one property, as in %s.value.", t.Field)
@@ -115,9 +116,8 @@ func (p *pager) bound(ctx context.Context, t fieldTest) (condition, error) {
 func (p *pager) keepsTimesAsText(ctx context.Context, path string) (bool, error) {
 	parameters := url.Values{pageLimit: {"2"}}
 	condition{path: path, operator: "CONTAINS", values: []string{"T"}}.addTo(parameters, "filter[c][condition]")
-	target := p.collections[p.bundle]
-	target.RawQuery = parameters.Encode()
-	a, err := p.send(ctx, http.MethodGet, target, nil)
+	p.selectFields(parameters, p.bundle, []string{fieldOf(path)})
+	a, err := p.get(ctx, p.bundle, parameters)
 	return err == nil && (len(a.Data) > 0 || a.Links["next"].Href != ""), err
 }
 

@@ -22,7 +22,7 @@ func core(resource string) coreType {
 	case "taxonomy_term":
 		return coreType{"tid", "name revision_log_message", "status", "weight", "changed revision_created", "parent vid revision_user"}
 	case "user":
-		return coreType{"uid", "name mail timezone", "status", "", "created changed access login", "roles"}
+		return coreType{"uid", "name display_name mail timezone", "status", "", "created changed access login", "roles"}
 	case "comment":
 		return coreType{"cid", "subject name homepage entity_type field_name", "status", "", "created changed", "uid pid entity_id"}
 	case "media":

@@ -30,6 +30,7 @@ type resource struct {
 	ID            string                  `json:"id"`
 	Attributes    map[string]any          `json:"attributes,omitempty"`
 	Relationships map[string]relationship `json:"relationships,omitempty"`
+	Links         map[string]link         `json:"links,omitempty"`
 }
 
 type relationship struct {
@@ -80,6 +81,17 @@ func items(value any) []any {
 		return list
 	}
 	return []any{value}
+}
+
+func isList(value any) bool {
+	_, ok := value.([]any)
+	return ok
+}
+
+// fieldOf returns the field that a path starts with.
+func fieldOf(path string) string {
+	name, _, _ := strings.Cut(path, ".")
+	return name
 }
 
 // targetUUID returns the ID in a resource identifier, and "" for any other value.

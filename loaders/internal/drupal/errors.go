@@ -25,6 +25,26 @@ func (a *answer) detail() string {
 // missing reports whether it was JSON:API that found nothing, rather than a page in its place.
 func (a *answer) missing() bool { return a.status == http.StatusNotFound && len(a.Errors) > 0 }
 
+// lacksField reports whether a query was refused for a name that is no field.
+func (a *answer) lacksField() bool {
+	return a.status == http.StatusBadRequest && strings.Contains(a.detail(), "The field `") && strings.Contains(a.detail(), "does not exist")
+}
+
+// unqueryable returns the computed field that a query failed on, or "". Drupal answers that with a 500.
+func (a *answer) unqueryable() string {
+	if a.status != http.StatusInternalServerError {
+		return ""
+	}
+	if match := regexp.MustCompile(`^'(\w+)' not found$`).FindStringSubmatch(a.detail()); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+func rejected(format string, args ...any) error {
+	return &source.Rejected{Problems: []source.Problem{{Message: fmt.Sprintf(format, args...)}}}
+}
+
 // describe names the status, and the site's reason if it gives one.
 func (c *client) describe(a *answer) string {
 	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", a.status, http.StatusText(a.status)))
@@ -60,9 +80,16 @@ func (c *client) writeRefusal(a *answer, action string, fields map[string]any) e
 		return c.unknownOutcome(fmt.Errorf("the site's answer is not JSON:API (%s)", c.describe(a)))
 	case len(a.Errors) == 0:
 	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "only read operations"):
-		return c.unavailable("the site's JSON:API is read-only. An administrator can allow writes at /admin/config/services/jsonapi.")
-	case a.status == http.StatusMethodNotAllowed:
-		return c.unavailable("JSON:API cannot %s, whatever the site's settings. It only reads such types as config entities.", action)
+		return c.unavailable("the site's JSON:API is read-only (%s). An administrator can allow writes at /admin/config/services/jsonapi.", c.describe(a))
+	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "No route found"):
+		return c.unavailable("JSON:API cannot %s, whatever the site's settings (%s). It only reads such types as config entities.", action, c.describe(a))
+	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "Deleting a resource object translation"):
+		return rejected("The site refused to %s (%s). Delete one translation on the site. To delete the entity with all of them, "+
+			"use a source whose url has its original language.", action, c.describe(a))
+	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "translation"):
+		return rejected("The site refused to %s (%s). Use a source whose url has that language, such as /de/jsonapi.", action, c.describe(a))
+	case a.status == http.StatusBadRequest && strings.Contains(a.detail(), "working copy"):
+		return rejected("The site refused to %s, which has a draft (%s). %s", action, c.describe(a), draftAdvice)
 	case a.missing() && !strings.Contains(a.detail(), "relationship item"):
 		return source.ErrNotFound
 	case slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}, a.status):
@@ -74,22 +101,22 @@ func (c *client) writeRefusal(a *answer, action string, fields map[string]any) e
 // rejection returns violations if the site names a field for each of its problems.
 func (c *client) rejection(a *answer, fields map[string]any) error {
 	var violations validation.Violations
-	rejected := &source.Rejected{}
+	refused := &source.Rejected{}
 	for _, p := range a.Errors {
 		field, message := p.blame(fields)
 		if _, sent := fields[field]; !sent {
 			field = c.quote(field)
 		}
 		message = cmp.Or(c.quote(message), "The site refused this, and gave no reason.")
-		rejected.Problems = append(rejected.Problems, source.Problem{Field: field, Message: message})
+		refused.Problems = append(refused.Problems, source.Problem{Field: field, Message: message})
 		if field != "" {
 			violations = append(violations, validation.Violation{Path: field, Message: message})
 		}
 	}
-	if len(violations) == len(rejected.Problems) {
+	if len(violations) == len(refused.Problems) {
 		return violations
 	}
-	return rejected
+	return refused
 }
 
 // blame finds the field at fault, which Drupal names in the pointer, in the detail or not at all.
@@ -104,7 +131,7 @@ func (p problem) blame(fields map[string]any) (field, message string) {
 		case strings.HasPrefix(p.Detail, "The attribute "+name+" does not exist"):
 			return name, noSuchField
 		case strings.Contains(p.Detail, "provided as attributes: [ "+name+" "), strings.Contains(p.Detail, "provided as attributes: [ "+name+","):
-			return name, needsIdentifiers
+			return name, needsIdentifier
 		}
 		for _, item := range items(fields[name]) {
 			if id := targetUUID(item); id != "" && strings.Contains(p.Detail, ":"+id+"`") {

@@ -41,6 +41,7 @@ func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*def
 	if err != nil {
 		return err
 	}
+	defer explainList(q.Notes, slices.Clone(pagers))
 	byHead := e.headOrder(q)
 	for position := range end {
 		for _, p := range pagers {
@@ -60,6 +61,13 @@ func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*def
 		first.queue = first.queue[1:]
 	}
 	return nil
+}
+
+func explainList(notes *source.Notes, pagers []*pager) {
+	if slices.ContainsFunc(pagers, func(p *pager) bool { return p.contradicted }) {
+		notes.Add("The site matched more, which were left out because they show other values. It searches every translation: " +
+			"to list one, use a source whose url has its language, such as /de/jsonapi.")
+	}
 }
 
 func (e *endpoint) startPagers(ctx context.Context, q source.Query, needed int) ([]*pager, error) {
@@ -105,6 +113,10 @@ func (e *endpoint) checkNames(q source.Query) error {
 	}
 	if q.SortField != "" {
 		check(sortPlace, q.SortField)
+	}
+	// The site filters by nid as well, but shows nothing under that name.
+	if key := core(e.resource).key; key != "" && slices.Contains(q.Fields, key) {
+		violations = append(violations, validation.Violate("fields", "The site shows %s as %s.", key, internalPrefix+key)...)
 	}
 	return violations.Err()
 }

@@ -31,21 +31,26 @@ type pager struct {
 	tests  []fieldTest  // the query's, less those of fields that it lacks
 	lacks  []string     // where in the call such fields were named
 
-	queue     []resource
-	next      url.Values // nil after the last page
-	sparse    bool       // rows have been left out, so small pages would be many
-	idlePages int
-	links     map[string]bool
-	seen      map[string]bool // rows shift between pages while others write
+	queue        []resource
+	next         url.Values // nil after the last page
+	sparse       bool       // rows have been left out, so small pages would be many
+	idlePages    int
+	contradicted bool // a match of the site's was left out for showing other values
+	links        map[string]bool
+	seen         map[string]bool // rows shift between pages while others write
 }
 
 // startPager reads the first page. A field that the bundle lacks counts as null throughout it.
 func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query, needed int) (*pager, error) {
-	s, err := e.shape(ctx, bundle)
+	typed := queriedFields(q)
+	if label := e.entityType.LabelField; q.Search != "" && label != "" {
+		typed = append(typed, label)
+	}
+	s, err := e.sample(ctx, bundle, typed)
 	if err != nil {
 		return nil, err
 	}
-	p := &pager{endpoint: e, bundle: bundle, shape: s, query: q, tests: fieldTests(q), links: map[string]bool{}, seen: map[string]bool{}}
+	p := &pager{endpoint: e, bundle: bundle, shape: s.shape, query: q, tests: fieldTests(q), links: map[string]bool{}, seen: map[string]bool{}}
 	canMatch := !slices.ContainsFunc(p.tests, func(t fieldTest) bool { return t.Operator == source.In && len(items(t.Value)) == 0 })
 	// Even a bundle that cannot match is asked about the other fields, since a name is a mistake only if all lack it.
 	for canMatch || len(p.tests) > 0 || p.query.SortField != "" {
@@ -56,17 +61,20 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 		if err != nil {
 			return nil, err
 		}
+		if name := a.unqueryable(); name != "" {
+			return nil, p.computedField(name, a)
+		}
 		if a.status != http.StatusBadRequest {
 			if canMatch {
 				return p, p.take(a)
 			}
 			break
 		}
-		place, lacked := p.fieldAtFault(a.detail())
+		place := p.fieldAtFault(a.detail())
 		switch {
 		case place == "":
-			return nil, p.take(a)
-		case !lacked:
+			return nil, p.badQuery(a)
+		case !a.lacksField():
 			return nil, validation.Violate(place, "%s", e.quote(strings.TrimPrefix(a.detail(), "Invalid nested filtering. ")))
 		case place == sortPlace:
 			p.query.SortField = ""
@@ -82,22 +90,43 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 	return p, nil
 }
 
-// fieldAtFault returns which part of the query a 400 is about, and whether the field does not exist.
-func (p *pager) fieldAtFault(detail string) (place string, lacked bool) {
+// fieldAtFault returns which part of the query a 400 is about, or "".
+func (p *pager) fieldAtFault(detail string) (place string) {
 	match := regexp.MustCompile("given in the path `([^`]*)`").FindStringSubmatch(detail)
 	if match == nil {
-		return "", false
+		return ""
 	}
-	lacked = strings.Contains(detail, "The field `") && strings.Contains(detail, "does not exist")
 	for _, t := range p.tests {
 		if strings.HasPrefix(match[1]+".", t.Field+".") {
-			return t.place, lacked
+			return t.place
 		}
 	}
 	if name := p.query.SortField; name != "" && strings.HasPrefix(match[1]+".", name+".") {
-		return sortPlace, lacked
+		return sortPlace
 	}
-	return "", false
+	return ""
+}
+
+// computedField blames the part of the query that names a field which is not in the site's database.
+func (p *pager) computedField(name string, a *answer) error {
+	const message = "The site cannot filter or sort by %s, which it computes rather than stores (%s). List it with `fields` instead."
+	for _, t := range p.tests {
+		if slices.Contains(strings.Split(t.Field, "."), name) {
+			return validation.Violate(t.place, message, name, p.describe(a))
+		}
+	}
+	if slices.Contains(strings.Split(p.query.SortField, "."), name) {
+		return validation.Violate(sortPlace, message, name, p.describe(a))
+	}
+	return p.badQuery(a)
+}
+
+// badQuery explains a refusal that names no part of the query.
+func (p *pager) badQuery(a *answer) error {
+	if len(a.Errors) == 0 || len(p.tests) == 0 && p.query.SortField == "" {
+		return p.refusal(a, "list "+p.resource+" entities")
+	}
+	return rejected("The site cannot filter or sort in this way (%s).", p.describe(a))
 }
 
 func (p *pager) request(ctx context.Context, needed int) (*answer, error) {
@@ -105,9 +134,7 @@ func (p *pager) request(ctx context.Context, needed int) (*answer, error) {
 		needed = maxPageSize
 	}
 	p.next.Set(pageLimit, strconv.Itoa(min(needed, maxPageSize)))
-	target := p.collections[p.bundle]
-	target.RawQuery = p.next.Encode()
-	return p.send(ctx, http.MethodGet, target, nil)
+	return p.get(ctx, p.bundle, p.next)
 }
 
 // take queues the matches on a page. Of the link to the next, only the query is used, so it cannot lead elsewhere.
@@ -119,7 +146,11 @@ func (p *pager) take(a *answer) error {
 	for _, r := range a.Data {
 		if !p.seen[r.ID] {
 			p.seen[r.ID], p.idlePages = true, 0
-			if p.admits(p.entity(r)) {
+			switch entity := p.entity(r); {
+			case !p.admits(entity):
+			case p.contradicts(entity):
+				p.contradicted = true
+			default:
 				p.queue = append(p.queue, r)
 			}
 		}

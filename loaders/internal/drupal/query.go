@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"toolctl/definitions"
 	"toolctl/loaders/source"
 )
 
@@ -38,6 +37,9 @@ func (p *pager) parameters(ctx context.Context) (url.Values, error) {
 		conditions = append(conditions, p.searches(q.Search, s)...)
 	}
 	parameters := url.Values{}
+	if q.Fields != nil && len(s) > 0 { // or the key's name is not known
+		p.selectFields(parameters, p.bundle, p.neededFields())
+	}
 	for i, c := range conditions {
 		c.addTo(parameters, "filter[c"+strconv.Itoa(i)+"][condition]")
 	}
@@ -57,6 +59,29 @@ func (p *pager) parameters(ctx context.Context) (url.Values, error) {
 		parameters.Set("sort", direction+strings.Join(order, ","+direction))
 	}
 	return parameters, nil
+}
+
+// neededFields adds to the fields asked for those by which rows are named, tested and merged.
+func (p *pager) neededFields() []string {
+	names := slices.Concat(p.query.Fields, queriedFields(p.query), []string{keyAmong(p.resource, p.shape)})
+	for _, name := range p.labelFields() {
+		if _, has := p.shape[name]; has || name == p.entityType.LabelField {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// queriedFields names the fields that a query tests or sorts by. It never returns nil.
+func queriedFields(q source.Query) []string {
+	names := []string{}
+	for _, c := range q.Conditions() {
+		names = append(names, fieldOf(c.Field))
+	}
+	if q.SortField != "" {
+		names = append(names, fieldOf(q.SortField))
+	}
+	return names
 }
 
 func (c condition) addTo(parameters url.Values, prefix string) {
@@ -102,42 +127,4 @@ func (e *endpoint) searches(search string, s shape) []condition {
 		return append(conditions, condition{keyAmong(e.resource, s), "=", []string{search}, "any"})
 	}
 	return conditions
-}
-
-// admits makes the tests that the site's filters make loosely, or cannot make.
-func (p *pager) admits(entity *definitions.Entity) bool {
-	for _, t := range p.tests {
-		have, shown := entity.Fields[t.Field]
-		mayBe := func(want any) bool { return mayEqual(have, want) }
-		is := func(item any) bool { return sameItem(item, t.Value) }
-		switch {
-		case !shown:
-		case t.Operator == source.Equals && !mayBe(t.Value),
-			t.Operator == source.In && !slices.ContainsFunc(items(t.Value), mayBe),
-			t.Operator == source.NotEquals && slices.ContainsFunc(items(have), is): // the site asks only that one item differs
-			return false
-		}
-	}
-	q := p.query
-	return strings.HasPrefix(entity.ID, q.IDPrefix) &&
-		(q.Search == entity.ID || q.Search == entity.UUID || strings.Contains(strings.ToLower(entity.Label), strings.ToLower(q.Search)))
-}
-
-func mayEqual(have, want any) bool {
-	switch want := want.(type) {
-	case string:
-		haveText, _ := have.(string)
-		return haveText == want || !strings.EqualFold(haveText, want) || kindOf(have) != text
-	case []any:
-		return slices.EqualFunc(items(have), want, sameItem)
-	}
-	return true
-}
-
-func sameItem(have, want any) bool {
-	if id := targetUUID(have); id != "" {
-		target := valueAt(have, targetID[1:])
-		return id == targetUUID(want) || want == any(id) || target != nil && definitions.AsText(target) == definitions.AsText(want)
-	}
-	return source.Equal(have, want)
 }

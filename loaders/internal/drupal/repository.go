@@ -20,7 +20,8 @@ import (
 type repository struct {
 	site       *Site
 	entityType *definitions.EntityType
-	shapes     sync.Map // of each bundle that has content
+	samples    sync.Map // sampleKey to sample, for each bundle that has content
+	probes     sync.Map // probeKey to probe
 }
 
 // endpoint is a repository whose site has answered.
@@ -66,9 +67,16 @@ func (e *endpoint) individual(bundle, id string) url.URL {
 	return *collection.JoinPath(id)
 }
 
+// get asks for a bundle's collection.
+func (e *endpoint) get(ctx context.Context, bundle string, parameters url.Values) (*answer, error) {
+	target := e.collections[bundle]
+	target.RawQuery = parameters.Encode()
+	return e.send(ctx, http.MethodGet, target, nil)
+}
+
 // hides reports whether a field, or a path into one, is hidden. Drupal knows drupal_internal__nid as nid too.
 func (e *endpoint) hides(path string) bool {
-	name, _, _ := strings.Cut(path, ".")
+	name := fieldOf(path)
 	return slices.Contains(e.entityType.Hidden, name) || slices.Contains(e.entityType.Hidden, internalPrefix+name)
 }
 
@@ -120,18 +128,12 @@ func (e *endpoint) find(ctx context.Context, id string) (resource, error) {
 func (e *endpoint) candidates(ctx context.Context, bundle, id string) (resources, error) {
 	target := e.individual(bundle, id)
 	if !isUUID(id) {
-		s := coreShape(e.resource)
-		if len(s) == 0 {
-			var err error
-			if s, err = e.shape(ctx, bundle); err != nil {
-				return nil, err
-			}
-		}
-		if !e.couldBeID(s, id) {
-			return nil, nil
+		s, err := e.sample(ctx, bundle, []string{})
+		if err != nil || !e.couldBeID(s.shape, id) {
+			return nil, err
 		}
 		target = e.collections[bundle]
-		target.RawQuery = url.Values{"filter[" + keyAmong(e.resource, s) + "]": {id}}.Encode()
+		target.RawQuery = url.Values{"filter[" + keyAmong(e.resource, s.shape) + "]": {id}}.Encode()
 	}
 	a, err := e.send(ctx, http.MethodGet, target, nil)
 	if err != nil {

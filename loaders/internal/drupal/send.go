@@ -31,7 +31,7 @@ type answer struct {
 	repeated bool
 }
 
-// send makes a request, again if the site is busy, and returns an answer that is a success or a 4xx.
+// send makes a request, again if the site is busy, and returns an answer that is a success or blames the request.
 func (c *client) send(ctx context.Context, method string, target url.URL, body []byte) (*answer, error) {
 	writes, mayHaveWritten := method != http.MethodGet, false
 	fail := func(reason error) error {
@@ -58,7 +58,7 @@ func (c *client) send(ctx context.Context, method string, target url.URL, body [
 			if err := waitToRetry(ctx, a, attempt); err != nil {
 				return nil, fail(err)
 			}
-		case a.status >= 500:
+		case a.status >= 500 && (writes || a.unqueryable() == ""):
 			return nil, fail(fmt.Errorf("the site failed with %s", c.describe(a)))
 		case a.status/100 == 3:
 			return nil, fail(c.redirected(a, target))

@@ -1,17 +1,11 @@
 package drupal
 
 import (
-	"context"
 	"encoding/json"
-	"maps"
-	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
 	"toolctl/definitions"
-	"toolctl/loaders/source"
 )
 
 // kind is what is known of a field. Drupal shows field definitions to administrators alone.
@@ -63,10 +57,20 @@ func kindOf(value any) kind {
 		}
 		return text
 	}
-	if values := items(value); len(values) > 0 && formattedText(values[0]) != nil {
+	switch values := items(value); {
+	case len(values) == 0:
+		return unknown
+	case formattedText(values[0]) != nil:
 		return formatted
 	}
 	return mixed
+}
+
+func (r resource) kindOf(name string) kind {
+	if _, related := r.Relationships[name]; related {
+		return reference
+	}
+	return kindOf(r.Attributes[name])
 }
 
 func (s shape) note(name string, k kind) {
@@ -81,36 +85,6 @@ func (s shape) note(name string, k kind) {
 	}
 }
 
-// shape infers a bundle's fields from its first few entities.
-func (e *endpoint) shape(ctx context.Context, bundle string) (shape, error) {
-	if known, ok := e.shapes.Load(bundle); ok {
-		return known.(shape), nil
-	}
-	target := e.collections[bundle]
-	target.RawQuery = url.Values{pageLimit: {"5"}}.Encode()
-	a, err := e.send(ctx, http.MethodGet, target, nil)
-	if err != nil {
-		return nil, err
-	}
-	if a.Data == nil && a.status != http.StatusForbidden { // a user may create what they may not list
-		return nil, e.refusal(a, "list "+e.resource+" entities")
-	}
-	s := shape{}
-	for _, sample := range a.Data {
-		for name, value := range sample.Attributes {
-			s.note(name, kindOf(value))
-		}
-		for name := range sample.Relationships {
-			s.note(name, reference)
-		}
-	}
-	maps.Copy(s, coreShape(e.resource))
-	if len(a.Data) > 0 {
-		e.shapes.Store(bundle, s)
-	}
-	return s, nil
-}
-
 // couldBeID keeps from the site what its database would round to a number, or fail on.
 func (e *endpoint) couldBeID(s shape, id string) bool {
 	if len(s) == 0 || s[keyAmong(e.resource, s)] == text {
@@ -118,30 +92,4 @@ func (e *endpoint) couldBeID(s shape, id string) bool {
 	}
 	parsed, err := strconv.ParseInt(id, 10, 64)
 	return err == nil && strconv.FormatInt(parsed, 10) == id
-}
-
-func (repo *repository) Fields(ctx context.Context, bundle string) (source.Fields, error) {
-	e, err := repo.open(ctx)
-	if err != nil {
-		return source.Fields{}, err
-	}
-	all := shape{}
-	for _, bundle := range e.bundles(bundle) {
-		s, err := e.shape(ctx, bundle)
-		if err != nil {
-			return source.Fields{}, err
-		}
-		for name, k := range s {
-			all.note(name, k)
-		}
-	}
-	fields := source.Fields{Open: true, Key: keyAmong(e.resource, all)}
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if !slices.Contains(repo.entityType.Hidden, name) {
-			fields.Values = append(fields.Values, &definitions.Value{
-				Name: name, Type: all[name].valueType(), Label: definitions.DefaultLabel(name), Optional: true,
-			})
-		}
-	}
-	return fields, nil
 }

@@ -28,6 +28,7 @@ type Site struct {
 	client   func() (*client, error)
 	indexing chan struct{} // a lock on index that a context can stop waiting for
 	index    index
+	targets  sync.Map // resource to the *repository in which references to it are found
 }
 
 // index is what the site's entry point said.
@@ -67,6 +68,12 @@ func (s *Site) Check(ctx context.Context) error {
 // Repository returns the repository of a type. It opens nothing.
 func (s *Site) Repository(t *definitions.EntityType) source.Repository {
 	return &repository{site: s, entityType: t}
+}
+
+// repositoryOf returns a repository for a resource that the project may have no type for.
+func (s *Site) repositoryOf(resource string) *repository {
+	repo, _ := s.targets.LoadOrStore(resource, &repository{site: s, entityType: &definitions.EntityType{ID: resource}})
+	return repo.(*repository)
 }
 
 // collections returns where each resource type is, once the site has shown that it knows who is asking.

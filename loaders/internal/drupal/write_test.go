@@ -37,7 +37,7 @@ func TestRelationshipsCanBeWrittenBack(t *testing.T) {
 		f.ok(f.tryUpdate(`{"field_tags":` + value + `}`))
 		f.same(definitions.JSON(f.load("1").Fields["field_tags"]), value)
 	}
-	fails[validation.Violations](f, f.tryUpdate(`{"field_tags":[1]}`), "Input field_tags: Must be a resource identifier")
+	fails[validation.Violations](f, f.tryUpdate(`{"field_tags":[{"id":1}]}`), "Input field_tags: Must be an ID")
 }
 
 func TestMissingTargetIsNotAMissingEntity(t *testing.T) {
@@ -68,7 +68,7 @@ func TestTheSitesValidationBecomesViolations(t *testing.T) {
 		`{"body":{"value":"x","format":"odd"}}`:        "Input title: This value should not be null. Input body: format: The value you",
 		`{"title":"` + strings.Repeat("x", 256) + `"}`: "Input title: Title: may not be longer",
 		`{"title":"x","titel":"x"}`:                    "Input titel: There is no such field.",
-		`{"title":"x","field_tags":[1]}`:               "Input field_tags: Must be a resource identifier",
+		`{"title":"x","field_tags":[1]}`:               `Input field_tags: No taxonomy_term has the ID "1".`,
 	} {
 		fails[validation.Violations](f, f.tryCreate(fields), want)
 	}

@@ -48,10 +48,27 @@ func (r *repository) Count(ctx context.Context, query source.Query) (int, error)
 
 func matches(entity *definitions.Entity, query source.Query) bool {
 	for _, c := range query.Conditions() {
-		if !compare.Predicate(c, definitions.TypeAny)(entity.Fields[c.Field]) {
+		if !slices.ContainsFunc(valuesAt(entity.Fields, c.Field), compare.Predicate(c, definitions.TypeAny)) {
 			return false
 		}
 	}
 	return (query.Bundle == "" || query.Bundle == entity.Bundle) &&
 		(entity.ID == query.Search || strings.Contains(compare.Fold(entity.Label), compare.Fold(query.Search)))
+}
+
+// valuesAt follows a path with dots, through each item of a list of maps. A key that is the whole path wins.
+// Where the path leads nowhere, the value is null.
+func valuesAt(value any, path string) (values []any) {
+	if items, _ := value.([]any); len(items) > 0 {
+		for _, item := range items {
+			values = append(values, valuesAt(item, path)...)
+		}
+		return values
+	}
+	members, _ := value.(map[string]any)
+	name, rest, deeper := strings.Cut(path, ".")
+	if whole, has := members[path]; has || !deeper {
+		return []any{whole}
+	}
+	return valuesAt(members[name], rest)
 }

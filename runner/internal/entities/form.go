@@ -29,6 +29,8 @@ type Form struct {
 	// Definition is the map that the values make up.
 	Definition *definitions.Value
 	checker    *validation.Checker
+	repository source.Repository
+	bundle     string
 }
 
 // Form returns the form for a bundle or, with "", for any bundle. It is compiled again only if the fields have changed.
@@ -40,14 +42,35 @@ func (t *Type) Form(ctx context.Context, bundle string, extent Extent) (*Form, e
 	if known := t.LastForm(bundle, extent); known != nil && reflect.DeepEqual(known.Fields, fields) {
 		return known, nil
 	}
+	form := t.newForm(fields, bundle, extent)
+	t.forms[extent].Store(bundle, form)
+	return form, nil
+}
+
+// QueryForm is Form for a query, which needs the types of only the fields that it tests or sorts by.
+func (t *Type) QueryForm(ctx context.Context, bundle string, names []string) (*Form, error) {
+	prober, probes := t.Repository.(source.Prober)
+	if !probes {
+		return t.Form(ctx, bundle, Partial)
+	}
+	roots := make([]string, len(names))
+	for i, name := range names {
+		roots[i], _, _ = strings.Cut(name, ".")
+	}
+	fields, err := prober.FieldsNamed(ctx, bundle, roots)
+	if err != nil {
+		return nil, err
+	}
+	return t.newForm(fields, bundle, Partial), nil
+}
+
+func (t *Type) newForm(fields source.Fields, bundle string, extent Extent) *Form {
 	definition := fields.Values.AsMap()
 	if extent == Partial {
 		definition = AllOmissible(fields.Values).AsMap()
 	}
 	definition.Name = "fields"
-	form := &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{})}
-	t.forms[extent].Store(bundle, form)
-	return form, nil
+	return &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{}), repository: t.Repository, bundle: bundle}
 }
 
 // LastForm returns what Form last did, or nil. It asks the source nothing.
@@ -99,14 +122,6 @@ func (f *Form) Relocate(violations validation.Violations, locate func(field stri
 		violations[i].Path = locate(field) + violation.Path[len(field):]
 	}
 	return violations
-}
-
-// CheckName returns a violation at path unless an entity can have the field.
-func (f *Form) CheckName(path, name string) error {
-	if f.Open || f.Values.Get(name) != nil {
-		return nil
-	}
-	return validation.Violate(path, "There is no field %s. %s", validation.Brief(name), definitions.Suggest(name, f.Values.Names()))
 }
 
 // IsUnchanged reports whether a value is what a field already reads as, which may be nothing that its type allows.

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
@@ -51,6 +53,32 @@ func (c *call) rereadMap(name string, definition *definitions.Value) (map[string
 	return fields, err
 }
 
+// rereadFields is rereadMap for an input that holds field values. A field with no declared type may hold a list, and
+// is read as one if its pair is repeated.
+func (c *call) rereadFields(input string, form *entities.Form) (map[string]any, error) {
+	if !form.Open {
+		return c.rereadMap(input, form.Definition)
+	}
+	definition, pairs := *form.Definition, map[string]int{}
+	for _, argument := range c.Arguments {
+		pair, _ := argument.(validation.Pair)
+		field, isField := strings.CutPrefix(pair.Name, input+".")
+		pairs[pair.Name]++
+		if !isField || pairs[pair.Name] != 2 || strings.Contains(field, ".") {
+			continue
+		}
+		item := form.Definition.Properties.Get(field)
+		if item == nil {
+			item = &definitions.Value{Type: definitions.TypeString}
+		} else if !slices.Contains(form.Lists, field) {
+			continue
+		}
+		list := &definitions.Value{Name: field, Type: definitions.TypeList, Items: item, Optional: true}
+		definition.Properties = append(definitions.Values{list}, definition.Properties...) // ahead of the field itself, for Get to find
+	}
+	return c.rereadMap(input, &definition)
+}
+
 // under returns where the fields of a map input are.
 func under(input string) func(field string) string {
 	return func(field string) string { return strings.TrimSuffix(input+"."+field, ".") }
@@ -71,6 +99,11 @@ func done(reply job.Reply) work {
 
 func report(verb, output string, entity *definitions.Entity) job.Reply {
 	return job.Reply{Outputs: map[string]any{output: entity}, Message: fmt.Sprintf("%s %s.", verb, name(entity))}
+}
+
+// withNotes adds to a message what the source had to say.
+func withNotes(message string, notes source.Notes) string {
+	return strings.Join(append([]string{message}, notes...), " ")
 }
 
 func name(entity *definitions.Entity) string {

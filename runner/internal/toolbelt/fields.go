@@ -31,8 +31,8 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 	if form.NoKey {
 		return nil, c.entityType.NoKey("entity_type_id")
 	}
-	base, baseErr := c.rereadMap("base_fields", form.Definition)
-	own, ownErr := c.rereadMap("fields", form.Definition)
+	base, baseErr := c.rereadFields("base_fields", form)
+	own, ownErr := c.rereadFields("fields", form)
 	if err := errors.Join(baseErr, ownErr); err != nil {
 		return nil, err
 	}
@@ -48,6 +48,9 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 		f.given = map[string]any{}
 		maps.Copy(f.given, base)
 		maps.Copy(f.given, own)
+	}
+	if f.given, err = c.Access.ResolveValues(ctx, c.entityType, form, f.given, stored, f.locate); err != nil {
+		return nil, err
 	}
 	delete(c.Inputs, "base_fields")
 	if stored == nil {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
+	"toolctl/definitions"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -21,6 +24,7 @@ func list(ctx context.Context, c *call) (work, error) {
 		query.Limit = amount + 1 // one more tells whether there is a next page
 	}
 	return func(ctx context.Context) (job.Reply, error) {
+		query.Notes = new(source.Notes)
 		rows := c.RowsOf("results")
 		listed, more, err := c.writeEntities(ctx, query, form, amount, rows)
 		outputs := map[string]any{"results": rows.List()}
@@ -38,39 +42,78 @@ func list(ctx context.Context, c *call) (work, error) {
 			outputs["next_offset"] = json.Number(strconv.Itoa(end))
 			message += fmt.Sprintf(" More follow, from offset=%d.", end)
 		}
-		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": rows.Columns()}, Message: message}, err
+		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": rows.Columns()}, Message: withNotes(message, *query.Notes)}, err
 	}, nil
 }
 
 // listQuery checks what the inputs say of the type's fields.
 func (c *call) listQuery(ctx context.Context) (source.Query, *entities.Form, error) {
-	query, form, err := c.startQuery(ctx)
+	query, form, err := c.startQuery(ctx, c.queriedFields()...)
 	if err != nil {
 		return query, nil, err
 	}
-	filter, err := c.rereadMap("filter", form.Definition)
+	filter, err := c.rereadFields("filter", form)
 	if err != nil {
 		return query, nil, err
 	}
 	var faults entities.Faults
 	query.Filter, err = form.Check(filter, under("filter"))
 	faults.Add(err)
+	faults.Add(form.CheckOpenNames(ctx, filter, under("filter")))
 	if filter != nil {
 		c.Inputs["filter"] = query.Filter
 	}
-	query.Where, err = c.readWhere(form)
+	query.Where, err = c.readWhere(ctx, form)
 	faults.Add(err)
+	if form.Members {
+		c.filterByMembers(&query, form)
+	}
 	if names, given := c.Inputs["fields"].([]any); given {
 		query.Fields = make([]string, len(names))
 		for i, name := range names {
 			query.Fields[i] = name.(string)
-			faults.Add(form.CheckName("fields."+strconv.Itoa(i), query.Fields[i]))
+			faults.Add(form.CheckName(ctx, "fields."+strconv.Itoa(i), query.Fields[i]))
 		}
 	}
 	if field := c.text("sort_field"); field != "" && (field != "id" || form.Values.Get(field) != nil) {
 		query.SortField = field
-		faults.Add(form.CheckName("sort_field", field))
+		faults.Add(form.CheckPath(ctx, "sort_field", field))
 	}
 	query.Descending, query.Offset = c.text("sort_order") == "DESC", c.count("offset")
 	return query, form, faults.Err()
+}
+
+// queriedFields names the fields that the inputs test or sort by.
+func (c *call) queriedFields() []string {
+	filter, _ := c.Inputs["filter"].(map[string]any)
+	where, _ := c.Inputs["where"].(map[string]any)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(filter)), maps.Keys(where))
+	if field := c.text("sort_field"); field != "" && field != "id" {
+		names = append(names, field)
+	}
+	return names
+}
+
+// filterByMembers makes a pair that reaches inside a field a test of that member, and not of the whole field.
+func (c *call) filterByMembers(query *source.Query, form *entities.Form) {
+	query.Filter = maps.Clone(query.Filter)
+	for field, value := range query.Filter {
+		if _, isMap := value.(map[string]any); isMap && !c.givesWhole("filter", field, form) {
+			delete(query.Filter, field)
+			query.Where = append(query.Where, memberConditions(field, value)...)
+		}
+	}
+}
+
+// memberConditions takes a pair's text for any value that it may stand for, since members have no declared types.
+func memberConditions(path string, value any) (conditions []source.Condition) {
+	members, isMap := value.(map[string]any)
+	if !isMap {
+		readings := entities.Readings(&definitions.Value{Type: definitions.TypeAny}, definitions.AsText(value))
+		return []source.Condition{{Field: path, Operator: source.In, Value: readings}}
+	}
+	for name, member := range members {
+		conditions = append(conditions, memberConditions(path+"."+name, member)...)
+	}
+	return conditions
 }

@@ -55,6 +55,7 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 			return 0, false, err
 		}
 		rows.fields = append(rows.fields, fieldsOf(all)...)
+		slices.Sort(rows.fields)
 		scan = func() (err error) {
 			for i := 0; i < len(all) && err == nil; i++ {
 				err = write(all[i])

@@ -50,26 +50,26 @@ func selected(entity *definitions.Entity, names []any) map[string]any {
 	return fields
 }
 
-// startQuery returns a query for the bundle given, if any, and the form for its fields.
-func (c *call) startQuery(ctx context.Context) (source.Query, *entities.Form, error) {
+// startQuery returns a query for the bundle given, if any, and the form for the fields that it will test or sort by.
+func (c *call) startQuery(ctx context.Context, fields ...string) (source.Query, *entities.Form, error) {
 	bundle, err := c.optionalBundle(ctx)
 	if err != nil {
 		return source.Query{}, nil, err
 	}
-	form, err := c.entityType.Form(ctx, bundle, entities.Partial)
+	form, err := c.entityType.QueryForm(ctx, bundle, fields)
 	return source.Query{Bundle: bundle}, form, err
 }
 
 func loadByProperty(ctx context.Context, c *call) (work, error) {
-	query, form, err := c.startQuery(ctx)
+	field := c.text("property_name")
+	query, form, err := c.startQuery(ctx, field)
 	if err != nil {
 		return nil, err
 	}
 	if form.NoKey {
 		return nil, c.entityType.NoKey("entity_type_id")
 	}
-	field := c.text("property_name")
-	value, err := c.fieldValue(form, "property_name", "property_value", nil)
+	value, err := c.fieldValue(ctx, form, "property_name", "property_value", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -80,18 +80,19 @@ func loadByProperty(ctx context.Context, c *call) (work, error) {
 
 	return func(ctx context.Context) (job.Reply, error) {
 		loaded := []any{}
+		query.Notes = new(source.Notes)
 		err := c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
 			loaded = append(loaded, entity)
 			return nil
 		})
-		return job.Reply{Outputs: map[string]any{"entities": loaded}, Message: found(len(loaded), "entity", "entities")}, err
+		return job.Reply{Outputs: map[string]any{"entities": loaded}, Message: withNotes(found(len(loaded), "entity", "entities"), *query.Notes)}, err
 	}, nil
 }
 
 // fieldValue checks one input as the value of the field that another input names, unless that field holds it now.
-func (c *call) fieldValue(form *entities.Form, nameInput, valueInput string, current map[string]any) (any, error) {
+func (c *call) fieldValue(ctx context.Context, form *entities.Form, nameInput, valueInput string, current map[string]any) (any, error) {
 	field := c.text(nameInput)
-	if err := form.CheckName(nameInput, field); err != nil {
+	if err := form.CheckPath(ctx, nameInput, field); err != nil {
 		return nil, err
 	}
 	value, err := reread(c.Arguments, valueInput, form.Definition.Member(field))

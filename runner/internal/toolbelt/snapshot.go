@@ -39,7 +39,7 @@ func setField(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, err := c.fieldValue(form, "field_name", "value", stored(entity))
+	value, err := c.fieldValue(ctx, form, "field_name", "value", stored(entity))
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +103,9 @@ func (c *call) unsavedFields(ctx context.Context, entity *definitions.Entity) (*
 		if wasSet || entity.IsNew() && value != nil && declared && !slices.Contains(form.Generated, field) {
 			fields.given[field] = value
 		}
+	}
+	if fields.given, err = c.Access.ResolveValues(ctx, c.entityType, form, fields.given, current, fields.locate); err != nil {
+		return nil, err
 	}
 	fields.checked, err = fields.check(current, fields.locate)
 	return fields, err

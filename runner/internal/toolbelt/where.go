@@ -2,6 +2,7 @@ package toolbelt
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func conditionsOn(field *definitions.Value) *definitions.Value {
 }
 
 // readWhere defines only the fields that are named, since a schema for all would be slow to compile.
-func (c *call) readWhere(form *entities.Form) (conditions []source.Condition, err error) {
+func (c *call) readWhere(ctx context.Context, form *entities.Form) (conditions []source.Condition, err error) {
 	given, _ := c.Inputs["where"].(map[string]any)
 	if len(given) == 0 {
 		return nil, nil
@@ -57,7 +58,7 @@ func (c *call) readWhere(form *entities.Form) (conditions []source.Condition, er
 		return nil, err
 	}
 	for _, field := range where.Properties {
-		err := form.CheckName("where."+field.Name, field.Name)
+		err := form.CheckPath(ctx, "where."+field.Name, field.Name)
 		if _, isMap := validation.Coerce(field, given[field.Name]).(map[string]any); !isMap {
 			err = cmp.Or[error](err, validation.Violate("where."+field.Name, "Name a condition, as in where.%s.eq: one of %s.", field.Name, strings.Join(field.Properties.Names(), ", ")))
 		}

@@ -64,6 +64,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	if fields != nil {
 		names = slices.Sorted(maps.Keys(fields.given))
 	}
+	write.Given, write.Notes = names, new(source.Notes)
 	if !c.Access.MayView(c.entityType.ID) { // or a preview would tell which values it holds
 		write.Touch = names
 	}
@@ -90,6 +91,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 			change.After.Handle = given.Handle
 		}
 		reply := report(verb, output, c.Access.Report(change))
+		reply.Message = withNotes(reply.Message, *write.Notes)
 		if change.After == nil {
 			reply.Outputs[output] = metadata(change.Before)
 		}

@@ -1,0 +1,95 @@
+package cmd
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestDrupalUnknownFieldIsAViolation(t *testing.T) {
+	s := newDrupalSite(t)
+	s.fails(createArticle+"fields.titel=x --dry-run", `"path":"fields.titel"`) // the bundle is still empty
+	s.ok(createArticle)
+	for line, path := range map[string]string{
+		listNodes + "fields=titel": "fields.0", listNodes + "filter.titel=x": "filter.titel", listNodes + "where.titel.eq=x": "where.titel",
+		listNodes + "sort_field=titel": "sort_field", updateNode + "fields.titel=x": "fields.titel", createArticle + "base_fields.titel=x": "base_fields.titel",
+	} {
+		s.fails(line+" --dry-run", `"path":"`+path+`"`, "Did you mean 'title'?")
+	}
+	s.fails(listNodes+"bundle=page fields=body", `"path":"fields.0"`)
+	s.fails(listNodes+"fields=nid", "drupal_internal__nid")
+	s.lists(listNodes+"fields=body", "1")
+}
+
+func TestDrupalFieldThatCannotBeReadCanBeWritten(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(beltRun + "entity_create entity_type_id=user fields.name=ada")
+	s.Requests()
+	s.ok(beltRun + "entity_update entity_type_id=user entity_id=1 fields.pass=secret")
+	wantText(t, strings.Join(s.Requests(), "\n"), "PATCH /jsonapi/user/user/")
+}
+
+// fieldsRequested returns what each request after the index asked for.
+func (s drupalSite) fieldsRequested() (lists []string) {
+	for _, request := range s.Requests()[1:] {
+		address, err := url.Parse(strings.TrimPrefix(request, "GET "))
+		must(s, err)
+		lists = append(lists, address.Query().Get("fields[node--"+path.Base(address.Path)+"]"))
+	}
+	return lists
+}
+
+func TestDrupalRequestsOnlyWhatIsNeeded(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(createArticle + "fields.field_code=K")
+	s.ok(createArticle)
+	const named = "drupal_internal__nid,title"
+	for inputs, want := range map[string][]string{
+		"amount=3":     {"", ""}, // a page of each bundle
+		"fields=title": {named, named},
+		"bundle=article fields=status amount=1 count=true": {"drupal_internal__nid,status,title", named},
+		"bundle=article fields=title filter.field_code=K":  {"field_code", "drupal_internal__nid,field_code,title"},
+	} {
+		s.Requests()
+		s.ok(listNodes + inputs)
+		if got := s.fieldsRequested(); !slices.Equal(got, want) {
+			t.Errorf("%s asked for %q, want %q", inputs, got, want)
+		}
+	}
+	s.prints(listNodes+"fields=field_code sort_order=ASC", "results.0._metadata.label", "First")
+}
+
+func TestDrupalComputedFieldIsAViolation(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(createArticle)
+	for inputs, path := range map[string]string{
+		"filter.moderation_state=published": "filter.moderation_state", "filter.path.alias=/a": "filter.path",
+		"where.moderation_state.ne=draft": "where.moderation_state", "sort_field=moderation_state": "sort_field",
+	} {
+		s.fails(listNodes+inputs, `"error_type":"invalid_input"`, `"path":"`+path+`"`, "computes rather than stores", "' not found")
+	}
+	s.fails(listNodes+"filter.body.processed=x", `"path":"filter.body"`)
+	s.lists(listNodes+"fields=moderation_state", "1")
+}
+
+func TestDrupalMatchInAnotherTranslationIsExplained(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(createArticle)
+	s.ok(createArticle + "fields.langcode=de")
+	s.Translate("node", 1, "de", map[string]any{"title": "Erste", "status": false})
+	wantText(t, s.lists(listNodes+"filter.langcode=de", "2"), "every translation", "/de/jsonapi")
+	wantText(t, s.lists(listNodes+"filter.title=Erste fields=status"), "every translation")
+	wantText(t, s.lists(listNodes+"filter.status=false"), "every translation")
+	if message := s.lists(beltRun+"entity_list entity_type_id=de filter.langcode=de", "2", "1"); message != "Found 2 entities." {
+		t.Errorf("the message is %q", message)
+	}
+}
+
+func TestDrupalFiltersByARelatedEntity(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(createArticle + "fields.field_tags=1")
+	s.ok(createArticle + "fields.field_tags=2")
+	s.lists(listNodes+"filter.field_tags.name=Apples", "1")
+}

@@ -1,0 +1,85 @@
+package drupal
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+)
+
+// contradicts reports whether the entity shows another value than a test asked for. The site matches an entity by
+// any of its translations, and then shows the one of the URL's language.
+func (p *pager) contradicts(entity *definitions.Entity) bool {
+	return slices.ContainsFunc(p.tests, func(t fieldTest) bool {
+		wanted := []any{t.Value}
+		if t.Operator == source.In {
+			wanted = items(t.Value)
+		} else if t.Operator != source.Equals {
+			return false
+		}
+		return !slices.ContainsFunc(wanted, func(want any) bool { return !differs(entity.Fields[t.Field], want) })
+	})
+}
+
+// differs is false wherever the site may have written an equal value in another way.
+func differs(have, want any) bool {
+	switch have := have.(type) {
+	case bool:
+		return want == !have
+	case json.Number:
+		_, isNumber := want.(json.Number)
+		return isNumber && !source.Equal(have, want)
+	case string:
+		wanted, isText := want.(string)
+		return isText && kindOf(have) == text && !strings.EqualFold(have, wanted) && !sameDecimal(have, wanted)
+	}
+	return false
+}
+
+// sameDecimal compares by value, since a decimal field reads as text without its trailing zeros.
+func sameDecimal(a, b string) bool {
+	x, xErr := strconv.ParseFloat(a, 64)
+	y, yErr := strconv.ParseFloat(b, 64)
+	return xErr == nil && yErr == nil && x == y
+}
+
+// admits makes the tests that the site's filters make loosely, or cannot make.
+func (p *pager) admits(entity *definitions.Entity) bool {
+	for _, t := range p.tests {
+		have, shown := entity.Fields[t.Field]
+		mayBe := func(want any) bool { return mayEqual(have, want) }
+		is := func(item any) bool { return sameItem(item, t.Value) }
+		switch {
+		case !shown:
+		case t.Operator == source.Equals && !mayBe(t.Value),
+			t.Operator == source.In && !slices.ContainsFunc(items(t.Value), mayBe),
+			t.Operator == source.NotEquals && slices.ContainsFunc(items(have), is): // the site asks only that one item differs
+			return false
+		}
+	}
+	q := p.query
+	return strings.HasPrefix(entity.ID, q.IDPrefix) &&
+		(q.Search == entity.ID || q.Search == entity.UUID || strings.Contains(strings.ToLower(entity.Label), strings.ToLower(q.Search)))
+}
+
+func mayEqual(have, want any) bool {
+	switch want := want.(type) {
+	case string:
+		haveText, _ := have.(string)
+		return haveText == want || !strings.EqualFold(haveText, want) || kindOf(have) != text
+	case []any:
+		return slices.EqualFunc(items(have), want, sameItem)
+	}
+	return true
+}
+
+func sameItem(have, want any) bool {
+	if id := targetUUID(have); id != "" {
+		target := valueAt(have, targetID[1:])
+		return id == targetUUID(want) || want == any(id) || target != nil && definitions.AsText(target) == definitions.AsText(want)
+	}
+	return source.Equal(have, want) || want != nil && have == definitions.AsText(want) // a pair may have read text as a number
+}

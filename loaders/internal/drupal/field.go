@@ -1,0 +1,40 @@
+package drupal
+
+import (
+	"context"
+	"slices"
+)
+
+// field is what is known of a field that is about to be written.
+type field struct {
+	name   string
+	kind   kind
+	isList bool
+	held   []any // its items in this entity
+	seen   []any // those, and then its items in other entities
+}
+
+// field joins what the entity, the bundle's sample and, if neither shows a value, a probe tell of a field.
+func (e *endpoint) field(ctx context.Context, bundle, name string, stored map[string]any) (field, error) {
+	s, err := e.sample(ctx, bundle, nil)
+	if err != nil {
+		return field{}, err
+	}
+	f := field{name: name, kind: s.shape[name], held: items(stored[name])}
+	for _, value := range slices.Concat([]any{stored[name]}, s.values[name]) {
+		f.isList = f.isList || isList(value)
+		f.seen = append(f.seen, items(value)...)
+	}
+	switch {
+	case slices.ContainsFunc(f.seen, isIdentifier):
+		f.kind = reference
+	case f.kind != unknown:
+	case len(f.seen) > 0:
+		f.kind = kindOf(f.seen[0])
+	default:
+		found, err := e.probe(ctx, bundle, name)
+		f.kind = found.kind
+		return f, err
+	}
+	return f, nil
+}

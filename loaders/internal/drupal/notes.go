@@ -1,0 +1,39 @@
+package drupal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"toolctl/loaders/source"
+)
+
+// explainWrite notes where the entity that the site saved is not what the values would lead one to expect.
+func (e *endpoint) explainWrite(notes *source.Notes, values map[string]any, saved resource) {
+	if saved.isDraft() {
+		notes.Add("It was saved as a draft beside the published revision, which is unchanged and is the one that toolctl reads. " + draftAdvice)
+	}
+	fields := saved.fields()
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value, shown := fields[name]
+		switch given := items(values[name]); {
+		case slices.ContainsFunc(given, isMissing):
+			notes.Add(fmt.Sprintf("A reference to a deleted entity was dropped from %s.", name))
+		case shown && len(items(value)) == 0 && slices.ContainsFunc(given, lacksMainProperty):
+			notes.Add(fmt.Sprintf("The site left %s empty, as it does when a value lacks its main property.", name))
+		case slices.ContainsFunc(items(value), lacksFormat):
+			notes.Add(fmt.Sprintf("The field %s has no text format, so Drupal will show the text escaped. "+
+				"Give it a format, or set `text_format` in the file of the type %s.", name, e.entityType.ID))
+		}
+	}
+}
+
+func lacksMainProperty(item any) bool {
+	properties, _ := item.(map[string]any)
+	return mainProperty(properties) == "" && len(properties) > 0 && !isIdentifier(item)
+}
+
+func lacksFormat(item any) bool {
+	properties := formattedText(item)
+	return properties != nil && properties["format"] == nil && properties["value"] != nil && properties["value"] != ""
+}

@@ -1,0 +1,51 @@
+package entities
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/validation"
+)
+
+// CheckName returns a violation at path unless an entity can have the field.
+func (f *Form) CheckName(ctx context.Context, path, name string) error {
+	prober, probes := f.repository.(source.Prober)
+	if f.Values.Get(name) != nil || f.Open && !probes {
+		return nil
+	}
+	fields := f.Fields
+	if probes {
+		has, err := prober.HasField(ctx, f.bundle, name)
+		if has || err != nil {
+			return err
+		}
+		if fields, err = f.repository.Fields(ctx, f.bundle); err != nil { // the form may hold only a few
+			return err
+		}
+	}
+	return validation.Violate(path, "There is no field %s. %s", validation.Brief(name), definitions.Suggest(name, fields.Values.Names()))
+}
+
+// CheckPath is CheckName for a filter or sort, which on an open form may lead on from the field with dots.
+func (f *Form) CheckPath(ctx context.Context, path, name string) error {
+	if f.Open {
+		name, _, _ = strings.Cut(name, ".")
+	}
+	return f.CheckName(ctx, path, name)
+}
+
+// CheckOpenNames checks the names that Check lets through because the form is open.
+func (f *Form) CheckOpenNames(ctx context.Context, values map[string]any, locate func(field string) string) error {
+	if !f.Open {
+		return nil
+	}
+	var faults Faults
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		faults.Add(f.CheckPath(ctx, locate(name), name))
+	}
+	return faults.Err()
+}
