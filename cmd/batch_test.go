@@ -92,3 +92,20 @@ func TestAnAtomicBatchStartsOnlyAtTheEndOfItsInput(t *testing.T) {
 	must(t, lines.(io.Closer).Close())
 	wantText(t, next(), "Created node 2")
 }
+
+func TestAKilledBatchLeavesNoTemporaryFile(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, map[string]string{
+		"tools/hang.yaml": readTool + `run: {script: "echo $PPID > pid; exec sleep 5"}`,
+		"in/lines.jsonl":  "{}\n",
+	})
+	batch := exec.CommandContext(t.Context(), "toolctl", "run", "hang", "--batch=in/lines.jsonl", "--failed=in/lines.jsonl")
+	batch.Dir = root
+	must(t, batch.Start())
+	awaitPID(t, filepath.Join(root, "pid"))
+	must(t, batch.Process.Kill())
+	_ = batch.Wait()
+	if left, _ := shell(t, root, "ls -A in; cat in/*"); left != "lines.jsonl\n{}\n" {
+		t.Errorf("the folder holds %q", left)
+	}
+}

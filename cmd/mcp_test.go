@@ -3,95 +3,13 @@
 package cmd
 
 import (
-	"bufio"
-	"encoding/json"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 )
-
-// mcpClient speaks the protocol by hand, so that it sees every byte that the server writes.
-type mcpClient struct {
-	*testing.T
-	server *exec.Cmd
-	in     io.WriteCloser
-	out    *bufio.Reader
-	lastID int
-}
-
-type mcpResult struct {
-	IsError           bool
-	StructuredContent json.RawMessage
-	Content           []struct{ Text string }
-	Tools             []struct {
-		Name        string
-		Annotations struct{ ReadOnlyHint, IdempotentHint, DestructiveHint bool }
-	}
-}
-
-func (r mcpResult) text() string { return fmt.Sprint(r.Content) }
-
-func startMCP(t *testing.T, root string, command ...string) *mcpClient {
-	c := &mcpClient{T: t, server: exec.Command(command[0], command[1:]...)}
-	c.server.Dir = root
-	c.in, _ = c.server.StdinPipe()
-	out, _ := c.server.StdoutPipe()
-	c.out = bufio.NewReader(out)
-	must(t, c.server.Start())
-	t.Cleanup(func() { _, _ = c.in.Close(), c.server.Wait() })
-	c.await(c.send("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`))
-	c.notify("initialized", "{}")
-	return c
-}
-
-func (c *mcpClient) send(method, params string) int {
-	c.lastID++
-	_, _ = fmt.Fprintf(c.in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.lastID, method, params)
-	return c.lastID
-}
-
-func (c *mcpClient) notify(name, params string) {
-	_, _ = fmt.Fprintf(c.in, `{"jsonrpc":"2.0","method":"notifications/%s","params":%s}`+"\n", name, params)
-}
-
-func (c *mcpClient) await(id int) mcpResult {
-	c.Helper()
-	for {
-		var reply struct {
-			ID     int
-			Result mcpResult
-			Error  any
-		}
-		line, _ := c.out.ReadBytes('\n')
-		if err := json.Unmarshal(line, &reply); err != nil {
-			c.Fatalf("the server wrote %q", line)
-		}
-		reply.Result.IsError = reply.Result.IsError || reply.Error != nil
-		if reply.ID == id {
-			return reply.Result
-		}
-	}
-}
-
-func (c *mcpClient) start(tool, arguments string) int {
-	return c.send("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments))
-}
-
-func (c *mcpClient) call(tool, arguments string) mcpResult { return c.await(c.start(tool, arguments)) }
-
-func (c *mcpClient) tools() []string {
-	var names []string
-	for _, tool := range c.await(c.send("tools/list", "{}")).Tools {
-		names = append(names, tool.Name)
-	}
-	return names
-}
 
 func TestMCPResults(t *testing.T) {
 	t.Parallel()
@@ -151,10 +69,11 @@ func TestMCPOffersWhatIsChosenAndAllowed(t *testing.T) {
 func TestMCPHintsFollowTheManifest(t *testing.T) {
 	t.Parallel()
 	c := startMCP(t, newProject(t, nil), "toolctl", "mcp", "--tools=greet,tool_belt:entity_create,tool_belt:entity_delete")
-	const want = "[{greet {true true false}} {tool_belt__entity_create {false false false}} {tool_belt__entity_delete {false false true}}]"
-	if got := fmt.Sprint(c.await(c.send("tools/list", "{}")).Tools); got != want {
-		t.Errorf("got %s, want %s", got, want)
+	var hints strings.Builder
+	for _, tool := range c.await(c.send("tools/list", "{}")).Tools {
+		fmt.Fprintln(&hints, tool.Name, tool.Annotations)
 	}
+	wantText(t, hints.String(), "greet {true true false}\ntool_belt__entity_create {false false false}\ntool_belt__entity_delete {false false true}\n")
 }
 
 func TestMCPCallsRunTogetherAndEndWithTheirChildren(t *testing.T) {
@@ -180,12 +99,93 @@ func TestMCPCallsRunTogetherAndEndWithTheirChildren(t *testing.T) {
 
 func TestTheTypeScriptSDKCanUseHandles(t *testing.T) {
 	t.Parallel()
-	if _, err := os.Stat("../testdata/mcp-client/node_modules"); err != nil {
-		t.Skip("needs Node.js, and `npm ci` in testdata/mcp-client")
+	runTypeScriptClient(t, "client.mjs", newProject(t, nil))
+}
+
+func TestMCPToolWithoutOutputsHasStructuredContent(t *testing.T) {
+	t.Parallel()
+	c := startMCP(t, newProject(t, map[string]string{"tools/hello.yaml": readTool + "run: {command: [echo, hello]}"}), "toolctl", "mcp", "--tools=hello")
+	wantText(t, string(c.call("hello", "{}").StructuredContent), `{"message":"Done.","stdout":"hello\n"}`)
+	wantText(t, string(c.await(c.send("tools/list", "{}")).Tools[0].OutputSchema), `"required":["message"]`, `"stdout"`)
+}
+
+func TestMCPAnswersABadLineAndCarriesOn(t *testing.T) {
+	t.Parallel()
+	c := startMCP(t, newProject(t, nil), "toolctl", "mcp")
+	for line, want := range map[string]string{
+		"not json":                `"id":null,"error":{"code":-32700`,
+		`{"jsonrpc":"2.0","id":7`: `"id":null,"error":{"code":-32700`,
+		"\xff\xfe":                `"id":null,"error":{"code":-32700`,
+		`{"id":"a"}`:              `"id":"a","error":{"code":-32600`,
+		"42":                      `"id":null,"error":{"code":-32600`,
+		"[]":                      `"id":null,"error":{"code":-32600`,
+		`[{"jsonrpc":"2.0","id":99,"method":"ping"}]`: `"id":null,"error":{"code":-32600`,
+	} {
+		_, _ = fmt.Fprintf(c.in, "\r\n%s\r\n", line)
+		wantText(t, c.next(`"error"`), want)
+		wantText(t, c.call("greet", `{"name":"Ada"}`).text(), "Ada")
 	}
-	if out, err := exec.Command("node", "../testdata/mcp-client/client.mjs", newProject(t, nil)).CombinedOutput(); err != nil || string(out) != "ok\n" {
-		t.Errorf("%v: %s", err, out)
+}
+
+func TestMCPTellsOfANewManifest(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, nil)
+	c := startMCP(t, root, "toolctl", "mcp")
+	c.tools()
+	writeFile(t, filepath.Join(root, "tools/called.yaml"), readTool+"run: {command: [echo, at once]}")
+	wantText(t, c.call("called", "{}").text(), "at once")
+
+	c = startMCP(t, root, "toolctl", "mcp")
+	c.tools()
+	writeFile(t, filepath.Join(root, "tools/later.yaml"), readTool+"run: {command: [echo]}")
+	c.next("notifications/tools/list_changed")
+	if !slices.Contains(c.tools(), "later") {
+		t.Error("the new tool is not listed")
 	}
+}
+
+func TestMCPListingNamesWhatCanBeUsed(t *testing.T) {
+	t.Parallel()
+	c := startMCP(t, newProject(t, map[string]string{
+		"toolctl.yaml":         `{roles: {anonymous: [view node, view note, create note, run word_count]}, mcp: {tools: ["*"]}}`,
+		"entities/note.yaml":   "fields: {text: {type: string}}",
+		"entities/salary.yaml": "fields: {amount: {type: integer}}",
+	}), "toolctl", "mcp")
+	c.send("tools/list", "{}")
+	listing := c.next(`"tools"`)
+	wantText(t, listing, "One of: node, note.", "One of: note.", "tool_belt__entity_field_value_definitions", "Takes an entity's ID in place of its handle.")
+	if strings.Contains(listing, "salary") || strings.Contains(listing, "tool_belt:") {
+		t.Errorf("the listing names what cannot be used: %s", listing)
+	}
+}
+
+func TestMCPLimitsTheResultsOfToolsThatDoNotModify(t *testing.T) {
+	t.Parallel()
+	db := newSQLite(t)
+	const numbers = "with recursive n(i) as (select 1 union all select i + 1 from n) select i from n"
+	db.exec(t, "create table items (id integer primary key, kind text); insert into items select i, 'a' from ("+numbers+" limit 500)")
+	c := startMCP(t, newProject(t, map[string]string{
+		"toolctl.yaml":       `{sources: {db: {url: "` + db.url + `"}}, mcp: {tools: ["*"], max_result: 2KiB}}`,
+		"entities/item.yaml": "{source: db, table: items}",
+		// Neither of these would ever end by itself.
+		"tools/rows.yaml":   readTool + "outputs: {rows: {type: map, multiple: true}}\nrun: {source: db, rows: rows, sql: '" + numbers + "'}",
+		"tools/prints.yaml": readTool + "run: {command: [yes]}",
+		"tools/writes.yaml": writeTool + "run: {command: [seq, '2000']}",
+		"tools/counts.yaml": readTool + "outputs: {first: {type: integer}}\nrun:\n" +
+			"  steps: [{name: all, tool: 'tool_belt:entity_list', with: {entity_type_id: item, amount: 0}}]\n  outputs: {first: '{{steps.all.results.0.id}}'}",
+	}), "toolctl", "mcp")
+
+	for _, e := range []struct{ tool, arguments, advice string }{
+		{"tool_belt__entity_list", `{"entity_type_id":"item","amount":0}`, "smaller `amount`"},
+		{"tool_belt__entity_load_by_property", `{"entity_type_id":"item","property_name":"kind","property_value":"a","limit":0}`, "smaller `limit`"},
+		{"rows", "{}", "select less"},
+		{"prints", "{}", "select less"},
+	} {
+		wantText(t, c.call(e.tool, e.arguments).text(), "larger than the limit of 2.0 KiB", e.advice, "The input schema is")
+	}
+	wantText(t, c.call("tool_belt__entity_list", `{"entity_type_id":"item","amount":5}`).text(), "Found 5 entities")
+	wantText(t, c.call("writes", "{}").text(), "\n2000\n")
+	wantText(t, string(c.call("counts", "{}").StructuredContent), `{"first":500}`)
 }
 
 func TestAnotherModuleBuildsItsOwnBinary(t *testing.T) {

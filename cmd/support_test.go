@@ -12,8 +12,11 @@ import (
 	"time"
 )
 
-// readTool starts the manifest of a tool that changes nothing.
-const readTool = "description: d\noperation: read\n"
+// These start the manifest of a tool that changes nothing, and of one that does.
+const (
+	readTool  = "description: d\noperation: read\n"
+	writeTool = "description: d\noperation: write\ndestructive: false\n"
+)
 
 // newProject returns the root of the starter project, with these files laid over it.
 func newProject(t *testing.T, files map[string]string) string {

@@ -120,3 +120,11 @@ func (term *terminal) read(deadline <-chan time.Time) bool {
 		return false
 	}
 }
+
+func TestOnATerminalTheListStartsWithTheProjectsTools(t *testing.T) {
+	t.Parallel()
+	term := startTerminal(t, newProject(t, nil), "toolctl", "list")
+	for _, text := range []string{"greet", "word_count[_by_id]", "tool_belt:entity_create", "run its twin: word_count_by_id."} {
+		term.waitFor(text)
+	}
+}

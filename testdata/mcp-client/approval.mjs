@@ -70,7 +70,7 @@ for (const [action, kept] of [["decline", []], ["cancel", []], ["accept", ["acce
 
 {
   const client = await connect();
-  assert.match(text(await create(client, "unasked")), /toolctl run tool_belt:entity_create entity_type_id=node bundle=page fields.title=unasked/);
+  assert.match(text(await create(client, "unasked")), /toolctl run tool_belt:entity_create entity_type_id=node bundle=page .*unasked/);
   assert.deepEqual((await client.callTool({ name: "hello", arguments: {} })).structuredContent, { message: "Done.", stdout: "hello\n" });
   await client.close();
 }

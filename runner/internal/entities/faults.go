@@ -16,7 +16,7 @@ type Faults struct {
 // Add notes an error, if there is one.
 func (f *Faults) Add(err error) {
 	if violations, ok := errors.AsType[validation.Violations](err); ok {
-		f.violations = append(f.violations, violations...)
+		f.violations = f.violations.Add(violations...)
 	} else if f.other == nil {
 		f.other = err
 	}

@@ -50,7 +50,7 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 	if query.Fields != nil {
 		rows.fields = query.Fields
 	} else if form.Open { // only the entities themselves can tell what the columns are
-		all, err := source.List(ctx, c.entityType.Repository, query)
+		all, err := c.collect(ctx, query, func(entity *definitions.Entity) int { return len(definitions.JSON(entity.Fields)) })
 		if err != nil {
 			return 0, false, err
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/google/uuid"
+
 	"toolctl/definitions"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
@@ -79,14 +81,30 @@ func loadByProperty(ctx context.Context, c *call) (work, error) {
 	query.Filter, query.Limit, query.NeedsID = map[string]any{field: value}, c.count("limit"), true
 
 	return func(ctx context.Context) (job.Reply, error) {
-		loaded := []any{}
 		query.Notes = new(source.Notes)
-		err := c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
-			loaded = append(loaded, entity)
-			return nil
-		})
+		// All that an agent gets of an entity is its handle.
+		all, err := c.collect(ctx, query, func(*definitions.Entity) int { return len(validation.HandlePrefix + uuid.Nil.String()) })
+		loaded := make([]any, len(all))
+		for i, entity := range all {
+			loaded[i] = entity
+		}
 		return job.Reply{Outputs: map[string]any{"entities": loaded}, Message: withNotes(found(len(loaded), "entity", "entities"), *query.Notes)}, err
 	}, nil
+}
+
+// collect returns the entities that match. It stops once the sizes that they will have in the result pass the call's limit.
+func (c *call) collect(ctx context.Context, query source.Query, size func(*definitions.Entity) int) (all []*definitions.Entity, err error) {
+	total := 0
+	err = c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
+		if c.MaxResult > 0 && total > c.MaxResult { // this one may only tell that more follow, so it is not counted yet
+			return job.ErrResultTooLarge
+		} else if c.MaxResult > 0 {
+			total += size(entity)
+		}
+		all = append(all, entity)
+		return nil
+	})
+	return all, err
 }
 
 // fieldValue checks one input as the value of the field that another input names, unless that field holds it now.

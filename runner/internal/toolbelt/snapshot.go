@@ -111,6 +111,20 @@ func (c *call) unsavedFields(ctx context.Context, entity *definitions.Entity) (*
 	return fields, err
 }
 
+// saveFromShell returns the call of entity_create or entity_update that writes what entity_save would.
+func saveFromShell(inputs map[string]any) (id string, equivalent map[string]any) {
+	entity, fields := inputs["entity"].(*definitions.Entity), map[string]any{}
+	for field, value := range entity.Fields {
+		if _, wasSet := entity.Replaced[field]; wasSet || entity.IsNew() && value != nil {
+			fields[field] = value
+		}
+	}
+	if entity.IsNew() {
+		return CreateID, map[string]any{"entity_type_id": entity.Type, "bundle": entity.Bundle, "fields": fields}
+	}
+	return prefix + "entity_update", map[string]any{"entity_type_id": entity.Type, "entity_id": entity.ID, "fields": fields}
+}
+
 // steerField turns the field_name and value given to field_set_value into the `fields` of entity_update, defined
 // such that the value is printed as a pair.
 func steerField(given map[string]any, target definitions.Values) definitions.Values {

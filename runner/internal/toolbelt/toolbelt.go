@@ -67,8 +67,15 @@ func Find(id string) *job.GoTool {
 	}
 	b := builtins()[name]
 	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Rows: b.rows, Permission: b.permission(), Narrow: b.narrow}
-	if name == "field_set_value" {
+	switch name {
+	case "entity_list":
+		handler.AskForLess = "Ask for less: give a smaller `amount` and page with `offset`, name the `fields` that you need, or narrow it with `where`."
+	case "entity_load_by_property":
+		handler.AskForLess = "Give a smaller `limit`."
+	case "field_set_value":
 		handler.Steer = steerField
+	case "entity_save":
+		handler.ShellCall = saveFromShell
 	}
 	return &job.GoTool{Manifest: string(manifest), Handler: handler}
 }
