@@ -49,7 +49,7 @@ func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 		return runner.Refuse(runner.ConfirmationRequired, "Tool '%s' %s, and there is no terminal to ask on. Pass --yes to run it.", c.tool.ID, reason)
 	}
 	inv.stderr.Values(c.facts(environment))
-	question := fmt.Sprintf("%s %s. Run it%s?", c.tool.ID, reason, onSubjects(c.proposal.Subjects))
+	question := fmt.Sprintf("%s %s. Run it%s?", c.tool.ID, reason, screen.OnSubjects(c.proposal.Subjects))
 	if c.tool.Destructive && environment.Name != "" {
 		question = strings.TrimSuffix(question, "?") + " in '" + environment.Name + "'?"
 	}
@@ -101,19 +101,4 @@ func readAnswer(ctx context.Context, inv *invocation, prompt string) (string, er
 		inv.stderr.Println("")
 	}
 	return strings.ToLower(strings.TrimSpace(answer)), err
-}
-
-func onSubjects(subjects []*definitions.Entity) string {
-	const maxNamed = 3
-	switch {
-	case len(subjects) == 0:
-		return ""
-	case len(subjects) > maxNamed:
-		return fmt.Sprintf(" on %d entities", len(subjects))
-	}
-	names := make([]string, len(subjects))
-	for i, subject := range subjects {
-		names[i] = fmt.Sprintf("%s %s (%s)", subject.Type, subject.ID, subject.Label)
-	}
-	return " on " + strings.Join(names, " and ")
 }

@@ -110,7 +110,7 @@ func TestAnApprovedCallDoesOnlyWhatWasShown(t *testing.T) {
 	entity := `{"entity":"` + c.handle(loaded, "loaded_entity") + `"`
 	c.ask("tool_belt__field_set_value", entity+`,"field_name":"title","value":"Shown"}`)
 	call, _ = c.ask("tool_belt__entity_save", entity+"}")
-	wantText(t, call.question, "Person → Shown")
+	wantText(t, call.question, "tool_belt:entity_save on node 1 (Shown).", "Person → Shown")
 	c.ask("tool_belt__field_set_value", entity+`,"field_name":"title","value":"Swapped"}`)
 	if got := call.answer("accept"); !got.IsError {
 		t.Errorf("the save gave %s", got.text())

@@ -27,9 +27,9 @@ func question(ctx context.Context, proposal *runner.Proposal) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	heading := "An agent asks to run " + proposal.Tool.ID
+	heading := "An agent asks to run " + proposal.Tool.ID + screen.OnSubjects(proposal.Subjects)
 	if proposal.Tool.Destructive {
-		heading += ", which is destructive"
+		heading += ". It is destructive"
 	}
 	facts := definitions.Object{{Name: "description", Value: screen.OneLine(proposal.Tool.Description, 200)}}
 	if proposal.Environment != "" {

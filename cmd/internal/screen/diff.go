@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -105,4 +106,20 @@ func plain(value any) string {
 		return text
 	}
 	return definitions.JSON(value)
+}
+
+// OnSubjects ends a question about a call with the entities that it is for, such as " on node 1 (Hello)".
+func OnSubjects(subjects []*definitions.Entity) string {
+	const maxNamed = 3
+	switch {
+	case len(subjects) == 0:
+		return ""
+	case len(subjects) > maxNamed:
+		return fmt.Sprintf(" on %d entities", len(subjects))
+	}
+	names := make([]string, len(subjects))
+	for i, subject := range subjects {
+		names[i] = OneLine(fmt.Sprintf("%s %s (%s)", subject.Type, cmp.Or(subject.ID, "new"), subject.Label), 200)
+	}
+	return " on " + strings.Join(names, " and ")
 }
