@@ -34,8 +34,8 @@ func (c *mcpClient) ask(tool, arguments string) (pendingCall, mcpResult) {
 	return call, result
 }
 
-func (p pendingCall) answer(action string) mcpResult {
-	return p.send(fmt.Sprintf(`,"requestState":%q,"inputResponses":{"approval":{"action":%q}}`, p.token, action))
+func (p pendingCall) accept() mcpResult {
+	return p.send(fmt.Sprintf(`,"requestState":%q,"inputResponses":{"approval":{"action":"accept"}}`, p.token))
 }
 
 func (p pendingCall) send(more string) mcpResult {
@@ -67,11 +67,11 @@ func TestAnApprovalHoldsForOneCallOnce(t *testing.T) {
 	c := startServer(t, root, "toolctl", "mcp")
 
 	unasked := pendingCall{client: c, tool: "tool_belt__entity_create", arguments: newPage}
-	if got := unasked.answer("accept"); got.RequestState == "" {
+	if got := unasked.accept(); got.RequestState == "" {
 		t.Errorf("an answer to no question gave %s", got.text())
 	}
 	unasked.token = "made-up"
-	wantText(t, unasked.answer("accept").text(), "unknown, has expired or has been used")
+	wantText(t, unasked.accept().text(), "unknown, has expired or has been used")
 
 	for _, alter := range []func(*pendingCall){
 		func(p *pendingCall) { p.arguments = strings.Replace(newPage, "Hello", "Other", 1) },
@@ -80,16 +80,16 @@ func TestAnApprovalHoldsForOneCallOnce(t *testing.T) {
 		call, _ := c.ask("tool_belt__entity_create", newPage)
 		altered := call
 		alter(&altered)
-		wantText(t, altered.answer("accept").text(), "for another call")
-		wantText(t, call.answer("accept").text(), "has been used")
+		wantText(t, altered.accept().text(), "for another call")
+		wantText(t, call.accept().text(), "has been used")
 	}
 	call, _ := c.ask("tool_belt__entity_create", newPage)
 	wantText(t, call.send(`,"requestState":"`+call.token+`"`).text(), "gave no answer")
 	wantTitles(t, root, "")
 
 	call, _ = c.ask("tool_belt__entity_create", newPage)
-	wantText(t, call.answer("accept").text(), "Created node 1")
-	wantText(t, call.answer("accept").text(), "has been used")
+	wantText(t, call.accept().text(), "Created node 1")
+	wantText(t, call.accept().text(), "has been used")
 	wantTitles(t, root, "1,page,Hello\n")
 }
 
@@ -102,7 +102,7 @@ func TestAnApprovedCallDoesOnlyWhatWasShown(t *testing.T) {
 	call, _ := c.ask("tool_belt__entity_update", `{"entity_type_id":"node","entity_id":"1","fields":{"title":"Agent"}}`)
 	wantText(t, call.question, "tool_belt:entity_update", "Preview: 1 update.", "First → Agent")
 	shell(t, root, "toolctl run tool_belt:entity_update entity_type_id=node entity_id=1 fields.title=Person")
-	wantText(t, call.answer("accept").text(), "preview", "Nothing was changed.")
+	wantText(t, call.accept().text(), "preview", "Nothing was changed.")
 	wantTitles(t, root, "1,page,Person\n")
 
 	// Nor can the agent slip another value into a handle while the person reads.
@@ -112,7 +112,7 @@ func TestAnApprovedCallDoesOnlyWhatWasShown(t *testing.T) {
 	call, _ = c.ask("tool_belt__entity_save", entity+"}")
 	wantText(t, call.question, "tool_belt:entity_save on node 1 (Shown).", "Person → Shown")
 	c.ask("tool_belt__field_set_value", entity+`,"field_name":"title","value":"Swapped"}`)
-	if got := call.answer("accept"); !got.IsError {
+	if got := call.accept(); !got.IsError {
 		t.Errorf("the save gave %s", got.text())
 	}
 	wantTitles(t, root, "1,page,Person\n")
@@ -127,7 +127,7 @@ func TestTheTimeThatAPersonTakesIsNotTheTools(t *testing.T) {
 	call, _ := c.ask("send", `{"key":"hunter2"}`)
 	wantText(t, call.question, "key: ***", "This call has no preview.")
 	time.Sleep(2100 * time.Millisecond)
-	wantText(t, call.answer("accept").text(), "sent")
+	wantText(t, call.accept().text(), "sent")
 }
 
 func TestWhichCallsNeedApproval(t *testing.T) {

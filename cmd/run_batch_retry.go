@@ -40,7 +40,7 @@ func (f *retryFile) finish(whole bool) error {
 	if f.replaces == "" {
 		return f.Close()
 	}
-	defer os.Remove(f.Name())
+	defer func() { _ = os.Remove(f.Name()) }()
 	defer f.Close()
 	if f.isInput && !whole {
 		return nil
