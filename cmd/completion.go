@@ -15,8 +15,9 @@ func newCompletionCommand(inv *invocation) *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion " + strings.Join(completions.Shells(), "|"),
 		Short: "Print the script that makes TAB work in a shell",
-		Long: named(`Print the script that makes TAB complete tool IDs, inputs, choices, paths, entity
-types, bundles, fields and IDs. TAB runs no tool and opens no network connection.
+		Long: named(`Print the script that makes TAB complete tool IDs, inputs, entity types and
+more. TAB runs no tool and opens no network connection, so it offers no fields
+or IDs from a database server.
 
 To install it, add a line to your shell's start-up file and open a new shell:
 

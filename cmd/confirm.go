@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"toolctl/cmd/internal/screen"
@@ -49,19 +48,20 @@ func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 		return runner.Refuse(runner.ConfirmationRequired, "Tool '%s' %s, and there is no terminal to ask on. Pass --yes to run it.", c.tool.ID, reason)
 	}
 	inv.stderr.Values(c.facts(environment))
-	question := fmt.Sprintf("%s %s. Run it%s?", c.tool.ID, reason, screen.OnSubjects(c.proposal.Subjects))
+	inv.stderr.Say(screen.Warning, c.tool.ID+" "+reason+".")
+	question := "Run it" + screen.OnSubjects(c.proposal.Subjects)
 	if c.tool.Destructive && environment.Name != "" {
-		question = strings.TrimSuffix(question, "?") + " in '" + environment.Name + "'?"
+		question += " in '" + environment.Name + "'"
 	}
-	return askToConfirm(ctx, inv, question, c.preview)
+	return askToConfirm(ctx, inv, question+"?", c.preview)
 }
 
 // askToConfirm returns nil for a yes. It offers the preview, unless that is nil.
 func askToConfirm(ctx context.Context, inv *invocation, question string, preview func(context.Context) error) error {
+	if preview != nil {
+		inv.stderr.Say(screen.Faint, "Answer p to see what it would change.")
+	}
 	for {
-		if preview != nil {
-			inv.stderr.Say(screen.Faint, "Answer p to see what it would change.")
-		}
 		switch answer, err := readAnswer(ctx, inv, inv.stderr.Paint(screen.Warning, screen.Line(question))+" [y/N] "); {
 		case err != nil, answer == "y", answer == "yes":
 			return err

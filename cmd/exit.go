@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/runner"
 	"toolctl/runner/handler"
+	"toolctl/validation"
 )
 
 // alreadyReported is the error of a command that has printed what went wrong itself.
@@ -66,6 +68,8 @@ func (inv *invocation) printError(err error, asJSON bool) {
 	switch {
 	case !refused:
 		inv.status(screen.Error, err.Error())
+	case len(refusal.Violations) > 1 && inv.stderr.IsTerminal():
+		inv.stderr.Say(screen.Error, listViolations(refusal))
 	case refusal.Type != runner.InvalidDefinition || mistakes == nil:
 		inv.stderr.Say(screen.Error, err.Error())
 	default:
@@ -84,4 +88,14 @@ func (inv *invocation) printError(err error, asJSON bool) {
 	} else if ran {
 		printRecorded(inv, failure.Recorded)
 	}
+}
+
+// listViolations returns a refusal's message, with each violation on a line of its own.
+func listViolations(refusal *runner.Refusal) string {
+	text := refusal.Message
+	for _, violation := range refusal.Violations {
+		sentence := validation.Violations{violation}.Error()
+		text = strings.Replace(text, " "+sentence, "\n"+sentence, 1)
+	}
+	return text
 }

@@ -21,9 +21,9 @@ func newExploreCommand(inv *invocation) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explore [id]",
 		Short: "Pick a tool, fill in a form and run it",
-		Long: `Pick a tool, fill in its inputs and run it. The form asks for the required inputs
-in turn, then lists them all: pick one to change it, or Run. Entities are picked
-by searching their labels, so it runs the tools that the shell cannot.
+		Long: `Pick a tool, fill in its inputs and run it. The form asks for each required
+input, then lists them all: pick one to change it, or Run. You pick an entity by
+searching its label, so the form also runs the tools that the shell cannot.
 
 Preview shows what a tool would change; Run then saves only that.
 After the result comes the "toolctl run" line that repeats the call.`,

@@ -65,7 +65,7 @@ func addYes(flags *pflag.FlagSet, yes *bool) {
 }
 
 func addReason(flags *pflag.FlagSet, reason *string) {
-	flags.StringVar(reason, "reason", "", "say why, in this `text`, for the history")
+	flags.StringVar(reason, "reason", "", "record this `text` in the history, as the reason")
 }
 
 // asksForJSON reads the raw arguments, since an error in one flag must be JSON even if --json comes after it.

@@ -55,7 +55,7 @@ Runs are recorded if toolctl.yaml says history: true.`,
 		},
 	}
 	flags := command.Flags()
-	flags.IntVar(&options.filter.Limit, "limit", 20, "list at most this `many` runs; 0 for all")
+	flags.IntVar(&options.filter.Limit, "limit", 20, "list at most `N` runs; 0 for all")
 	flags.StringVar(&options.filter.Tool, "tool", "", "only runs of the tool with this `id`")
 	flags.StringVar(&options.entity, "entity", "", "only runs that changed this `type:id`")
 	addFormat(command, &options.format)

@@ -47,7 +47,8 @@ func newInitCommand(inv *invocation) *cobra.Command {
 a rule that keeps the store out of git. Files that exist are left as they are.
 
 With --source, the project has an entity type for each table of a database, in
-place of the examples. Write a password in its URL as ${VAR}, in single quotes.`,
+place of the examples, and its history is on. The types are read-only unless you
+add --writable. Write a password in the URL as ${VAR}, in single quotes.`,
 		Example: `  toolctl init
   toolctl init -C ops
   toolctl init --source shop=sqlite:shop.sqlite --writable

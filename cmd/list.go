@@ -34,8 +34,8 @@ func newListCommand(inv *invocation) *cobra.Command {
 func (o *listOptions) addTo(command *cobra.Command) {
 	o.unmet = "show"
 	addFormat(command, &o.format, formatMarkdown)
-	addChoice(command, &o.operation, "operation", "only this `kind`", definitions.Operations()...)
-	addChoice(command, &o.unmet, "unmet", "`what` to do with tools that cannot run here", "show", "hide", "only")
+	addChoice(command, &o.operation, "operation", "only tools of this `kind`", definitions.Operations()...)
+	addChoice(command, &o.unmet, "unmet", "the `mode` for tools whose requirements are unmet", "show", "hide", "only")
 }
 
 func runList(inv *invocation, options listOptions) error {

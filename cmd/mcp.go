@@ -20,10 +20,11 @@ func newMCPCommand(inv *invocation) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve tools to an agent over MCP",
-		Long: `Serve tools over the Model Context Protocol, on standard input and output, as one
-account. With no --tools and no mcp.tools setting, only tools that do not modify
-are offered. With the mcp.approve setting, a person is asked before each change.
-Entities travel as handles.`,
+		Long: `Serve tools over the Model Context Protocol, on standard input and output. The
+server runs as one account, and passes entities as handles.
+
+Choose the tools with --tools or the mcp.tools setting. With neither, only tools
+that do not modify are offered. Set mcp.approve to have a person approve calls.`,
 		Example: `  toolctl mcp
   toolctl mcp --user=agent --tools='blog:*,tool_belt:entity_list'`,
 		Args: takes(0, 0, "no arguments; choose tools with --tools"),

@@ -58,7 +58,7 @@ func execute(options Options, args []string, stdin io.Reader, stdout, stderr io.
 
 func newRootCommand(inv *invocation) *cobra.Command {
 	root := &cobra.Command{
-		Use:   inv.Name,
+		Use:   inv.Name + " <command>",
 		Short: "Find, check and run typed tools",
 		Long: `toolctl runs typed tools. A project declares each one in a YAML file: its
 inputs, outputs, permission and handler. People, scripts and agents then call it
@@ -66,7 +66,8 @@ the same way, and every call is checked against the schema that it publishes.`,
 		Example: `  toolctl init
   toolctl list
   toolctl describe greet
-  toolctl run greet name=Ada`,
+  toolctl run greet name=Ada
+  toolctl init --source shop=sqlite:shop.sqlite --writable`,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -75,13 +76,14 @@ the same way, and every call is checked against the schema that it publishes.`,
 	root.SetArgs(append([]string{}, inv.args...)) // for nil, Cobra would read the process's own
 	root.SetOut(inv.stdout)
 	root.SetErr(inv.stderr)
+	root.SetUsageFunc(printUsage)
 	root.SetFlagErrorFunc(flagError)
 	inv.addSettings(root.PersistentFlags())
-	root.AddCommand(
-		newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv),
-		newHistoryCommand(inv), newUndoCommand(inv), newMCPCommand(inv), newInitCommand(inv), newIntrospectCommand(inv),
-		newLintCommand(inv), newTestCommand(inv), newSchemaCommand(inv), newCompletionCommand(inv), newManCommand(),
-	)
+	addGroup(root, "Find and run tools", newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv))
+	addGroup(root, "Review changes", newHistoryCommand(inv), newUndoCommand(inv))
+	addGroup(root, "Build a project", newInitCommand(inv), newIntrospectCommand(inv), newLintCommand(inv), newTestCommand(inv))
+	addGroup(root, "Connect an agent, a shell or an editor", newMCPCommand(inv), newCompletionCommand(inv), newSchemaCommand(inv))
+	root.AddCommand(newManCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	addCompletions(inv, root)
 	return root

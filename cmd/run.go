@@ -64,8 +64,8 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVarP(&options.inputs, "input", "i", nil, "`inputs`: a JSON object, @file, - or name=value")
-	flags.StringVar(&options.field, "field", "", "print only the output at this `path`")
+	flags.StringArrayVarP(&options.inputs, "input", "i", nil, "give `inputs` as a JSON object, @file, - or name=value")
+	flags.StringVar(&options.field, "field", "", "print only this `output`, such as created_entity.id")
 	flags.StringVar(&options.timeout, "timeout", "", "end the call after this `time`, such as 30s")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "make every check, and run nothing")
 	addPreview(flags, &options.preview)
@@ -73,7 +73,7 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	addReason(flags, &options.reason)
 	options.batch.addTo(command)
 	addFormat(command, &options.format, formatMarkdown, formatCSV, formatJSONL)
-	flags.BoolVar(&options.raw, "raw", false, "in CSV, put no ' before text that looks like a formula, and remove none")
+	flags.BoolVar(&options.raw, "raw", false, "in CSV, do not add or remove the ' that keeps a spreadsheet from running a formula")
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
 	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
 		if flags.NArg() == 0 {

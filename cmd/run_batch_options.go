@@ -31,7 +31,7 @@ func (o *batchOptions) addTo(command *cobra.Command) {
 	addChoice(command, &o.format, "batch-format", "the batch's `format`, if its name does not say", formatJSONL, formatCSV)
 	flags.StringArrayVar(&o.columns, "column", nil, "in a CSV batch, a `mapping`: header=input, or header= to skip it")
 	flags.BoolVar(&o.ignoreUnknown, "ignore-unknown", false, "in a CSV batch, skip columns that name no input")
-	flags.IntVar(&o.jobs, "jobs", 1, "in a batch, run this `many` lines at once")
+	flags.IntVar(&o.jobs, "jobs", 1, "in a batch, run `N` lines at once")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "in a batch, start no line after a failure")
 	flags.BoolVar(&o.atomic, "atomic", false, "in a batch, keep every line's writes or none")
 	flags.StringVar(&o.failed, "failed", "", "in a batch, keep lines to retry in this `file`")

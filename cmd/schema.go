@@ -16,8 +16,8 @@ func newSchemaCommand(inv *invocation) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "schema " + strings.Join(kinds, "|"),
 		Short: "Print the JSON Schema of a kind of file, for editors",
-		Long: `Print the JSON Schema of a manifest, an entity type or toolctl.yaml. An editor that
-has it completes keys, explains them and marks mistakes as you type.`,
+		Long: `Print the JSON Schema of a manifest, an entity type or toolctl.yaml. An editor
+that has it completes keys, explains them and marks mistakes as you type.`,
 		Example:   "  toolctl schema tool > .schemas/tool.json",
 		ValidArgs: kinds,
 		Args:      takes(1, 1, "one kind of file"),

@@ -32,7 +32,7 @@ func newSearchCommand(inv *invocation) *cobra.Command {
 		},
 	}
 	options.addTo(command)
-	addChoice(command, &options.match, "match", "`how` the words combine", "or", "and")
+	addChoice(command, &options.match, "match", "the `operator` between the words", "or", "and")
 	return command
 }
 

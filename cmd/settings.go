@@ -20,10 +20,10 @@ import (
 func addGlobalFlags(flags *pflag.FlagSet) {
 	flags.StringP("project", "C", "", "the project's root `folder` (default: the nearest)")
 	flags.String("env", "", "use the environment with this `name`; @name is short for it")
-	flags.String("store", "", "the `path` or URL of the entity store")
+	flags.String("store", "", "the `path` or URL of the project's store")
 	flags.String("uid", "", "run as the account with this `number`")
 	flags.String("user", "", "run as the account with this `name`")
-	flags.String("handle-ttl", "", "keep handles for this `time` (default: 168h)")
+	flags.String("handle-ttl", "", "keep agents' handles for this `time` (default: 168h)")
 	flags.Bool("json", false, "short for --format=json")
 }
 

@@ -41,6 +41,9 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 		if values := flagValues(inv, flag); values != nil {
 			_ = command.RegisterFlagCompletionFunc(flag.Name, values.complete) // it fails only if the flag has one
 		}
+		if inv.completing() { // Cobra would show the backquotes that mark the name of the flag's value
+			_, flag.Usage = pflag.UnquoteUsage(flag)
+		}
 	}
 	command.Flags().VisitAll(register)
 	command.PersistentFlags().VisitAll(register)
@@ -134,7 +137,8 @@ func offerSourceThenTables(inv *invocation) offer {
 		if len(tab.args) == 0 {
 			return completions.Databases(root)
 		}
-		return completions.Tables(tab.command.Context(), root, tab.args[0], tab.args[1:])
+		environment, _ := inv.environment()
+		return completions.Tables(tab.command.Context(), root, environment, tab.args[0], tab.args[1:])
 	}
 }
 

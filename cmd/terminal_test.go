@@ -128,3 +128,10 @@ func TestOnATerminalTheListStartsWithTheProjectsTools(t *testing.T) {
 		term.waitFor(text)
 	}
 }
+
+func TestOnATerminalEachViolationHasALine(t *testing.T) {
+	t.Parallel()
+	term := startTerminal(t, newProject(t, nil), "toolctl", "run", "greet", "word=Bye")
+	term.waitForExit(1)
+	wantText(t, term.text(), "'greet':\n  Input name: ", "\n  Input word: ")
+}

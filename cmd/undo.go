@@ -82,7 +82,7 @@ func confirmUndo(ctx context.Context, inv *invocation, tool *runner.Tool, propos
 	inv.stderr.Values(runFacts(run))
 	preview := previewOf(inv, tool, proposal)
 	if run.Counts.Total() <= maxChangesShown {
-		inv.stderr.Say(screen.Heading, "\nTo undo it:")
+		inv.stderr.Println("\n" + inv.stderr.Paint(screen.Heading, "The undo would make these changes:"))
 		if err := preview(ctx); err != nil {
 			return err
 		}

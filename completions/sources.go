@@ -30,11 +30,11 @@ func Databases(root string) (names []Candidate) {
 	return names
 }
 
-// Tables offers the tables of a SQLite source in the default environment, less those already on the line.
-func Tables(ctx context.Context, root, source string, earlier []string) (names []Candidate) {
+// Tables offers the tables of a SQLite source, less those already on the line.
+func Tables(ctx context.Context, root, environment, source string, earlier []string) (names []Candidate) {
 	project, err := definitions.ReadProject(root)
 	if err == nil {
-		_, err = project.UseEnvironment("")
+		_, err = project.UseEnvironment(environment)
 	}
 	if err != nil {
 		return nil

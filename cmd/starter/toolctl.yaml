@@ -7,7 +7,7 @@
 # sources:
 #   shop: {url: "sqlite:data/shop.sqlite"}
 
-# Record every change, for `toolctl history` and `toolctl undo`. It keeps copies of data.
+# Record changes, for `toolctl history` and `undo`. It keeps copies of data.
 # history: true
 
 # Other databases for the same tools, as in `toolctl @prod run ...`.

@@ -6,7 +6,10 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
-const gap = "  "
+const (
+	gap          = "  "
+	detailIndent = "      "
+)
 
 // Table prints rows of any text in aligned columns, the first as names. On a terminal the last column is cut to fit.
 func (s *Stream) Table(heading []string, rows [][]string) {
@@ -57,12 +60,16 @@ func (s *Stream) Paragraph(text string) { s.Println(s.wrap(text, 0, "")) }
 
 // Entry prints a name with its summary, and any details below them.
 func (s *Stream) Entry(name, summary, details string) {
-	const indent = "      "
 	name = gap + Line(name) + gap
-	s.Println(s.Paint(Name, name) + s.wrap(summary, runewidth.StringWidth(name), indent))
+	s.Println(s.Paint(Name, name) + s.wrap(summary, runewidth.StringWidth(name), detailIndent))
 	if details != "" {
-		s.Println(indent + s.Paint(Faint, s.wrap(details, len(indent), indent)))
+		s.Indented(Faint, details)
 	}
+}
+
+// Indented prints any text as the details of the line above it.
+func (s *Stream) Indented(style Style, text string) {
+	s.Println(detailIndent + s.Paint(style, s.wrap(text, len(detailIndent), detailIndent)))
 }
 
 // wrap escapes text that starts at a column, and indents each of its lines after the first.

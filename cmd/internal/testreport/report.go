@@ -107,6 +107,6 @@ func (e Entry) Print(stream *screen.Stream) {
 	}
 	stream.Println(line)
 	for _, detail := range details {
-		stream.Println("      " + screen.Line(detail))
+		stream.Indented(screen.Plain, screen.Line(detail))
 	}
 }
