@@ -35,20 +35,25 @@ func (t *Tool) newLine(request Request) *call {
 	return c
 }
 
-// runInSavepoint runs a line of a batch within the batch's transaction, through wrap. The savepoint is around the whole
-// call, since in PostgreSQL even a read that fails would end the transaction.
-func (c *call) runInSavepoint(ctx context.Context, wrap func(context.Context, func(context.Context) error) error) (outcome Outcome) {
-	if c.isWritten() { // so it must be seen through
+// runInSavepoint runs a line of a batch within the batch's transaction. The savepoint is around the whole call, since
+// in PostgreSQL even a read that fails would end the transaction. The operation is nil under a shared commit.
+func (c *call) runInSavepoint(ctx context.Context, o *operation) (outcome Outcome) {
+	if c.isWritten() { // its entity exists already, so neither an interrupt nor a timeout may stop it
 		ctx, c.Timeout = context.WithoutCancel(ctx), new(time.Duration)
 	}
-	err := loaders.Transact(ctx, func(ctx context.Context) error {
-		return wrap(ctx, func(ctx context.Context) error {
+	var preview *Preview
+	err := loaders.Transact(ctx, func(ctx context.Context) (err error) {
+		preview, err = o.watch(ctx, c, func(ctx context.Context) error {
 			outcome.Result, outcome.Err = c.run(ctx)
 			return outcome.Err
 		})
+		return err
 	})
 	if err != outcome.Err {
 		return Outcome{Err: c.classify(ctx, err)}
+	}
+	if err == nil && c.Preview {
+		outcome.Result.Preview = preview
 	}
 	return outcome
 }

@@ -124,7 +124,7 @@ func (g *group) run(ctx context.Context) error {
 }
 
 func (g *group) runLine(ctx context.Context, c *call) (joined bool, err error) {
-	outcome := c.runInSavepoint(ctx, func(ctx context.Context, work func(context.Context) error) error { return work(ctx) })
+	outcome := c.runInSavepoint(ctx, nil)
 	if is[*source.NotAtomic](outcome.Err) {
 		return false, nil
 	}

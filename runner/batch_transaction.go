@@ -157,14 +157,8 @@ func (r *batchRun) runLine(ctx context.Context, line batchLine) Outcome {
 	if line.err != nil {
 		return Outcome{Err: line.err}
 	}
-	var preview *Preview
-	outcome := line.runInSavepoint(ctx, func(ctx context.Context, work func(context.Context) error) (err error) {
-		preview, err = r.operation.watch(ctx, line.call, work)
-		return err
-	})
-	if outcome.Err == nil && r.Preview {
-		outcome.Result.Preview = preview
-	} else if outcome.Err == nil && r.Recording != nil {
+	outcome := line.runInSavepoint(ctx, r.operation)
+	if outcome.Err == nil && !r.Preview && r.Recording != nil {
 		r.pending.Add(line.access, line.log.listChanges()...)
 	}
 	return outcome

@@ -74,8 +74,8 @@ func (c *call) newOperation() *operation {
 	}
 }
 
-// keepsChanges is true for a preview, and for a run that is compared with one.
-func (o *operation) keepsChanges() bool { return o.rollBack || o.expected != nil }
+// keepsChanges is true for a preview, and for a run that is compared with one. A nil operation keeps none.
+func (o *operation) keepsChanges() bool { return o != nil && (o.rollBack || o.expected != nil) }
 
 // run commits if work succeeds and has done what is expected, unless it is a preview.
 func (o *operation) run(ctx context.Context, writes catalog.Writes, work func(context.Context) error) error {
