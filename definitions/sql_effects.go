@@ -12,13 +12,17 @@ func OnlyReads(text string, kind Kind) bool {
 	}
 	tokens := sqlTokens(text, kind)
 	for i, token := range tokens {
-		locksRows := i > 0 && (tokens[i-1].text == "FOR" || tokens[i-1].text == "KEY") // FOR UPDATE, FOR NO KEY UPDATE
-		isFunction := startsWith(tokens[i+1:], "(")                                    // MySQL has an INSERT()
-		if slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "INTO"}, token.text) && !locksRows && !isFunction {
+		if slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "INTO"}, token.text) && !isLockOrFunction(tokens, i) {
 			return false
 		}
 	}
 	return true
+}
+
+// isLockOrFunction reports whether the keyword of a write at that position starts none: it is part of FOR UPDATE or
+// FOR NO KEY UPDATE, or a function such as MySQL's INSERT().
+func isLockOrFunction(tokens []sqlToken, i int) bool {
+	return i > 0 && (tokens[i-1].text == "FOR" || tokens[i-1].text == "KEY") || startsWith(tokens[i+1:], "(")
 }
 
 // WhyNotAtomic says why a statement cannot share a transaction with others, as the end of a sentence, or returns "".
@@ -73,7 +77,7 @@ func WriteTargets(text string) (names []string) {
 	for i, token := range tokens {
 		switch word := token.text; {
 		case slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE"}, word):
-			if !startsWith(tokens[i+1:], "(") && (i == 0 || tokens[i-1].text != "FOR" && tokens[i-1].text != "KEY") {
+			if !isLockOrFunction(tokens, i) {
 				within = word
 			}
 		case slices.Contains([]string{"SET", "WHERE", "ON", "VALUES", "VALUE", "SELECT", "ORDER", "RETURNING"}, word),

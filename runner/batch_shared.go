@@ -19,7 +19,7 @@ const maxSharedTime = time.Second
 // SharesCommit reports whether a request is a built-in tool's write to a database, and so may be run with RunTogether.
 func (t *Tool) SharesCommit(request Request) bool {
 	alone := request.DryRun || request.Preview || request.Expect != nil || request.Invoker.Can(EntitiesAsHandles)
-	return !alone && t.tool.Permission.Verb != "" && t.Operation.Modifies() && t.writes(request).NotAtomic == ""
+	return !alone && t.tool.IsEntityTool() && t.Operation.Modifies() && t.writes(request).NotAtomic == ""
 }
 
 // writes reads no more of a request than its entity or type. If that is at fault, the refusal will be quick too.
@@ -58,7 +58,7 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 		case err == nil:
 			g.record(ctx)
 			outcomes, size = append(outcomes, g.outcomes...), min(2*size, len(requests))
-		case ctx.Err() != nil || is[*source.OutcomeUnknown](err) || is[*source.NotRolledBack](err):
+		case ctx.Err() != nil || mayHaveWritten(err):
 			outcomes = append(outcomes, g.failed(ctx, err)...)
 		case g.aborted && ran == 1 && isOwnFault(g.outcomes[0].Err):
 			outcomes = append(outcomes, g.outcomes[0])

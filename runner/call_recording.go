@@ -62,7 +62,7 @@ func (c *call) recorded(ctx context.Context, work func() (message string, err er
 // inputTypes returns the entity types that the call's inputs name.
 func (c *call) inputTypes() []string {
 	var types history.Summary
-	if c.tool.Permission.Verb != "" {
+	if c.tool.IsEntityTool() {
 		_, subject, _ := c.tool.Permission.Subject(c.given)
 		types.Touch(subject)
 	}
@@ -90,7 +90,7 @@ func (c *call) record(ctx context.Context, outputs map[string]any, err error) {
 	for _, entityType := range c.inputTypes() {
 		recorder.Touch(entityType)
 	}
-	if c.tool.Permission.Verb == "" {
+	if !c.tool.IsEntityTool() {
 		for _, entity := range validation.Entities(c.tool.OutputMap, outputs) {
 			recorder.Touch(entity.Type)
 		}

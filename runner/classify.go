@@ -37,9 +37,14 @@ func (c *call) classify(ctx context.Context, err error) error {
 	return c.refusal(errorType, err)
 }
 
+// mayHaveWritten reports whether a transaction that failed with err may have left writes behind.
+func mayHaveWritten(err error) bool {
+	return is[*source.OutcomeUnknown](err) || is[*source.NotRolledBack](err)
+}
+
 // whyNoPreview finds the reason in the error of a preview that was stopped in time, or returns "".
 func whyNoPreview(err error) string {
-	if is[*source.OutcomeUnknown](err) || is[*source.NotRolledBack](err) {
+	if mayHaveWritten(err) {
 		return ""
 	}
 	if refused, ok := errors.AsType[*source.NotAtomic](err); ok {
@@ -62,7 +67,7 @@ func errorTypeOf(err error) (errorType ErrorType, nothingDone bool) {
 	refusal, refused := errors.AsType[*Refusal](err)
 	unusable, badAccount := errors.AsType[*account.Unusable](err)
 	switch {
-	case is[*source.OutcomeUnknown](err), is[*source.NotRolledBack](err):
+	case mayHaveWritten(err):
 		return ExecutionFailed, false
 	case refused:
 		return refusal.Type, true

@@ -32,7 +32,7 @@ type column struct {
 func (t *Tool) Columns(ctx context.Context, request Request) (*Columns, error) {
 	c, columns := t.newCall(request), &Columns{}
 	err := c.admit()
-	if verb := c.tool.Permission.Verb; err == nil && verb != "" {
+	if err == nil && c.tool.IsEntityTool() {
 		err = c.timed(ctx, func(ctx context.Context) error { return columns.addEntity(ctx, c) })
 	}
 	if err != nil {

@@ -46,7 +46,7 @@ type call struct {
 
 // run is the one sequence that every call follows.
 func (c *call) run(ctx context.Context) (result *Result, err error) {
-	if c.OneOfMany && c.tool.Permission.Verb != "" && (c.DryRun || !c.tool.Operation.Modifies()) {
+	if c.OneOfMany && c.tool.IsEntityTool() && (c.DryRun || !c.tool.Operation.Modifies()) {
 		ctx = loaders.WithRecentSchema(ctx)
 	}
 	if c.plan == nil { // or else a batch has prepared it ahead

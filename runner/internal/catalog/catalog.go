@@ -74,7 +74,7 @@ func (c *Catalog) Tools() (tools []*Tool) {
 
 // withTwin adds the tool's twin, unless it has none or a manifest takes its place.
 func (c *Catalog) withTwin(tool *Tool) []*Tool {
-	if tool.hasTwin() && !c.declares(tool.InsteadID()) {
+	if tool.HasTwin() && !c.declares(tool.InsteadID()) {
 		return []*Tool{tool, tool.twin()}
 	}
 	return []*Tool{tool}

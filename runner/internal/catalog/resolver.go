@@ -51,7 +51,7 @@ func (r *resolver) tool(id string) (*Tool, error) {
 	if err != nil {
 		return original, err
 	}
-	if !original.hasTwin() {
+	if !original.HasTwin() {
 		return nil, fs.ErrNotExist
 	}
 	return original.twin(), nil
@@ -148,7 +148,7 @@ func (r *resolver) step(outer *Tool, id string) (*definitions.Tool, error) {
 // check finds the mistakes that take validation or other tools to see.
 func (c *Catalog) check(t *Tool) definitions.Errors {
 	errs := validation.Settle(slices.Concat(t.Inputs, t.Outputs))
-	if t.hasTwin() && !c.declares(t.ID+twin.Suffix) {
+	if t.HasTwin() && !c.declares(t.ID+twin.Suffix) {
 		_, clashes := twin.Inputs(t.Inputs)
 		errs = append(errs, clashes...)
 	}
@@ -162,5 +162,5 @@ func (c *Catalog) check(t *Tool) definitions.Errors {
 func (c *Catalog) declaresTwin(id string) bool {
 	originalID, mayBeTwin := strings.CutSuffix(id, twin.Suffix)
 	original, _, _ := c.read(originalID, func(string) (*definitions.Tool, error) { return nil, fs.ErrNotExist })
-	return mayBeTwin && original != nil && (&Tool{Tool: original}).hasTwin()
+	return mayBeTwin && original != nil && (&Tool{Tool: original}).HasTwin()
 }

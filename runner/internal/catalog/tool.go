@@ -40,7 +40,11 @@ type Tool struct {
 // IsTwin reports whether the tool takes its original's entities by type and ID.
 func (t *Tool) IsTwin() bool { return t.Original != t }
 
-func (t *Tool) hasTwin() bool { return t.Instead == "" && t.TakesEntities() }
+// IsEntityTool reports whether it is a built-in tool, or the twin of one, that works on the entity type its inputs name.
+func (t *Tool) IsEntityTool() bool { return t.Permission.Verb != "" }
+
+// HasTwin reports whether the tool takes entities, and names no other tool to use instead.
+func (t *Tool) HasTwin() bool { return t.Instead == "" && t.TakesEntities() }
 
 func (t *Tool) twin() *Tool {
 	definition, permission := *t.Tool, t.Permission
@@ -65,7 +69,7 @@ func (t *Tool) Inline(definition *definitions.Tool) *Tool { return t.inline[defi
 
 // InsteadID returns the tool to use where entities cannot be passed, or "".
 func (t *Tool) InsteadID() string {
-	if t.hasTwin() {
+	if t.HasTwin() {
 		return t.ID + twin.Suffix
 	}
 	return t.Instead
@@ -110,13 +114,13 @@ func (t *Tool) Narrow(ctx context.Context, access entities.Access, given map[str
 // EntityTypes returns the types that an account may name in an input that takes any, or nil.
 func (t *Tool) EntityTypes(access entities.Access, input string) (ids []string) {
 	entity := twin.EntityOf(t.Original.Inputs, validation.Path{input})
-	takesAny := t.IsTwin() && entity != nil && entity.Leaf().EntityType == "" || t.Permission.Verb != ""
+	takesAny := t.IsTwin() && entity != nil && entity.Leaf().EntityType == "" || t.IsEntityTool()
 	if !takesAny || !strings.HasSuffix(input, "_type_id") {
 		return nil
 	}
 	for _, id := range access.Allowed(cmp.Or(t.Permission.Verb, entities.View)) {
 		entityType, err := access.Type(id)
-		writes := t.Permission.Verb != "" && t.Permission.Verb != entities.View
+		writes := t.IsEntityTool() && t.Permission.Verb != entities.View
 		if err == nil && (entityType.Writable || !writes) && (access.MayView(id) || !t.IsTwin()) {
 			ids = append(ids, id)
 		}

@@ -43,7 +43,7 @@ func (t *Tool) Writes(inputs map[string]any) Writes {
 }
 
 func (t *Tool) writesTo(entityType string) Writes {
-	if t.Permission.Verb == "" || !t.Operation.Modifies() {
+	if !t.IsEntityTool() || !t.Operation.Modifies() {
 		return t.writes()
 	}
 	switch found, err := t.catalog.Registry.Type(entityType); {

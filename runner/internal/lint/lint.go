@@ -122,7 +122,7 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 func (l *linter) checkNames(t *catalog.Tool, file string) {
 	const maxLength = 64
 	name, inputs := catalog.FunctionName(t.ID), t.Inputs
-	if t.Instead == "" && t.TakesEntities() {
+	if t.HasTwin() {
 		name = catalog.FunctionName(t.InsteadID())
 		inputs, _ = twin.Inputs(t.Inputs)
 	}
