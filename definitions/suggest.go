@@ -7,7 +7,9 @@ import (
 	"strings"
 )
 
-// MostSuggestions is how many mistakes in one file get a suggestion, as each takes a look at every name.
+// MostSuggestions is a limit on how many mistakes in one file get a suggestion.
+//
+// Deprecated: Nothing applies it.
 const MostSuggestions = 100
 
 // Nearest returns the candidates that word may be a misspelling of, the likeliest first.

@@ -246,14 +246,16 @@ func (c *call) mask(text string) string { return secrets.Mask(text, c.tool.Input
 
 // withMask makes changes hide the secrets of this call, and of those that it is a step of.
 func (c *call) withMask(changes []entities.Change) []entities.Change {
-	for outer := c; outer != nil && len(changes) > 0; outer = outer.parent {
-		if outer.tool.Inputs.Contains((*definitions.Value).IsSecret) {
-			for i := range changes {
-				changes[i].Mask = c.maskAll
-			}
+	if len(changes) > 0 && c.hasSecrets() {
+		for i := range changes {
+			changes[i].Mask = c.maskAll
 		}
 	}
 	return changes
+}
+
+func (c *call) hasSecrets() bool {
+	return c.tool.Inputs.Contains((*definitions.Value).IsSecret) || c.parent != nil && c.parent.hasSecrets()
 }
 
 func (c *call) maskAll(text string) string {

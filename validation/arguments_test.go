@@ -101,7 +101,7 @@ func TestViolationsPastTheLimitAreCounted(t *testing.T) {
 	given["list"] = items
 	_, err := Compile(definitions.Values{{Name: "list", Type: definitions.TypeList, Items: item}}.AsMap(), View{}).Check(given)
 	violations, _ := errors.AsType[Violations](err)
-	if len(violations) != MaxViolations || violations.More() != 2*many-MaxViolations || !strings.HasSuffix(err.Error(), " And 3900 more.") {
+	if len(violations) != maxViolations || violations.More() != 2*many-maxViolations || !strings.HasSuffix(err.Error(), " And 3900 more.") {
 		t.Errorf("got %d violations and %d more: %v", len(violations), violations.More(), err)
 	}
 }

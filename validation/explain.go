@@ -63,7 +63,7 @@ func (c *Checker) appendViolations(violations Violations, at Path, root any) Vio
 			for i, item := range items {
 				violations = f.items().appendViolations(violations, f.path.With(strconv.Itoa(i)), item)
 			}
-		} else if violation, stands := c.violation(f, value, len(violations) < MaxViolations); stands && violation != previous {
+		} else if violation, stands := c.violation(f, value, len(violations) < maxViolations); stands && violation != previous {
 			violations, previous = violations.Add(violation), violation
 		}
 	}
@@ -83,7 +83,7 @@ func (c *Checker) collect(faults []fault, invalid *jsonschema.ValidationError) [
 		names = k.Missing
 	case *kind.AdditionalProperties:
 		slices.Sort(k.Properties)
-		names = k.Properties[:min(len(k.Properties), MaxViolations)]
+		names = k.Properties[:min(len(k.Properties), maxViolations)]
 		more = len(k.Properties) - len(names)
 	default:
 		return append(faults, c.place(invalid.ErrorKind, invalid.InstanceLocation))

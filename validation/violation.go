@@ -18,16 +18,16 @@ type Violation struct {
 	more int // how many violations after it were only counted
 }
 
-// MaxViolations is how many violations a result lists.
-const MaxViolations = 100
+// maxViolations is how many violations a result lists.
+const maxViolations = 100
 
 // Violations are the faults in one value, in declared order.
 type Violations []Violation
 
-// Add appends violations up to MaxViolations, and only counts the rest.
+// Add appends violations up to maxViolations, and only counts the rest.
 func (vs Violations) Add(others ...Violation) Violations {
 	for _, other := range others {
-		if len(vs) < MaxViolations {
+		if len(vs) < maxViolations {
 			vs = append(vs, other)
 		} else {
 			vs[len(vs)-1].more += 1 + other.more

@@ -21,6 +21,11 @@ func (s Scope) Value(p *definitions.Placeholder) any {
 	return value
 }
 
+// CheckedValue is Value, with the error of CheckFields.
+func (s Scope) CheckedValue(p *definitions.Placeholder) (any, error) {
+	return s.Value(p), s.CheckFields(definitions.Template{{Placeholder: p}})
+}
+
 // CheckFields returns an error if a template names a field that its entity turns out not to have, or not to show.
 func (s Scope) CheckFields(templates ...definitions.Template) error {
 	for _, template := range templates {

@@ -20,8 +20,23 @@ import (
 	"toolctl/validation"
 )
 
-// Prepare works out a call's arguments and environment, and refuses values that they cannot carry safely.
-func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
+// Handler returns the handler of a `command` or `script`. The tool may be one that could not be read.
+func Handler(tool *definitions.Tool) job.Handler {
+	h := job.Handler{Prepare: prepare, RunsCode: true}
+	if tool == nil || tool.Program == nil {
+		return h
+	}
+	isList := func(output *definitions.Value) bool {
+		return output.Items != nil && (tool.Program.Stdout == "" || tool.Program.Stdout == output.Name)
+	}
+	if i := slices.IndexFunc(tool.Outputs, isList); i >= 0 {
+		h.Rows = tool.Outputs[i].Name
+	}
+	return h
+}
+
+// prepare works out a call's arguments and environment, and refuses values that they cannot carry safely.
+func prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 	program, scope := call.Tool.Program, call.Scope
 	arguments := argumentList{scope: scope}
 	var templates []definitions.Template
@@ -158,19 +173,4 @@ func whyNotStarted(call *handler.Call, name string, err error) error {
 		return fmt.Errorf("The program '%s' could not start: the interpreter on its #! line does not exist, or that line ends in CRLF.", name)
 	}
 	return fmt.Errorf("The program '%s' could not start: %w.", name, definitions.WithoutPath(err))
-}
-
-// Handler returns the handler of a `command` or `script`. The tool may be one that could not be read.
-func Handler(tool *definitions.Tool) job.Handler {
-	h := job.Handler{Prepare: Prepare, RunsCode: true}
-	if tool == nil || tool.Program == nil {
-		return h
-	}
-	isList := func(output *definitions.Value) bool {
-		return output.Items != nil && (tool.Program.Stdout == "" || tool.Program.Stdout == output.Name)
-	}
-	if i := slices.IndexFunc(tool.Outputs, isList); i >= 0 {
-		h.Rows = tool.Outputs[i].Name
-	}
-	return h
 }

@@ -68,8 +68,8 @@ func lookUp(call *job.Call, name string) (value any, declared *definitions.Value
 		return nil, nil, fmt.Errorf("The parameter :%s names no input.", name)
 	}
 	declared = declaration(call.Tool, placeholder.Path)
-	value = validation.ReplaceEntities(declared, call.Scope.Value(placeholder), func(e *definitions.Entity) any { return definitions.NullIfEmpty(e.ID) })
-	return value, declared, call.Scope.CheckFields(definitions.Template{{Placeholder: placeholder}})
+	value, err = call.Scope.CheckedValue(placeholder)
+	return validation.ReplaceEntities(declared, value, func(e *definitions.Entity) any { return definitions.NullIfEmpty(e.ID) }), declared, err
 }
 
 func declaration(tool *definitions.Tool, path []string) *definitions.Value {

@@ -45,11 +45,10 @@ func (h *handlerState) prepare(_ context.Context, call *job.Call) (*job.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	var templates []definitions.Template
 	if query.Guard != nil {
-		templates = append(templates, query.Guard.Else)
+		err = call.Scope.CheckFields(query.Guard.Else)
 	}
-	return &job.Plan{Run: func(ctx context.Context) (job.Reply, error) { return run(ctx, call, statement) }}, call.Scope.CheckFields(templates...)
+	return &job.Plan{Run: func(ctx context.Context) (job.Reply, error) { return run(ctx, call, statement) }}, err
 }
 
 func run(ctx context.Context, call *job.Call, statement source.Statement) (reply job.Reply, err error) {

@@ -15,16 +15,12 @@ func conditionsHold(step definitions.Step, scope placeholders.Scope) (bool, erro
 		if condition == nil || condition.Path[0] == definitions.LoopItem && !hasItem {
 			continue
 		}
-		value, err := valueAt(condition, scope)
+		value, err := scope.CheckedValue(condition)
 		if err != nil || isTrue(value, condition.Value) != (condition == step.If) {
 			return false, err
 		}
 	}
 	return true, nil
-}
-
-func valueAt(path *definitions.Placeholder, scope placeholders.Scope) (any, error) {
-	return scope.Value(path), scope.CheckFields(definitions.Template{{Placeholder: path}})
 }
 
 func isTrue(value any, declared *definitions.Value) bool {

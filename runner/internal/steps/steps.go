@@ -59,7 +59,7 @@ func runStep(ctx context.Context, call *job.Call, step definitions.Step, scope p
 }
 
 func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (map[string]any, error) {
-	list, err := valueAt(step.ForEach, scope)
+	list, err := scope.CheckedValue(step.ForEach)
 	items, isList := list.([]any)
 	if err == nil && list != nil && !isList {
 		err = fmt.Errorf("`for_each` needs a list, and %s is not one.", step.ForEach)

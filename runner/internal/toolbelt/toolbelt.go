@@ -22,7 +22,6 @@ const CreateID = prefix + "entity_create"
 type builtin struct {
 	verb    entities.Verb // empty if the tool takes no entity type
 	prepare func(context.Context, *call) (work, error)
-	rows    string // as in job.Handler
 	writes  bool
 	unsaved bool // it takes an entity that may be new
 }
@@ -34,7 +33,7 @@ func builtins() map[string]builtin {
 	return map[string]builtin{
 		"entity_type_list":               {prepare: listTypes},
 		"entity_field_value_definitions": {verb: entities.View, prepare: describeFields},
-		"entity_list":                    {verb: entities.View, prepare: list, rows: "results"},
+		"entity_list":                    {verb: entities.View, prepare: list},
 		"entity_load_by_id":              {verb: entities.View, prepare: loadByID},
 		"entity_load_by_property":        {verb: entities.View, prepare: loadByProperty},
 		"entity_field_values":            {verb: entities.View, prepare: readValues},
@@ -66,9 +65,10 @@ func Find(id string) *job.GoTool {
 		return nil
 	}
 	b := builtins()[name]
-	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Rows: b.rows, Permission: b.permission(), Narrow: b.narrow}
+	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Permission: b.permission(), Narrow: b.narrow}
 	switch name {
 	case "entity_list":
+		handler.Rows = "results"
 		handler.AskForLess = "Ask for less: give a smaller `amount` and page with `offset`, name the `fields` that you need, or narrow it with `where`."
 	case "entity_load_by_property":
 		handler.AskForLess = "Give a smaller `limit`."
