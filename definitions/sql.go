@@ -107,7 +107,8 @@ func sqlComment(text string, kind Kind) (length int, closed bool) {
 	}
 	for i, depth := 2, 1; i < len(text); i++ {
 		if strings.HasPrefix(text[i:], "*/") {
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1, true
 			}
 		} else if kind == PostgreSQL && strings.HasPrefix(text[i:], "/*") {

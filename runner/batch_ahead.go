@@ -51,8 +51,8 @@ func createAhead(ctx context.Context, calls []*call, failFast bool) (written int
 			if !c.createsAhead() {
 				break
 			}
-			if c = c.prepareCreate(ctx, last); c != nil {
-				calls[i], last, prepared = c, c.plan.Create, i+1
+			if ready := c.prepareCreate(ctx, last); ready != nil {
+				calls[i], last, prepared = ready, ready.plan.Create, i+1
 				writes = append(writes, last)
 			} else if failFast {
 				break

@@ -139,7 +139,8 @@ func (c *call) refusal(errorType ErrorType, err error) *Refusal {
 func accessDenied(prefix string, access entities.Access, err error) *Refusal {
 	refusal := Refuse(AccessDenied, "%s: %w", prefix, err)
 	if denied, lacksPermission := errors.AsType[*account.Denied](err); lacksPermission {
-		if refusal.Hint = denied.Hint; access.Account.Unnamed {
+		refusal.Hint = denied.Hint
+		if access.Account.Unnamed {
 			refusal.Message += " Ran as anonymous (uid 0); pass --uid=<id> to run as a user."
 		}
 	}

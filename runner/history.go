@@ -193,7 +193,8 @@ func (r *Run) Document() definitions.Object {
 
 func (p *Project) missingRun(err error) *Refusal {
 	refusal := Refuse(InvalidOption, "%w", err)
-	if refusal.Hint = "See the runs with `toolctl history`."; !p.HistoryIsOn() {
+	refusal.Hint = "See the runs with `toolctl history`."
+	if !p.HistoryIsOn() {
 		refusal.Hint = "Runs are recorded only with `history: true` in toolctl.yaml."
 	}
 	return refusal

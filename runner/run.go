@@ -71,7 +71,8 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if result.Recorded = recorded; recorded.Incomplete != "" {
+	result.Recorded = recorded
+	if recorded.Incomplete != "" {
 		result.Message += "\n" + recorded.Incomplete
 	}
 	return result, nil

@@ -66,7 +66,8 @@ func (r *resolver) declared(id string) (*Tool, error) {
 
 	t := &Tool{catalog: r.Catalog, Called: map[string]*Tool{}}
 	var err error
-	if t.Tool, t.Handler, err = r.read(id, func(id string) (*definitions.Tool, error) { return r.step(t, id) }); t.Tool == nil {
+	t.Tool, t.Handler, err = r.read(id, func(id string) (*definitions.Tool, error) { return r.step(t, id) })
+	if t.Tool == nil {
 		return nil, err
 	}
 	t.deriveFields()

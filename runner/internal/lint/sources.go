@@ -19,7 +19,8 @@ const (
 // openSources tries each source, or without connect, each that is a file.
 func (l *linter) openSources(ctx context.Context) {
 	for name, declared := range l.Files.Settings.Sources {
-		if l.usable[name] = l.connect || l.isFile(name); l.usable[name] {
+		if l.connect || l.isFile(name) {
+			l.usable[name] = true // or ask would not try it
 			l.usable[name] = l.ask(ctx, name, declared.At, func(ctx context.Context) error { return l.Registry.Sources.Connect(ctx, name) })
 		}
 	}

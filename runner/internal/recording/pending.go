@@ -70,7 +70,8 @@ func (p *Pending) parts(yield func(history.Part, error) bool) {
 			decoder = gob.NewDecoder(io.NewSectionReader(p.file, 0, math.MaxInt64))
 		}
 		var part history.Part
-		if p.err = decoder.Decode(&part); !yield(part, p.Err()) {
+		p.err = decoder.Decode(&part)
+		if !yield(part, p.Err()) {
 			return
 		}
 	}

@@ -123,7 +123,8 @@ func (r *Recorder) Finish(ctx context.Context, status history.Status, message st
 		status = history.Unknown
 	}
 	r.run.Status, r.run.Message, r.run.Finished = status, message, time.Now()
-	if hadChanges := r.part.Size > 0 && r.err == nil; !r.save(ctx) && hadChanges { // perhaps only its changes were too much
+	hadChanges := r.part.Size > 0 && r.err == nil
+	if !r.save(ctx) && hadChanges { // the store may still take the run without its last changes
 		r.save(ctx)
 	}
 	_ = r.store.Expire(ctx) // expired runs are never shown, and a later run will remove them

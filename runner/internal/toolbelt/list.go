@@ -34,7 +34,8 @@ func list(ctx context.Context, c *call) (work, error) {
 			if more || listed == 0 && query.Offset > 0 { // otherwise the last page has told
 				total, err = c.entityType.Repository.Count(ctx, query)
 			}
-			if outputs["total"] = json.Number(strconv.Itoa(total)); total != listed {
+			outputs["total"] = json.Number(strconv.Itoa(total))
+			if total != listed {
 				message = fmt.Sprintf("Listed %d of %d.", listed, total)
 			}
 		}
