@@ -26,14 +26,14 @@ func (t *Tool) Prepare(ctx context.Context, request Request) Request {
 	return request
 }
 
-// createsAhead reports whether nothing stands between the call's checks and its write, which makes an entity.
+// createsAhead reports whether the call is an entity_create that may be written before its turn.
 func (c *call) createsAhead() bool {
 	waits := c.DryRun || c.Preview || c.Expect != nil || c.Approve != nil || c.Confirm != nil
 	return c.tool.ID == toolbelt.CreateID && !waits && !c.usesHandles()
 }
 
-// createAhead prepares the lines that create an entity, and makes their entities in one statement. Whatever goes wrong,
-// it leaves that to be met again as each line runs. It returns how many lines must now run, to account for what it wrote.
+// createAhead prepares the lines that create an entity, and makes their entities in one statement. It reports no
+// error, as each line meets its own again when it runs. It returns how many lines must now run, to report what it wrote.
 func createAhead(ctx context.Context, calls []*call, failFast bool) (written int) {
 	if len(calls) < 2 || !calls[0].createsAhead() {
 		return 0
@@ -69,8 +69,8 @@ func createAhead(ctx context.Context, calls []*call, failFast bool) (written int
 	return prepared
 }
 
-// prepareCreate returns a copy of the call that has passed its checks, or nil. It takes the one that Prepare made, if
-// that was checked against the fields as they are now, which they are for the last write.
+// prepareCreate returns a copy of the call that has passed its checks, or nil. It reuses the one that Prepare made if
+// that was checked against the current fields, which are those of the last write.
 func (c *call) prepareCreate(ctx context.Context, last *entities.Write) *call {
 	if c.prepared != nil {
 		early := c.prepared.Swap(nil) // a line may be tried twice, and a call only once

@@ -22,7 +22,7 @@ func (t *Tool) SharesCommit(request Request) bool {
 	return !alone && t.tool.IsEntityTool() && t.Operation.Modifies() && t.writes(request).NotAtomic == ""
 }
 
-// writes reads no more of a request than its entity or type. If that is at fault, the refusal will be quick too.
+// writes says where a request writes, and for speed reads only its entity or type. An error there is left for the run.
 func (t *Tool) writes(request Request) catalog.Writes {
 	given, input := request.Inputs, t.Inputs.Get("entity_type_id")
 	if input == nil {
@@ -43,7 +43,7 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 	if size > 0 && t.newCall(requests[0]).startsRecording() { // each is then a run of its own
 		size = 0
 	}
-	for len(outcomes) < len(requests) && goesOn(ctx, outcomes, failFast) {
+	for len(outcomes) < len(requests) && shouldContinue(ctx, outcomes, failFast) {
 		rest := requests[len(outcomes):]
 		if min(size, len(rest)) < 2 {
 			result, err := t.Run(ctx, rest[0])
@@ -60,7 +60,7 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 			outcomes, size = append(outcomes, g.outcomes...), min(2*size, len(requests))
 		case ctx.Err() != nil || mayHaveWritten(err):
 			outcomes = append(outcomes, g.failed(ctx, err)...)
-		case g.aborted && ran == 1 && isOwnFault(g.outcomes[0].Err):
+		case g.aborted && ran == 1 && wouldFailAlone(g.outcomes[0].Err):
 			outcomes = append(outcomes, g.outcomes[0])
 		case g.aborted: // nothing was kept, so the lines before the last go again
 			size = max(ran-1, 1)
@@ -71,13 +71,13 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 	return outcomes
 }
 
-// isOwnFault reports whether a line would have failed so in a transaction of its own too.
-func isOwnFault(err error) bool {
+// wouldFailAlone reports whether a line would have failed so in a transaction of its own too.
+func wouldFailAlone(err error) bool {
 	failure, ran := err.(*handler.Failure)
 	return ran && !is[*source.Conflict](err) && (failure.Kind == handler.Timeout || !errors.Is(err, context.DeadlineExceeded))
 }
 
-func goesOn(ctx context.Context, outcomes []Outcome, failFast bool) bool {
+func shouldContinue(ctx context.Context, outcomes []Outcome, failFast bool) bool {
 	return ctx.Err() == nil && (!failFast || len(outcomes) == 0 || outcomes[len(outcomes)-1].Err == nil)
 }
 
@@ -94,12 +94,12 @@ type group struct {
 
 // run ends early before a line that cannot join, such as one that writes to another database.
 func (g *group) run(ctx context.Context) error {
-	options := g.tool.writes(g.requests[0]).Home()
+	options := g.tool.writes(g.requests[0]).AtomicOptions()
 	options.Shared = true
 	return g.tool.project.catalog.Registry.Sources.Atomically(ctx, options, func(ctx context.Context) error {
 		start := time.Now()
 		mayStart := func() bool {
-			return goesOn(ctx, g.outcomes, g.failFast) && (len(g.outcomes) == 0 || time.Since(start) < maxSharedTime)
+			return shouldContinue(ctx, g.outcomes, g.failFast) && (len(g.outcomes) == 0 || time.Since(start) < maxSharedTime)
 		}
 		for requests := range slices.Chunk(g.requests, linesPerInsert) {
 			calls := make([]*call, len(requests))
@@ -139,7 +139,7 @@ func (g *group) runLine(ctx context.Context, c *call) (joined bool, err error) {
 	return true, nil
 }
 
-// record is for after the commit.
+// record adds the changes of the lines to the history. Call it after the commit.
 func (g *group) record(ctx context.Context) {
 	for _, c := range g.succeeded {
 		c.recordChanges(ctx)

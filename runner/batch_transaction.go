@@ -104,11 +104,11 @@ type batchLine struct {
 // readAhead takes the next line or, where their entities can be made at once, the next few.
 func (r *batchRun) readAhead(ctx context.Context) {
 	var calls []*call
-	var unread error
+	var readErr error
 	for len(calls) == 0 || len(calls) < linesPerInsert && calls[0].createsAhead() && !r.operation.keepsChanges() && !r.KeepSuccesses {
 		request, err, more := r.next()
 		if !more || err != nil {
-			unread = err
+			readErr = err
 			break
 		}
 		request.Preview, request.Expect, request.Approve, request.Confirm = r.Preview, nil, nil, nil
@@ -119,8 +119,8 @@ func (r *batchRun) readAhead(ctx context.Context) {
 	for _, c := range calls {
 		r.ahead = append(r.ahead, batchLine{call: c})
 	}
-	if unread != nil {
-		r.ahead = append(r.ahead, batchLine{err: unread})
+	if readErr != nil {
+		r.ahead = append(r.ahead, batchLine{err: readErr})
 	}
 }
 

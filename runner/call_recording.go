@@ -72,7 +72,7 @@ func (c *call) inputTypes() []string {
 	return types.Touched
 }
 
-// changed takes a change as a handler makes it. Only a preview needs them all in memory.
+// changed takes a change as a handler makes it. A preview, and a run that is held to one, need them all in memory.
 func (c *call) changed(change entities.Change) {
 	if c.Preview || c.Expect != nil {
 		_ = c.log.add(nil, []entities.Change{change})

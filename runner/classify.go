@@ -155,7 +155,7 @@ func (c *call) failure(ctx context.Context, err error) *handler.Failure {
 		failure.Category = handler.Input
 	}
 	if ctx.Err() != nil && failure.Kind != handler.Timeout && failure.Kind != handler.Interrupted {
-		err = c.cutShort(ctx)
+		err = c.contextFailure(ctx)
 		if unknown {
 			err = &source.OutcomeUnknown{Cause: err}
 		} else if kept {

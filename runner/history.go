@@ -119,7 +119,8 @@ func (h *History) Changes(ctx context.Context, run *Run) iter.Seq2[[]Change, err
 	}
 }
 
-// visible also leaves out a column that has been hidden since, and an update that changed nothing.
+// visible returns changes as the account may see them. It leaves out a column that has been hidden since, and an
+// update that changed nothing.
 func (h *History) visible(changes []Change) []Change {
 	for i, change := range changes {
 		if t, err := h.access.Type(change.EntityType); err == nil && t.Hidden != nil {

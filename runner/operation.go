@@ -27,7 +27,7 @@ func (c *call) isTransactional() bool { return c.tool.Handler.Transactional || c
 // transact does the call's work in the transaction that it needs, if any. It returns a preview if one was asked for.
 func (c *call) transact(ctx context.Context, work func(context.Context) error) (preview *Preview, err error) {
 	switch {
-	case c.inBatch: // the batch sees to it
+	case c.inBatch: // the batch has opened it
 		return nil, work(ctx)
 	case c.isAtomic():
 		return c.runOperation(ctx, work)
@@ -79,7 +79,7 @@ func (o *operation) keepsChanges() bool { return o != nil && (o.rollBack || o.ex
 
 // run commits if work succeeds and has done what is expected, unless it is a preview.
 func (o *operation) run(ctx context.Context, writes catalog.Writes, work func(context.Context) error) error {
-	options := writes.Home()
+	options := writes.AtomicOptions()
 	options.Preview, options.CountRows = o.rollBack, o.keepsChanges()
 	return o.registry.Sources.Atomically(ctx, options, func(ctx context.Context) error {
 		if err := work(ctx); err != nil || !o.keepsChanges() {

@@ -19,7 +19,7 @@ import (
 // Project is a folder of tools and entity types, ready to run. It is safe for concurrent use.
 type Project struct {
 	catalog  *catalog.Catalog
-	handles  *handles.Keeper
+	handles  *handles.Manager
 	warnings definitions.Errors
 }
 
@@ -73,7 +73,7 @@ func open(root string, options Options) (p *Project, mistakes definitions.Errors
 	registry := entities.NewRegistry(files, loaders.New(root, settings))
 	p = &Project{
 		catalog:  &catalog.Catalog{Files: files, Registry: registry},
-		handles:  &handles.Keeper{Registry: registry, TTL: cmp.Or(options.HandleTTL, settings.HandleTTL)},
+		handles:  &handles.Manager{Registry: registry, TTL: cmp.Or(options.HandleTTL, settings.HandleTTL)},
 		warnings: warnings,
 	}
 	return p, slices.Concat(mistakes, definitions.Mistakes(err), registry.Sources.Check()), nil

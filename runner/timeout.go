@@ -43,8 +43,8 @@ func (c *call) timed(ctx context.Context, part func(context.Context) error) erro
 	return c.classify(ctx, err)
 }
 
-// cutShort returns the failure of a call whose context has ended.
-func (c *call) cutShort(ctx context.Context) *handler.Failure {
+// contextFailure returns the failure of a call whose context has ended.
+func (c *call) contextFailure(ctx context.Context) *handler.Failure {
 	cause := context.Cause(ctx)
 	failure := &handler.Failure{Kind: handler.Interrupted, Category: handler.Runtime, Message: "Tool '" + c.tool.ID + "' was interrupted.", Cause: cause}
 	if limit, ok := errors.AsType[timeLimit](cause); ok {

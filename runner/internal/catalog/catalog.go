@@ -51,12 +51,12 @@ func (c *Catalog) Tool(id string) (*Tool, error) { return c.newResolver().tool(i
 
 // Undo returns the tool that takes back a recorded run. It is apart from all others, so that its ID stays free.
 func (c *Catalog) Undo() (*Tool, error) {
-	written := undo.Tool()
-	definition, err := c.Files.Signature(undo.ID, []byte(written.Manifest))
+	goTool := undo.Tool()
+	definition, err := c.Files.Signature(undo.ID, []byte(goTool.Manifest))
 	if err != nil {
 		return nil, err
 	}
-	t := &Tool{Tool: definition, Handler: written.Handler, catalog: c}
+	t := &Tool{Tool: definition, Handler: goTool.Handler, catalog: c}
 	t.deriveFields()
 	return t, validation.Settle(t.Inputs).Err()
 }

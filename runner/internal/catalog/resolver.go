@@ -103,12 +103,12 @@ func (t *Tool) deriveFields() {
 }
 
 func (c *Catalog) read(id string, find definitions.Finder) (*definitions.Tool, job.Handler, error) {
-	if written := c.goTool(id); written != nil {
-		t, err := c.Files.Signature(id, []byte(written.Manifest))
+	if goTool := c.goTool(id); goTool != nil {
+		t, err := c.Files.Signature(id, []byte(goTool.Manifest))
 		if _, registered := c.registered.Load(id); registered && c.Files.HasTool(id) {
 			err = definitions.Position{File: id}.Errorf("This tool is both a Go function and a file under tools/. Rename one.")
 		}
-		return t, written.Handler, err
+		return t, goTool.Handler, err
 	}
 	t, err := c.Files.Tool(id, find)
 	return t, handlerOf(t), err

@@ -28,8 +28,8 @@ func (d database) String() string {
 	return "the source '" + string(d) + "'"
 }
 
-// Home names the database for the tool's transaction, as far as that is known.
-func (w Writes) Home() loaders.Atomic {
+// AtomicOptions names the database for the tool's transaction, as far as that is known.
+func (w Writes) AtomicOptions() loaders.Atomic {
 	if w.database == nil {
 		return loaders.Atomic{Source: w.queried}
 	}

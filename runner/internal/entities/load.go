@@ -32,7 +32,7 @@ func (t *Type) lookUp(ctx context.Context, path, id string) (*definitions.Entity
 		if err != nil {
 			return nil, err
 		}
-		condition := source.Condition{Field: field, Operator: source.In, Value: Readings(form.Definition.Member(field).Leaf(), text)}
+		condition := source.Condition{Field: field, Operator: source.In, Value: PossibleValues(form.Definition.Member(field).Leaf(), text)}
 		switch found, err := source.List(ctx, t.Repository, source.Query{Where: []source.Condition{condition}, NeedsID: true, Limit: 2}); {
 		case err != nil:
 			return nil, err
@@ -50,8 +50,8 @@ func (t *Type) lookUp(ctx context.Context, path, id string) (*definitions.Entity
 	return nil, t.NotFound(path, id)
 }
 
-// Readings returns the values that text may stand for in a field.
-func Readings(field *definitions.Value, text string) []any {
+// PossibleValues returns the values that text may stand for in a field.
+func PossibleValues(field *definitions.Value, text string) []any {
 	values := []any{text}
 	if value, err := definitions.ParseJSON([]byte(text)); err == nil && value != nil && field.Type == definitions.TypeAny {
 		values = append(values, value)

@@ -64,9 +64,9 @@ func CreateAll(ctx context.Context, writes []*Write) error {
 	return nil
 }
 
-// Report returns the entity of a change as the account that made it may see it. Writing needs no permission to
+// VisibleEntity returns the entity of a change as the account that made it may see it. Writing needs no permission to
 // view, so without that it has no fields.
-func (a Access) Report(change Change) *definitions.Entity {
+func (a Access) VisibleEntity(change Change) *definitions.Entity {
 	entity := cmp.Or(change.After, change.Before)
 	if a.MayView(change.Type) {
 		return entity
@@ -76,7 +76,7 @@ func (a Access) Report(change Change) *definitions.Entity {
 	return &redacted
 }
 
-// CheckVisible returns a denial for an entity that Report has redacted.
+// CheckVisible returns a denial for an entity that VisibleEntity has redacted.
 func CheckVisible(entity *definitions.Entity) error {
 	if entity.Redacted {
 		return &account.Denied{Permission: View.On(entity.Type)}

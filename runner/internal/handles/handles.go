@@ -16,8 +16,8 @@ import (
 	"toolctl/validation"
 )
 
-// Keeper keeps the handles of one project. It is safe for concurrent use.
-type Keeper struct {
+// Manager keeps the handles of one project. It is safe for concurrent use.
+type Manager struct {
 	Registry *entities.Registry
 	TTL      time.Duration
 	locked   sync.Map // handle to the channel that closes when its call ends
@@ -45,23 +45,23 @@ func canonical(text string) string {
 }
 
 // Load returns the snapshot that a handle holds. The error may be a Fault.
-func (k *Keeper) Load(ctx context.Context, access entities.Access, path validation.Path, v *definitions.Value, given string) (*definitions.Entity, error) {
+func (m *Manager) Load(ctx context.Context, access entities.Access, path validation.Path, v *definitions.Value, given string) (*definitions.Entity, error) {
 	handle := canonical(given)
 	switch {
 	case handle == "":
 		return nil, Invalid
-	case v.EntityType != "" && k.Registry.IsConfig(v.EntityType):
+	case v.EntityType != "" && m.Registry.IsConfig(v.EntityType):
 		return nil, NotContent
-	case k.Registry.Project.Root == "":
+	case m.Registry.Project.Root == "":
 		return nil, Unknown
 	}
-	entity, err := k.Registry.Sources.LoadHandle(ctx, access.Account.UID, handle)
+	entity, err := m.Registry.Sources.LoadHandle(ctx, access.Account.UID, handle)
 	switch {
 	case errors.Is(err, source.ErrNotFound):
 		return nil, Unknown
 	case err != nil:
 		return nil, err
-	case entity == nil || k.Registry.IsConfig(entity.Type):
+	case entity == nil || m.Registry.IsConfig(entity.Type):
 		return nil, NotContent
 	case entity.IsNew():
 		return entity, nil

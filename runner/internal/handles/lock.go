@@ -10,7 +10,7 @@ import (
 
 // Lock makes calls that are given the same handle take turns, so that an agent's parallel changes to one entity
 // all count, and parallel saves make one entity. Call unlock even after an error.
-func (k *Keeper) Lock(ctx context.Context, inputs *definitions.Value, given map[string]any) (unlock func(), err error) {
+func (m *Manager) Lock(ctx context.Context, inputs *definitions.Value, given map[string]any) (unlock func(), err error) {
 	var handles, held []string
 	validation.Rewrite(inputs, validation.Coerce(inputs, given), func(_ validation.Path, v *definitions.Value, value any) any {
 		if text, ok := value.(string); ok && v.IsEntity() && canonical(text) != "" {
@@ -23,13 +23,13 @@ func (k *Keeper) Lock(ctx context.Context, inputs *definitions.Value, given map[
 	ended := make(chan struct{})
 	unlock = func() {
 		for _, handle := range held {
-			k.locked.Delete(handle)
+			m.locked.Delete(handle)
 		}
 		close(ended)
 	}
 	for _, handle := range slices.Compact(handles) {
 		for {
-			other, busy := k.locked.LoadOrStore(handle, ended)
+			other, busy := m.locked.LoadOrStore(handle, ended)
 			if !busy {
 				break
 			}

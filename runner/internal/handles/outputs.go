@@ -26,7 +26,7 @@ type Call struct {
 
 // Publish stores a snapshot for each handle that the call saved or returns. It returns the outputs with a handle in
 // place of each content entity, and a line that says what each holds. With an error, nothing was stored.
-func (k *Keeper) Publish(ctx context.Context, call Call, outputs map[string]any) (published map[string]any, hints []string, err error) {
+func (m *Manager) Publish(ctx context.Context, call Call, outputs map[string]any) (published map[string]any, hints []string, err error) {
 	saved := map[string]*definitions.Entity{}
 	for _, change := range call.Changes {
 		if change.After != nil && change.After.Handle != "" {
@@ -36,7 +36,7 @@ func (k *Keeper) Publish(ctx context.Context, call Call, outputs map[string]any)
 	handles, returned := assign(call.Given, validation.Entities(call.Outputs, outputs), saved)
 	maps.Copy(saved, returned)
 	if len(saved) > 0 {
-		err = k.Registry.Sources.KeepHandles(ctx, call.UID, saved, k.TTL)
+		err = m.Registry.Sources.KeepHandles(ctx, call.UID, saved, m.TTL)
 	}
 	published = validation.ReplaceEntities(call.Outputs, outputs, func(entity *definitions.Entity) any {
 		if entity.Config {

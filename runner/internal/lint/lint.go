@@ -147,7 +147,7 @@ func (l *linter) checkHandler(ctx context.Context, t *catalog.Tool, parse bool) 
 		}
 	}
 	if t.Query != nil && parse {
-		l.ask(ctx, t.Query.Source, t.Query.At, func(ctx context.Context) error { return query.Parse(ctx, l.Registry.Sources, t.Tool) })
+		l.checkSource(ctx, t.Query.Source, t.Query.At, func(ctx context.Context) error { return query.Parse(ctx, l.Registry.Sources, t.Tool) })
 	}
 	if t.Steps == nil {
 		return

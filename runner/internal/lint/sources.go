@@ -10,7 +10,7 @@ import (
 	"toolctl/runner/internal/entities"
 )
 
-// How long one question may take. A file that does not answer at once is locked.
+// How long one check may take. A file that does not answer at once is locked.
 const (
 	fileTimeout   = 3 * time.Second
 	serverTimeout = 20 * time.Second
@@ -20,8 +20,8 @@ const (
 func (l *linter) openSources(ctx context.Context) {
 	for name, declared := range l.Files.Settings.Sources {
 		if l.connect || l.isFile(name) {
-			l.usable[name] = true // or ask would not try it
-			l.usable[name] = l.ask(ctx, name, declared.At, func(ctx context.Context) error { return l.Registry.Sources.Connect(ctx, name) })
+			l.usable[name] = true // or checkSource would not try it
+			l.usable[name] = l.checkSource(ctx, name, declared.At, func(ctx context.Context) error { return l.Registry.Sources.Connect(ctx, name) })
 		}
 	}
 }
@@ -31,9 +31,9 @@ func (l *linter) isFile(name string) bool {
 	return kind == definitions.SQLite
 }
 
-// ask puts a question to a source that is usable, and reports whether all is well. Without connect, only mistakes
-// in files count: the database may be one that is yet to be made.
-func (l *linter) ask(ctx context.Context, name string, at definitions.Position, question func(context.Context) error) bool {
+// checkSource runs a check against a source that is usable, and reports whether it passed. Without connect, only
+// mistakes in files count: the database may be one that is yet to be made.
+func (l *linter) checkSource(ctx context.Context, name string, at definitions.Position, check func(context.Context) error) bool {
 	if !l.usable[name] {
 		return false
 	}
@@ -43,7 +43,7 @@ func (l *linter) ask(ctx context.Context, name string, at definitions.Position, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := question(ctx)
+	err := check(ctx)
 	switch mistakes := definitions.Mistakes(err); {
 	case err != nil && ctx.Err() == context.DeadlineExceeded:
 		l.usable[name], l.timedOut = false, true
@@ -61,7 +61,7 @@ func (l *linter) ask(ctx context.Context, name string, at definitions.Position, 
 }
 
 func (l *linter) checkAgainstSource(ctx context.Context, t *entities.Type) {
-	l.ask(ctx, t.Source, cmp.Or(t.Keys["table"], t.Keys["resource"], t.Keys["source"]), func(ctx context.Context) error {
+	l.checkSource(ctx, t.Source, cmp.Or(t.Keys["table"], t.Keys["resource"], t.Keys["source"]), func(ctx context.Context) error {
 		_, err := t.Repository.Fields(ctx, "")
 		if err == nil && l.connect && t.Table != "" { // no row is of this bundle, yet the database checks the right to select
 			_, err = source.List(ctx, t.Repository, source.Query{Bundle: "-"})

@@ -12,22 +12,22 @@ import (
 func listTypes(_ context.Context, c *call) (work, error) {
 	return func(ctx context.Context) (job.Reply, error) {
 		types := map[string]any{}
-		var troubles string // one broken type must not hide the others
+		var problems string // one broken type must not hide the others
 		for _, id := range c.Access.Allowed(entities.View) {
 			t, err := c.Access.Type(id)
 			if err == nil {
 				types[id], err = describeType(ctx, t)
 			}
 			if err != nil {
-				troubles += fmt.Sprintf(" The type %s cannot be used: %v", id, err)
+				problems += fmt.Sprintf(" The type %s cannot be used: %v", id, err)
 			}
 		}
 		if c.Root == "" {
-			troubles = " This folder is in no project; make one with `toolctl init`."
+			problems = " This folder is in no project; make one with `toolctl init`."
 		}
 		return job.Reply{
 			Outputs: map[string]any{"entity_types": types},
-			Message: found(len(types), "entity type", "entity types") + troubles,
+			Message: found(len(types), "entity type", "entity types") + problems,
 		}, ctx.Err()
 	}, nil
 }

@@ -110,8 +110,8 @@ func (c *call) filterByMembers(query *source.Query, form *entities.Form) {
 func memberConditions(path string, value any) (conditions []source.Condition) {
 	members, isMap := value.(map[string]any)
 	if !isMap {
-		readings := entities.Readings(&definitions.Value{Type: definitions.TypeAny}, definitions.AsText(value))
-		return []source.Condition{{Field: path, Operator: source.In, Value: readings}}
+		values := entities.PossibleValues(&definitions.Value{Type: definitions.TypeAny}, definitions.AsText(value))
+		return []source.Condition{{Field: path, Operator: source.In, Value: values}}
 	}
 	for name, member := range members {
 		conditions = append(conditions, memberConditions(path+"."+name, member)...)

@@ -90,7 +90,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		if given != nil && change.After != nil {
 			change.After.Handle = given.Handle
 		}
-		reply := report(verb, output, c.Access.Report(change))
+		reply := report(verb, output, c.Access.VisibleEntity(change))
 		reply.Message = withNotes(reply.Message, *write.Notes)
 		if change.After == nil {
 			reply.Outputs[output] = metadata(change.Before)

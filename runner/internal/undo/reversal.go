@@ -87,7 +87,7 @@ func (r *reversal) reverse(ctx context.Context, records []*source.Record) error 
 		}
 	}
 	written := r.run.Written[t.ID]
-	reversals, err := t.Repository.(source.Reverser).Reverse(ctx, written.Place, records) // WhyNot has seen to that
+	reversals, err := t.Repository.(source.Reverser).Reverse(ctx, written.Place, records) // WhyNot has ruled out any other repository
 	if err != nil {
 		return err
 	}
