@@ -18,8 +18,12 @@ const maxSharedTime = time.Second
 
 // SharesCommit reports whether a request is a built-in tool's write to a database, and so may be run with RunTogether.
 func (t *Tool) SharesCommit(request Request) bool {
-	alone := request.DryRun || request.Preview || request.Expect != nil || request.Invoker.Can(EntitiesAsHandles)
-	return !alone && t.tool.IsEntityTool() && t.Operation.Modifies() && t.writes(request).NotAtomic == ""
+	return !request.runsAlone() && t.tool.IsEntityTool() && t.Operation.Modifies() && t.writes(request).NotAtomic == ""
+}
+
+// runsAlone reports whether the request's options rule out a shared commit.
+func (r Request) runsAlone() bool {
+	return r.DryRun || r.Preview || r.Expect != nil || r.Invoker.Can(EntitiesAsHandles)
 }
 
 // writes says where a request writes, and for speed reads only its entity or type. An error there is left for the run.
@@ -41,6 +45,9 @@ func (t *Tool) RunTogether(ctx context.Context, requests []Request, failFast boo
 	outcomes := make([]Outcome, 0, len(requests))
 	size := len(requests)                                     // how many to try in one transaction; 0 once that is of no use
 	if size > 0 && t.newCall(requests[0]).startsRecording() { // each is then a run of its own
+		size = 0
+	}
+	if slices.ContainsFunc(requests, Request.runsAlone) { // or a preview would be committed with the rest
 		size = 0
 	}
 	for len(outcomes) < len(requests) && shouldContinue(ctx, outcomes, failFast) {

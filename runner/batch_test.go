@@ -35,3 +35,24 @@ func TestWritesShareACommitExceptOnDrupal(t *testing.T) {
 		}
 	}
 }
+
+func TestPreviewsThatRunTogetherSaveNothing(t *testing.T) {
+	f := newFixture(t, nil)
+	create, err := f.Tool("tool_belt:entity_create")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := runner.Request{Inputs: inputs{"entity_type_id": "node", "bundle": "page", "fields": inputs{"title": "a"}}}
+	preview := page
+	preview.Preview = true
+	for i, outcome := range create.RunTogether(t.Context(), []runner.Request{page, preview, preview}, false) {
+		if outcome.Err != nil {
+			t.Fatalf("request %d: %v", i, outcome.Err)
+		}
+	}
+	listed, err := f.try("tool_belt:entity_list", inputs{"entity_type_id": "node"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, listed.Message, "Found 1 entity.")
+}
