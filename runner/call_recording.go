@@ -10,6 +10,7 @@ import (
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/recording"
+	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
 )
 
@@ -22,6 +23,9 @@ func (c *call) startsRecording() bool {
 func (c *call) startRecording(ctx context.Context) error {
 	run := history.Run{Tool: c.tool.ID, Inputs: c.shownInputs()}
 	run.UID, run.Invoker, run.Reason = c.access.Account.UID, c.Invoker.Name, c.mask(c.Reason)
+	if c.plan == nil { // a batch's inputs are not checked yet
+		run.Reason = secrets.Mask(c.Reason, c.tool.Inputs, c.given)
+	}
 	if c.plan != nil {
 		run.Undoes = c.plan.Undoes
 	}
