@@ -116,9 +116,9 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 	case len(tool.Outputs) == 0 && errors.Is(err, syscall.EPIPE):
 		return interruption(syscall.SIGPIPE)
 	case err != nil && out != nil:
-		return out.abort(inv, err)
+		return out.abort(inv, withPairHint(err, tool, options.pairs))
 	case err != nil:
-		return err
+		return withPairHint(err, tool, options.pairs)
 	case out != nil && !result.DryRun:
 		return out.print(inv, tool, result, options)
 	}

@@ -1,6 +1,7 @@
 package toolbelt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -113,7 +114,8 @@ func (c *call) checkWritable(ctx context.Context, path string) error {
 			return t.NoKey(path)
 		}
 	}
-	return validation.Violate(path, "The type %s is read-only. To change that, add `writable: true` to its file.", t.ID)
+	return validation.Violate(path, "The type %s is read-only. To change that, set `writable: true` in %s.",
+		t.ID, cmp.Or(t.Keys["writable"].File, t.Keys["source"].File))
 }
 
 // newBundle returns the bundle of an entity that is about to be made.

@@ -1,0 +1,45 @@
+package cmd
+
+import (
+	"slices"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/runner"
+	"toolctl/validation"
+)
+
+// withPairHint adds a hint to a refusal that a common mistake in writing pairs explains.
+func withPairHint(err error, tool *runner.Tool, pairs []string) error {
+	refusal, refused := err.(*runner.Refusal)
+	if !refused || refusal.Hint != "" || refusal.Instead != nil {
+		return err
+	}
+	violated := func(path string) bool {
+		return slices.ContainsFunc(refusal.Violations, func(v validation.Violation) bool { return v.Path == path })
+	}
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		if violated(name+".0") && strings.Contains(value, ",") && !strings.HasPrefix(value, "[") {
+			refusal.Hint = "A comma does not separate items. Repeat the pair: " + name + "=A " + name + "=B."
+		} else if parent := fieldsInput(tool); parent != "" && violated(name) && isUnknown(tool, name) {
+			refusal.Hint = "If " + name + " is a field, write " + parent + "." + name + "=VALUE."
+		}
+	}
+	return refusal
+}
+
+// fieldsInput returns the input in which a built-in tool takes values by the names of their fields, or "".
+func fieldsInput(tool *runner.Tool) string {
+	for _, name := range []string{"filter", "fields"} {
+		if input := tool.Inputs.Get(name); input != nil && input.Type == definitions.TypeMap && definitions.Provider(tool.ID) == definitions.BuiltinProvider {
+			return name
+		}
+	}
+	return ""
+}
+
+// isUnknown reports whether a name is no input, nor a path in one or a misspelling of one.
+func isUnknown(tool *runner.Tool, name string) bool {
+	return !strings.Contains(name, ".") && definitions.Nearest(name, tool.Inputs.Names()) == nil
+}
