@@ -6,14 +6,8 @@ import (
 	"strconv"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 )
-
-func items(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
-}
 
 // normalize returns what a field holds once it is given a value. Nothing of its old value is kept.
 func (b Bundle) normalize(name string, value any) any {
@@ -23,7 +17,7 @@ func (b Bundle) normalize(name string, value any) any {
 		return value
 	}
 	kept := []any{}
-	for _, item := range items(value) {
+	for _, item := range compare.Items(value) {
 		if properties == nil {
 			kept = append(kept, item)
 		} else if filled := fill(properties, item); filled[properties[0]] != nil || name == "path" {

@@ -77,6 +77,9 @@ func (c *Conn) Default() string { return c.pool.traits.Default }
 // DoubleQuote quotes a name as standard SQL does.
 func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// SingleQuote writes text as a literal of standard SQL, for where it cannot be bound.
+func SingleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // FoundAt is the condition that a search for text, which yields a position from 1, has found it.
 func FoundAt(position string, atStart bool) string {
 	if atStart {

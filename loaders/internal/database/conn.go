@@ -112,6 +112,15 @@ func (c *Conn) Exec(ctx context.Context, text string, values ...any) error {
 	return err
 }
 
+func (c *Conn) execAll(ctx context.Context, statements []string) error {
+	for _, statement := range statements {
+		if err := c.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *Conn) exec(ctx context.Context, text string, values []any) (result sql.Result, err error) {
 	err = c.Do(ctx, func(ctx context.Context) error {
 		statement, err := c.prepare(ctx, text, values)

@@ -76,3 +76,14 @@ func Skipped(action source.Action, table string) error {
 func Conflict(title, message string) error {
 	return &source.Conflict{Message: "Another transaction was changing the same data in " + title + ", which reports: " + Sentence(message) + " Run it again."}
 }
+
+// ChangedSince is the error for a write that cannot be reversed, because these fields were edited after it.
+func ChangedSince(fields []string) error {
+	return Reject("", "It has changed since ("+strings.Join(fields, ", ")+").")
+}
+
+// DeletedSince is likewise for an entity that is gone.
+func DeletedSince() error { return Reject("", "It has been deleted since.") }
+
+// IDInUse is likewise for a delete whose ID another entity has taken.
+func IDInUse() error { return Reject("", "Its ID is in use again.") }

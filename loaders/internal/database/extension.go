@@ -46,12 +46,7 @@ func (e Extension) migrate(ctx context.Context, c *Conn) error {
 	for _, migration := range e.Migrations[version:] {
 		statements = append(statements, migration(c.Store().TablePrefix())...)
 	}
-	for _, statement := range append(statements, fmt.Sprint("UPDATE ", e.table(c), " SET version = ", len(e.Migrations))) {
-		if err := c.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.execAll(ctx, append(statements, fmt.Sprint("UPDATE ", e.table(c), " SET version = ", len(e.Migrations))))
 }
 
 func (e Extension) table(c *Conn) string { return c.Store().TablePrefix() + e.Name + "_format" }

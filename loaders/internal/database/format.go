@@ -42,18 +42,17 @@ func (f *Format) create(ctx context.Context, c *Conn) error {
 	if err := c.begin(ctx, true); err != nil {
 		return err
 	}
+	return c.end(ctx, f.createTables(ctx, c, lock, record))
+}
+
+func (f *Format) createTables(ctx context.Context, c *Conn, lock, record string) error {
 	if err := c.Exec(ctx, lock); err != nil {
-		return c.end(ctx, err)
+		return err
 	}
 	if err := f.check(ctx, c); err != ErrNotCreated { // another process had the lock first
-		return c.end(ctx, err)
+		return err
 	}
-	for _, statement := range append(f.Statements(c.Store().TablePrefix()), record) {
-		if err := c.Exec(ctx, statement); err != nil {
-			return c.end(ctx, err)
-		}
-	}
-	return c.end(ctx, nil)
+	return c.execAll(ctx, append(f.Statements(c.Store().TablePrefix()), record))
 }
 
 // check returns ErrNotCreated for a blank database.

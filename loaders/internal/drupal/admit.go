@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
 
@@ -16,7 +17,7 @@ func (p *pager) contradicts(entity *definitions.Entity) bool {
 	return slices.ContainsFunc(p.tests, func(t fieldTest) bool {
 		wanted := []any{t.Value}
 		if t.Operator == source.In {
-			wanted = items(t.Value)
+			wanted = compare.Items(t.Value)
 		} else if t.Operator != source.Equals {
 			return false
 		}
@@ -55,8 +56,8 @@ func (p *pager) admits(entity *definitions.Entity) bool {
 		switch {
 		case !shown:
 		case t.Operator == source.Equals && !mayBe(t.Value),
-			t.Operator == source.In && !slices.ContainsFunc(items(t.Value), mayBe),
-			t.Operator == source.NotEquals && slices.ContainsFunc(items(have), is): // the site asks only that one item differs
+			t.Operator == source.In && !slices.ContainsFunc(compare.Items(t.Value), mayBe),
+			t.Operator == source.NotEquals && slices.ContainsFunc(compare.Items(have), is): // the site asks only that one item differs
 			return false
 		}
 	}
@@ -71,7 +72,7 @@ func mayEqual(have, want any) bool {
 		haveText, _ := have.(string)
 		return haveText == want || !strings.EqualFold(haveText, want) || kindOf(have) != text
 	case []any:
-		return slices.EqualFunc(items(have), want, sameItem)
+		return slices.EqualFunc(compare.Items(have), want, sameItem)
 	}
 	return true
 }

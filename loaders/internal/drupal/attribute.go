@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
 
@@ -26,7 +27,7 @@ func (f field) attribute(value any, textFormat string) any {
 		return f.item(value, held, textFormat)
 	}
 	list := []any{}
-	for _, item := range items(value) {
+	for _, item := range compare.Items(value) {
 		if f.isList {
 			held = f.heldAs(item)
 		}
@@ -112,7 +113,7 @@ func (f field) scalar(value any) any {
 
 // holds reports whether sending an attribute would leave the field as it is.
 func (f field) holds(attribute any) bool {
-	sent := items(attribute)
+	sent := compare.Items(attribute)
 	if len(f.held) == 0 || len(sent) != len(f.held) { // an empty field may only be one that the user cannot read
 		return false
 	}

@@ -73,7 +73,7 @@ func equalsOne(t fieldTest, k kind, value any) (condition, error) {
 }
 
 func equalsAny(t fieldTest, k kind, group string) (conditions []condition, err error) {
-	for _, value := range items(t.Value) {
+	for _, value := range compare.Items(t.Value) {
 		c, err := equalsOne(t, k, value)
 		if err != nil {
 			return nil, err
@@ -152,7 +152,7 @@ func equals(path string, k kind, value any) []condition {
 		path += targetID
 	}
 	c := condition{path: path, operator: "=", values: []string{written}}
-	moment, err := time.Parse(time.RFC3339, strings.ToUpper(written))
+	moment, err := compare.ParseRFC3339(written)
 	seconds := strconv.FormatInt(moment.Unix(), 10)
 	switch isMoment := err == nil && moment.Nanosecond() == 0; {
 	case value == nil:

@@ -75,14 +75,6 @@ func (r resource) fields() map[string]any {
 	return fields
 }
 
-// items returns a list's items, nothing for null, and any other value alone.
-func items(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
-}
-
 func isList(value any) bool {
 	_, ok := value.([]any)
 	return ok

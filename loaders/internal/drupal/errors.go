@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -24,6 +25,11 @@ func (a *answer) detail() string {
 
 // missing reports whether it was JSON:API that found nothing, rather than a page in its place.
 func (a *answer) missing() bool { return a.status == http.StatusNotFound && len(a.Errors) > 0 }
+
+// missingEntity reports whether a write found nothing at its own address, rather than at one that it refers to.
+func (a *answer) missingEntity() bool {
+	return a.missing() && !strings.Contains(a.detail(), "relationship item")
+}
 
 // lacksField reports whether a query was refused for a name that is no field.
 func (a *answer) lacksField() bool {
@@ -90,7 +96,7 @@ func (c *client) writeRefusal(a *answer, action string, fields map[string]any) e
 		return rejected("The site refused to %s (%s). Use a source whose url has that language, such as /de/jsonapi.", action, c.describe(a))
 	case a.status == http.StatusBadRequest && strings.Contains(a.detail(), "working copy"):
 		return rejected("The site refused to %s, which has a draft (%s). %s", action, c.describe(a), draftAdvice)
-	case a.missing() && !strings.Contains(a.detail(), "relationship item"):
+	case a.missingEntity():
 		return source.ErrNotFound
 	case slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}, a.status):
 		return c.rejection(a, fields)
@@ -133,7 +139,7 @@ func (p problem) blame(fields map[string]any) (field, message string) {
 		case strings.Contains(p.Detail, "provided as attributes: [ "+name+" "), strings.Contains(p.Detail, "provided as attributes: [ "+name+","):
 			return name, needsIdentifier
 		}
-		for _, item := range items(fields[name]) {
+		for _, item := range compare.Items(fields[name]) {
 			if id := targetUUID(item); id != "" && strings.Contains(p.Detail, ":"+id+"`") {
 				return name, "The entity that it refers to does not exist: " + id + "."
 			}

@@ -3,6 +3,8 @@ package drupal
 import (
 	"context"
 	"slices"
+
+	"toolctl/loaders/internal/compare"
 )
 
 // field is what is known of a field that is about to be written.
@@ -20,10 +22,10 @@ func (e *endpoint) field(ctx context.Context, bundle, name string, stored map[st
 	if err != nil {
 		return field{}, err
 	}
-	f := field{name: name, kind: s.shape[name], held: items(stored[name])}
+	f := field{name: name, kind: s.shape[name], held: compare.Items(stored[name])}
 	for _, value := range slices.Concat([]any{stored[name]}, s.values[name]) {
 		f.isList = f.isList || isList(value)
-		f.seen = append(f.seen, items(value)...)
+		f.seen = append(f.seen, compare.Items(value)...)
 	}
 	switch {
 	case slices.ContainsFunc(f.seen, isIdentifier):

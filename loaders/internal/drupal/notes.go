@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
 
@@ -16,12 +17,12 @@ func (e *endpoint) explainWrite(notes *source.Notes, values map[string]any, save
 	fields := saved.fields()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value, shown := fields[name]
-		switch given := items(values[name]); {
+		switch given := compare.Items(values[name]); {
 		case slices.ContainsFunc(given, isMissing):
 			notes.Add(fmt.Sprintf("A reference to a deleted entity was dropped from %s.", name))
-		case shown && len(items(value)) == 0 && slices.ContainsFunc(given, lacksMainProperty):
+		case shown && len(compare.Items(value)) == 0 && slices.ContainsFunc(given, lacksMainProperty):
 			notes.Add(fmt.Sprintf("The site left %s empty, as it does when a value lacks its main property.", name))
-		case slices.ContainsFunc(items(value), lacksFormat):
+		case slices.ContainsFunc(compare.Items(value), lacksFormat):
 			notes.Add(fmt.Sprintf("The field %s has no text format, so Drupal will show the text escaped. "+
 				"Give it a format, or set `text_format` in the file of the type %s.", name, e.entityType.ID))
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 )
 
 // valueAt follows a dotted path, taking the first item of any list on the way.
@@ -16,7 +17,7 @@ func valueAt(value any, path string) any {
 	for name := range strings.SplitSeq(path, ".") {
 		members, _ := value.(map[string]any)
 		value = nil
-		if found := items(members[name]); len(found) > 0 {
+		if found := compare.Items(members[name]); len(found) > 0 {
 			value = found[0]
 		}
 	}

@@ -51,7 +51,7 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 		return nil, err
 	}
 	p := &pager{endpoint: e, bundle: bundle, shape: s.shape, query: q, tests: fieldTests(q), links: map[string]bool{}, seen: map[string]bool{}}
-	canMatch := !slices.ContainsFunc(p.tests, func(t fieldTest) bool { return t.Operator == source.In && len(items(t.Value)) == 0 })
+	canMatch := !slices.ContainsFunc(p.tests, func(t fieldTest) bool { return t.Operator == source.In && len(compare.Items(t.Value)) == 0 })
 	// Even a bundle that cannot match is asked about the other fields, since a name is a mistake only if all lack it.
 	for canMatch || len(p.tests) > 0 || p.query.SortField != "" {
 		if p.next, err = p.parameters(ctx); err != nil {

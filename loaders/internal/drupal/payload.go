@@ -31,7 +31,7 @@ func (e *endpoint) payload(ctx context.Context, current resource, values map[str
 	data := resource{Type: current.Type, ID: current.ID, Attributes: map[string]any{}, Relationships: map[string]relationship{}}
 	bundle := current.bundle()
 	return data, e.eachField(ctx, bundle, values, current.fields(), func(f field, value any) error {
-		if f.kind != reference && !slices.ContainsFunc(items(value), isIdentifier) {
+		if f.kind != reference && !slices.ContainsFunc(compare.Items(value), isIdentifier) {
 			if attribute := f.attribute(value, e.entityType.TextFormat); !f.holds(attribute) {
 				data.Attributes[f.name] = attribute
 			}

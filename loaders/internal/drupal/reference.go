@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -36,7 +37,7 @@ func (e *endpoint) resolveReference(ctx context.Context, bundle string, f field,
 		value = nil
 	}
 	resolved, resource := []any{}, ""
-	for _, item := range items(value) {
+	for _, item := range compare.Items(value) {
 		if _, isMap := item.(map[string]any); isMap {
 			resolved = append(resolved, item)
 			continue
@@ -93,7 +94,7 @@ func (e *endpoint) targetResource(ctx context.Context, bundle string, f field) (
 		return "", err
 	}
 	for _, r := range a.Data {
-		if resource = resourceAmong(items(r.Relationships[f.name].Data)); resource != "" {
+		if resource = resourceAmong(compare.Items(r.Relationships[f.name].Data)); resource != "" {
 			return resource, nil
 		}
 	}
@@ -146,7 +147,7 @@ func (e *endpoint) findTarget(ctx context.Context, path, resource, id string, lo
 
 // checkIdentifiers refuses a member that Drupal would drop in silence.
 func checkIdentifiers(name string, value any) error {
-	for _, item := range items(value) {
+	for _, item := range compare.Items(value) {
 		if !isIdentifier(item) {
 			return validation.Violate(name, needsIdentifier)
 		}

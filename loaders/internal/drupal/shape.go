@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 )
 
 // kind is what is known of a field. Drupal shows field definitions to administrators alone.
@@ -57,7 +58,7 @@ func kindOf(value any) kind {
 		}
 		return text
 	}
-	switch values := items(value); {
+	switch values := compare.Items(value); {
 	case len(values) == 0:
 		return unknown
 	case formattedText(values[0]) != nil:

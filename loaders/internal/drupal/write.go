@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -71,7 +70,7 @@ func (e *endpoint) create(ctx context.Context, write source.Write) (*definitions
 			return e.saved(made, write.Fields, write.Notes), nil
 		}
 		return nil, e.unknownOutcome(fmt.Errorf("the site failed, and then refused a second attempt (%s)", e.describe(a)))
-	case a.missing() && !strings.Contains(a.detail(), "relationship item"):
+	case a.missingEntity():
 		return nil, e.refusal(a, "create this "+e.resource)
 	}
 	return nil, e.writeRefusal(a, "create this "+e.resource, data.fields())

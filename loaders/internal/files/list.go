@@ -53,7 +53,7 @@ func matches(entity *definitions.Entity, query source.Query) bool {
 		}
 	}
 	return (query.Bundle == "" || query.Bundle == entity.Bundle) &&
-		(entity.ID == query.Search || strings.Contains(compare.Fold(entity.Label), compare.Fold(query.Search)))
+		(entity.ID == query.Search || compare.HasText(entity.Label, query.Search, false))
 }
 
 // valuesAt follows a path with dots, through each item of a list of maps. A key that is the whole path wins.

@@ -75,7 +75,7 @@ func (r *repository) operand(b *database.Builder, bundleID, name string) databas
 	for _, bundle := range r.entityType.Bundles {
 		if bundle.Fields.Get(name) != nil {
 			// An operand may stand in a statement more than once, so it cannot hold bound values.
-			declaring = append(declaring, "'"+strings.ReplaceAll(bundle.ID, "'", "''")+"'")
+			declaring = append(declaring, database.SingleQuote(bundle.ID))
 		}
 	}
 	return b.Conn.Store().Member("CASE WHEN bundle IN ("+strings.Join(declaring, ", ")+") THEN fields END", field)

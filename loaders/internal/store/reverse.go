@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -90,17 +89,17 @@ func (r *repository) reverse(ctx context.Context, conn *database.Conn, made *sou
 		}
 		return nil, after, r.insertRecords(ctx, conn, *after)
 	case err == source.ErrNotFound:
-		return nil, nil, compare.DeletedSince()
+		return nil, nil, database.DeletedSince()
 	case err != nil:
 		return nil, nil, err
 	case made.Action() == source.Delete:
-		return nil, nil, compare.IDInUse()
+		return nil, nil, database.IDInUse()
 	}
 	isStillUnset := func(field string) bool {
 		return found.fields[field] == nil && cmp.Or(made.After[field], "null") == "null"
 	}
 	if changed := slices.DeleteFunc(made.Conflicts(found.exact()), isStillUnset); len(changed) > 0 {
-		return nil, nil, compare.ChangedSince(changed)
+		return nil, nil, database.ChangedSince(changed)
 	}
 	if made.Action() == source.Update {
 		after = found.clone()

@@ -103,7 +103,7 @@ func (w *rowWrite) hasRow(ctx context.Context, name schema.TableName, columns []
 		if c == nil || row[fields[i]] == nil {
 			return false, false
 		}
-		match, values = append(match, &column{c, w.conn.Catalog().Codec(table, c)}), append(values, row[fields[i]])
+		match, values = append(match, newColumn(w.conn, table, c)), append(values, row[fields[i]])
 	}
 	b := w.conn.Builder()
 	rows, err := b.Query(ctx, "SELECT 1 FROM "+database.QuoteTable(b, table.TableName)+" WHERE "+match.matchValues(b, values)+" LIMIT 1")

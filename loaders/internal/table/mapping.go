@@ -33,17 +33,22 @@ type column struct {
 	database.Codec
 }
 
+func newColumn(conn *database.Conn, table *schema.Table, c *schema.Column) *column {
+	return &column{c, conn.Catalog().Codec(table, c)}
+}
+
 func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.Conn) (*mapping, error) {
 	m := &mapping{entityType: t, table: table, quoted: database.QuoteTable(conn.Builder(), table.TableName)}
 	for _, c := range table.Columns {
-		if mapped := (&column{c, conn.Catalog().Codec(table, c)}); slices.Contains(t.Hidden, c.Name) {
+		mapped := newColumn(conn, table, c)
+		if slices.Contains(t.Hidden, c.Name) {
 			m.hidden = append(m.hidden, mapped)
 		} else {
 			m.shown, m.names = append(m.shown, mapped), append(m.names, c.Name)
 		}
 	}
 	if table.RowID != nil {
-		m.rowID = &column{table.RowID, conn.Catalog().Codec(table, table.RowID)}
+		m.rowID = newColumn(conn, table, table.RowID)
 	}
 	mistakes := m.chooseKey()
 	for _, name := range t.Hidden {

@@ -12,8 +12,8 @@ import (
 	"toolctl/loaders/source"
 )
 
-func (w *rowWrite) place() source.Place {
-	return source.Place{Database: w.conn.Address(), Table: w.keyed}
+func (m *mapping) place(conn *database.Conn) source.Place {
+	return source.Place{Database: conn.Address(), Table: m.keyed}
 }
 
 // fill completes the record, if there is one, of a write that has been made. It takes what findCascade found.
@@ -21,7 +21,7 @@ func (w *rowWrite) fill(record *source.Record, after row, cascadesTo string) {
 	if record == nil {
 		return
 	}
-	*record = source.Record{Type: w.entityType.ID, Place: w.place(), Irreversible: w.whyIrreversible()}
+	*record = source.Record{Type: w.entityType.ID, Place: w.place(w.conn), Irreversible: w.whyIrreversible()}
 	if cascadesTo != "" {
 		record.Irreversible = "its " + string(w.action) + " of " + w.entityType.ID + " " + w.before.ID + " cascaded to " + cascadesTo
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -15,7 +14,7 @@ import (
 // Reverse implements source.Reverser.
 func (r *repository) Reverse(ctx context.Context, place source.Place, records []*source.Record) (reversals []source.Reversal, err error) {
 	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
-		if now := (source.Place{Database: conn.Address(), Table: m.keyed}); now != place {
+		if now := m.place(conn); now != place {
 			return &source.Irreversible{Reason: "the type " + r.entityType.ID + " was " + place.Table + " in " + place.Database +
 				", and is now " + now.Table + " in " + now.Database}
 		}
@@ -74,10 +73,10 @@ func (m *mapping) reverse(ctx context.Context, conn *database.Conn, record *sour
 	case err == source.ErrNotFound && w.action == source.Create:
 		after, err = w.recreate(ctx, record)
 	case err == source.ErrNotFound:
-		err = compare.DeletedSince()
+		err = database.DeletedSince()
 	case err != nil:
 	case w.action == source.Create:
-		err = compare.IDInUse()
+		err = database.IDInUse()
 	default:
 		after, err = w.revert(ctx, record)
 	}
@@ -110,7 +109,7 @@ func checkUnchanged(record *source.Record, current row) error {
 		changed = append(changed, "a hidden column")
 	}
 	if len(changed) > 0 {
-		return compare.ChangedSince(changed)
+		return database.ChangedSince(changed)
 	}
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
-	"toolctl/loaders/source"
 )
 
 // serverError returns what the server reported on a connection that it keeps, or a blank report.
@@ -78,7 +77,7 @@ func (d *dialect) Explain(err error) error {
 	case 1020, 1205, 1213: // CHECKREAD, LOCK_WAIT_TIMEOUT, LOCK_DEADLOCK
 		return database.Conflict(d.Title(), strings.TrimSuffix(failure.Message, "; try restarting transaction"))
 	case 1142, 1143: // TABLEACCESS_DENIED_ERROR, COLUMNACCESS_DENIED_ERROR
-		return &source.Denied{Message: fmt.Sprintf("Cannot use %s: %s Grant it in the database.", d.Title(), database.Sentence(failure.Message))}
+		return d.Denied(failure.Message)
 	}
 	if class := string(failure.SQLState[:2]); class == "22" || class == "23" { // data exception, integrity constraint
 		return &database.Violation{Detail: failure.Message}

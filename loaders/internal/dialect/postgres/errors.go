@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
-	"toolctl/loaders/source"
 )
 
 // serverError returns what the server reported, or a blank report.
@@ -75,7 +73,7 @@ func (d *dialect) Explain(err error) error {
 	case "40001", "40P01": // serialization_failure, deadlock_detected
 		return database.Conflict(d.Title(), failure.Message)
 	case "42501": // insufficient_privilege
-		return &source.Denied{Message: fmt.Sprintf("Cannot use %s: %s Grant it in the database.", d.Title(), database.Sentence(failure.Message))}
+		return d.Denied(failure.Message)
 	}
 	if failure.Routine == "currval_oid" { // see lastNumber
 		return &database.Violation{Detail: "a rule or trigger skipped the row"}

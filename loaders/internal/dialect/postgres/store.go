@@ -38,8 +38,7 @@ func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
 }
 
 func (*dialect) Member(object string, field *definitions.Value) database.Operand {
-	name := "'" + strings.ReplaceAll(field.Name, "'", "''") + "'"
-	return member{field: field, json: "NULLIF(" + asJSONB(object) + " -> " + name + ", 'null')"}
+	return member{field: field, json: "NULLIF(" + asJSONB(object) + " -> " + database.SingleQuote(field.Name) + ", 'null')"}
 }
 
 // asJSONB recodes NUL, which jsonb cannot hold, in a way that keeps texts distinct and in order.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
 const (
@@ -55,6 +56,11 @@ func (*Server) Moved() bool       { return false }
 // ConnectionLost is the error for any fault that the server did not report itself.
 func (s *Server) ConnectionLost() error {
 	return database.Broken("The connection to " + s.Title() + " was lost. Check that the server is running.")
+}
+
+// Denied is the error for a missing privilege, of which the server says message.
+func (s *Server) Denied(message string) error {
+	return &source.Denied{Message: "Cannot use " + s.Title() + ": " + database.Sentence(message) + " Grant it in the database."}
 }
 
 func (s *Server) Open(bool) (*sql.DB, error) {

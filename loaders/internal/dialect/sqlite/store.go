@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
@@ -39,10 +38,10 @@ func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
 func (*dialect) TablePrefix() string { return "" }
 
 func (*dialect) Member(object string, field *definitions.Value) database.Operand {
-	path := " '$." + strings.ReplaceAll(definitions.JSON(field.Name), "'", "''") + "')"
+	path := database.SingleQuote("$." + definitions.JSON(field.Name))
 	return member{
-		operand:  operand{expression: "(" + object + " ->" + path, format: format{kind: kindJSON}, comparedAs: field.Leaf().Type},
-		native:   "(" + object + " ->>" + path,
+		operand:  operand{expression: "(" + object + " -> " + path + ")", format: format{kind: kindJSON}, comparedAs: field.Leaf().Type},
+		native:   "(" + object + " ->> " + path + ")",
 		declared: field.Type,
 	}
 }
