@@ -38,12 +38,11 @@ func schemeList() string { return strings.Join(slices.Sorted(maps.Keys(dialects(
 
 // newDialect connects to nothing. The store's location may also be a plain path.
 func newDialect(config database.Config) (dialect database.Dialect, err error) {
-	for _, text := range []*string{&config.Location, &config.Username, &config.Password} {
-		key := config.Setting
-		if text != &config.Location {
-			key = "its username or password"
-		}
-		if *text, err = setting.Expand(config.Variables, *text, config.Title, key); err != nil {
+	if config.Location, err = setting.Expand(config.Variables, config.Location, config.Title, config.Setting); err != nil {
+		return nil, err
+	}
+	for _, text := range []*string{&config.Username, &config.Password} {
+		if *text, err = setting.Expand(config.Variables, *text, config.Title, "its username or password"); err != nil {
 			return nil, err
 		}
 	}

@@ -62,18 +62,6 @@ func (b *Builder) Exec(ctx context.Context, text string) (sql.Result, error) {
 	return b.Conn.exec(ctx, text, b.values)
 }
 
-// RowLock ends a SELECT whose rows must not change until the transaction ends.
-func (c *Conn) RowLock() string { return c.pool.traits.RowLock }
-
-// FreshRead is Traits.FreshRead.
-func (c *Conn) FreshRead() string { return c.pool.traits.FreshRead }
-
-// Override is Traits.Override.
-func (c *Conn) Override() string { return c.pool.traits.Override }
-
-// Default is Traits.Default.
-func (c *Conn) Default() string { return c.pool.traits.Default }
-
 // DoubleQuote quotes a name as standard SQL does.
 func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 

@@ -51,6 +51,9 @@ type Conn struct {
 	discard         bool // it must not go back to the pool
 }
 
+// Traits returns those of the connection's dialect.
+func (c *Conn) Traits() *Traits { return &c.pool.traits }
+
 // Do runs one statement through the driver. It waits out a lock, and cancels the statement when ctx ends.
 func (c *Conn) Do(ctx context.Context, statement func(context.Context) error) error {
 	return c.withLockRetry(ctx, func() error { return c.cancellable(ctx, statement) })

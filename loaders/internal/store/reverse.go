@@ -79,7 +79,7 @@ func (r *repository) Reverse(ctx context.Context, _ source.Place, records []*sou
 }
 
 func (r *repository) reverse(ctx context.Context, conn *database.Conn, made *source.Record) (before, after *record, err error) {
-	found, err := r.find(ctx, conn, made.ID, conn.RowLock())
+	found, err := r.find(ctx, conn, made.ID, conn.Traits().RowLock)
 	switch {
 	case err == source.ErrNotFound && made.Action() == source.Delete:
 		after = &record{bundle: made.Bundle, uuid: made.UUID, fields: map[string]any{}}

@@ -92,7 +92,7 @@ func (r *repository) insertRecords(ctx context.Context, conn *database.Conn, rec
 
 // change updates or deletes an entity.
 func (r *repository) change(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
-	found, err := r.find(ctx, conn, write.ID, conn.RowLock())
+	found, err := r.find(ctx, conn, write.ID, conn.Traits().RowLock)
 	if err != nil {
 		return nil, nil, err
 	}

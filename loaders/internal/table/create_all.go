@@ -57,7 +57,7 @@ func (m *mapping) gives(write source.Write, c *column) bool {
 func (m *mapping) nextStatement(conn *database.Conn, writes []source.Write) []source.Write {
 	writes = writes[:min(len(writes), database.MaxValues/len(m.shown))]
 	for _, c := range m.shown {
-		if !slices.Contains(m.key, c) && (!c.HasDefault || conn.Default() != "") {
+		if !slices.Contains(m.key, c) && (!c.HasDefault || conn.Traits().Default != "") {
 			continue
 		}
 		if i := slices.IndexFunc(writes, func(w source.Write) bool { return m.gives(w, c) != m.gives(writes[0], c) }); i > 0 {
@@ -105,7 +105,7 @@ func (m *mapping) insertText(ctx context.Context, b *database.Builder, writes []
 			before = ", ("
 		}
 		for _, c := range columns {
-			value, err := b.Conn.Default(), error(nil)
+			value, err := b.Conn.Traits().Default, error(nil)
 			if value == "" || m.gives(write, c) {
 				value, err = c.Encode(ctx, b, write.Fields[c.Name])
 			}

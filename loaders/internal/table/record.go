@@ -102,7 +102,7 @@ func (w *rowWrite) isReferredTo(ctx context.Context, cascade *schema.Cascade, ma
 	if cascade.Table == w.table.TableName {
 		refers = append(refers, "("+strings.Join(isSame, " AND ")+") IS NOT TRUE")
 	}
-	fresh := w.conn.FreshRead()
+	fresh := w.conn.Traits().FreshRead
 	rows, err := b.Query(ctx, "SELECT 1 FROM (SELECT "+strings.Join(targets, ", ")+" FROM "+w.quoted+" WHERE "+match(b)+fresh+") AS target JOIN "+
 		database.QuoteTable(b, cascade.Table)+" AS referrer ON "+strings.Join(refers, " AND ")+" LIMIT 1"+fresh)
 	return len(rows) > 0, err

@@ -126,7 +126,7 @@ func (w *rowWrite) checkNoCascade(ctx context.Context, match func(*database.Buil
 func (w *rowWrite) recreate(ctx context.Context, record *source.Record) (row, error) {
 	b := w.conn.Builder()
 	names, values := w.exactAssignments(b, slices.Sorted(maps.Keys(record.Before)), record.Before)
-	if _, err := b.Exec(ctx, "INSERT INTO "+w.quoted+" ("+strings.Join(names, ", ")+")"+w.conn.Override()+" VALUES ("+strings.Join(values, ", ")+")"); err != nil {
+	if _, err := b.Exec(ctx, "INSERT INTO "+w.quoted+" ("+strings.Join(names, ", ")+")"+w.conn.Traits().Override+" VALUES ("+strings.Join(values, ", ")+")"); err != nil {
 		return row{}, err
 	}
 	created, err := w.find(ctx, w.conn, record.ID, "")

@@ -27,7 +27,7 @@ func (m *mapping) deleteTogether(ctx context.Context, conn *database.Conn, recor
 	conn.ExplainViolation = nil
 	match := func(b *database.Builder) string { return m.key.matchAny(b, records) }
 	b := conn.Builder()
-	found, err := w.selectRows(ctx, b, match(b)+conn.RowLock())
+	found, err := w.selectRows(ctx, b, match(b)+conn.Traits().RowLock)
 	if err != nil || len(found) != len(records) {
 		return nil, cmp.Or(err, errors.ErrUnsupported)
 	}

@@ -121,7 +121,7 @@ func (r *rowReader) find(ctx context.Context, conn *database.Conn, id, lock stri
 
 // lock finds a row that is about to be written. A row-level policy may show a row, yet keep it from being locked.
 func (r *rowReader) lock(ctx context.Context, conn *database.Conn, id string) (row, error) {
-	found, err := r.find(ctx, conn, id, conn.RowLock())
+	found, err := r.find(ctx, conn, id, conn.Traits().RowLock)
 	if err == source.ErrNotFound {
 		return r.find(ctx, conn, id, "")
 	}

@@ -34,13 +34,13 @@ func (c codec) stored(ctx context.Context, conn *database.Conn, value any) (any,
 	case nil:
 		return nil, nil
 	case json.Number:
-		return c.number(text)
+		return storedNumber(c.column.Name, c.comparedAs, text)
 	}
 	switch c.format.kind {
 	case kindJSON:
 		return definitions.JSON(value), nil
 	case kindDecimal:
-		return c.number(database.FormatDecimal(text, c.format.scale))
+		return storedNumber(c.column.Name, c.comparedAs, database.FormatDecimal(text, c.format.scale))
 	case kindBoolean:
 		return c.boolean(ctx, conn, value == true)
 	case kindDate, kindDatetime:
@@ -58,15 +58,15 @@ func (c codec) stored(ctx context.Context, conn *database.Conn, value any) (any,
 	return text, nil
 }
 
-// number refuses what SQLite would round, except in a column that is meant for approximate numbers.
-func (c codec) number(text string) (any, error) {
+// storedNumber refuses what SQLite would round, except as a float. The field is "" for a parameter of a statement.
+func storedNumber(field string, as definitions.Type, text string) (any, error) {
 	number, exact := parseNumber(text)
 	_, whole := number.(int64)
 	switch {
-	case c.comparedAs == definitions.TypeInteger && !whole:
-		return nil, database.Reject(c.column.Name, "SQLite holds integers from -9223372036854775808 to 9223372036854775807. Give one in that range.")
-	case number == nil, !exact && c.comparedAs != definitions.TypeFloat:
-		return nil, database.Reject(c.column.Name, "SQLite cannot hold this number exactly. Give one of at most 15 significant digits.")
+	case as == definitions.TypeInteger && !whole:
+		return nil, database.Reject(field, "SQLite holds integers from -9223372036854775808 to 9223372036854775807. Give one in that range.")
+	case number == nil, !exact && as != definitions.TypeFloat:
+		return nil, database.Reject(field, "SQLite cannot hold this number exactly. Give one of at most 15 significant digits.")
 	}
 	return number, nil
 }

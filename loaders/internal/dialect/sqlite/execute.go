@@ -12,7 +12,6 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
-	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
@@ -77,7 +76,7 @@ func bindParameter(p source.Parameter) (any, error) {
 	case definitions.TypeBoolean:
 		return p.Value, nil
 	case definitions.TypeInteger, definitions.TypeFloat:
-		number, err := codec{operand: operand{comparedAs: as}, column: new(schema.Column)}.number(text)
+		number, err := storedNumber("", as, text)
 		if whole, ok := number.(int64); ok && as == definitions.TypeFloat {
 			return float64(whole), nil
 		}
