@@ -61,17 +61,3 @@ func (b *Builder) Select(ctx context.Context, text string, each func(row []any) 
 func (b *Builder) Exec(ctx context.Context, text string) (sql.Result, error) {
 	return b.Conn.exec(ctx, text, b.values)
 }
-
-// DoubleQuote quotes a name as standard SQL does.
-func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// SingleQuote writes text as a literal of standard SQL, for where it cannot be bound.
-func SingleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// FoundAt is the condition that a search for text, which yields a position from 1, has found it.
-func FoundAt(position string, atStart bool) string {
-	if atStart {
-		return position + " = 1"
-	}
-	return position + " > 0"
-}

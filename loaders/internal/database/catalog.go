@@ -136,35 +136,3 @@ func (c *Conn) readTable(ctx context.Context, name string) (*schema.Table, error
 	}
 	return nil, Unavailable("There is no table or view '%s' in %s. %s", name, where, definitions.Suggest(name, names))
 }
-
-// QuoteTable returns a table's name as a statement needs it.
-func QuoteTable(syntax Syntax, table schema.TableName) string {
-	if table.Schema == "" {
-		return syntax.Quote(table.Name)
-	}
-	return syntax.Quote(table.Schema) + "." + syntax.Quote(table.Name)
-}
-
-// TableNames reads rows of a schema and a name, for Catalog.TableNames.
-func TableNames(ctx context.Context, c *Conn, query string) (names []schema.TableName, err error) {
-	rows, err := c.QueryTexts(ctx, query)
-	for _, row := range rows {
-		names = append(names, schema.TableName{Schema: row[0], Name: row[1]})
-	}
-	return names, err
-}
-
-// InsertReturning is Catalog.Insert for a database that has RETURNING.
-func InsertReturning(ctx context.Context, b *Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
-	codecs, selected := make([]Codec, len(key)), make([]string, len(key))
-	for i, column := range key {
-		codecs[i] = b.Conn.Catalog().Codec(table, column)
-		selected[i] = codecs[i].Selected()
-	}
-	return given, b.Select(ctx, text+" RETURNING "+strings.Join(selected, ", "), func(row []any) error {
-		for i, codec := range codecs {
-			given[i] = codec.Decode(row[i])
-		}
-		return nil
-	})
-}

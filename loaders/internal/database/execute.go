@@ -3,11 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"toolctl/loaders/source"
 )
@@ -126,105 +122,4 @@ func (db *DB) Parse(ctx context.Context, statement source.Statement) error {
 		defer func() { c.inToolStatement = false }()
 		return c.pool.dialect.Parse(ctx, c, statement)
 	})
-}
-
-// Decoder turns what a driver gives for one column into a JSON value.
-type Decoder func(stored any) any
-
-// Result receives what a tool's statement returns.
-type Result struct {
-	Count int64
-
-	stream   *stream
-	rows     source.RowWriter
-	decoders []Decoder // nil until a result set starts
-}
-
-// Start begins a result set. Without columns there is none.
-func (r *Result) Start(names []string, decoders []Decoder) {
-	if len(names) == 0 {
-		return
-	}
-	second := r.decoders != nil
-	r.decoders = decoders
-	r.stream.send(func() error {
-		switch {
-		case r.rows == nil:
-			return nil
-		case second:
-			return errors.New("The statement returns a second result set, and a tool takes one. Make it return only the rows that are wanted.")
-		}
-		for i, name := range names {
-			if slices.Contains(names[:i], name) {
-				return fmt.Errorf("The statement returns two columns named '%s'. Use AS to give each a name of its own.", name)
-			}
-		}
-		return r.rows.WriteHeader(names)
-	})
-}
-
-// Add takes one row, as the driver gives it, and overwrites it.
-func (r *Result) Add(row []any) {
-	r.Count++
-	if r.rows == nil {
-		return
-	}
-	r.stream.send(func() error {
-		for i, decode := range r.decoders {
-			row[i] = decode(row[i])
-		}
-		return r.rows.WriteRow(row)
-	})
-}
-
-// Run runs a statement through database/sql, and reads every result set, since an error may follow the first. If
-// there is none, it gets the count from another query.
-func (r *Result) Run(ctx context.Context, b *Builder, text string, decoder func(*sql.ColumnType) Decoder, countQuery string) error {
-	err := b.Conn.Do(ctx, func(ctx context.Context) error {
-		rows, err := b.Conn.query(ctx, text, b.values, !b.Conn.needsReset)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for more := true; more; more = rows.NextResultSet() {
-			columns, err := rows.ColumnTypes()
-			if err != nil {
-				return err
-			}
-			names, decoders := make([]string, len(columns)), make([]Decoder, len(columns))
-			for i, column := range columns {
-				names[i], decoders[i] = column.Name(), decoder(column)
-			}
-			r.Start(names, decoders)
-			if err := readRows(rows, r.Add); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
-	})
-	if err != nil || r.decoders != nil {
-		return err
-	}
-	ctx, stop := WithGracePeriod(ctx)
-	defer stop()
-	rows, err := b.Conn.Query(ctx, countQuery)
-	if err == nil {
-		count, _ := rows[0][0].(int64)
-		r.Count = max(count, 0)
-	}
-	return err
-}
-
-// JoinStatement joins a statement's parts with what bind makes of each parameter.
-func JoinStatement(statement source.Statement, bind func(source.Parameter) (string, error)) (string, error) {
-	var text strings.Builder
-	for i, parameter := range statement.Parameters {
-		placeholder, err := bind(parameter)
-		if err != nil {
-			return "", err
-		}
-		// The space keeps a placeholder such as $1 apart from a word before it.
-		text.WriteString(statement.Parts[i] + " " + placeholder)
-	}
-	return text.String() + statement.Parts[len(statement.Parameters)], nil
 }
