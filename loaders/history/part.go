@@ -51,7 +51,8 @@ func (p *Part) Add(shown source.Change, record *source.Record) {
 	}
 	p.count(shown.EntityType, record.Place, shown.Action, 1)
 	p.Entities = append(p.Entities, entityKey(shown.EntityType, shown.ID))
-	if p.Irreversible = cmp.Or(p.Irreversible, record.Irreversible); p.Irreversible == "" {
+	p.Irreversible = cmp.Or(p.Irreversible, record.Irreversible)
+	if p.Irreversible == "" {
 		p.Records = append(definitions.AppendJSON(p.Records, record), '\n')
 	}
 }

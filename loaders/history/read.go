@@ -37,7 +37,8 @@ func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error
 		if filter.Tool != "" {
 			from += " AND tool = " + b.Bind(filter.Tool)
 		}
-		if from += " ORDER BY " + order + " DESC"; filter.Limit > 0 {
+		from += " ORDER BY " + order + " DESC"
+		if filter.Limit > 0 {
 			from += fmt.Sprint(" LIMIT ", filter.Limit)
 		}
 		runs, err = selectRuns(ctx, b, from)

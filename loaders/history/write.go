@@ -53,7 +53,8 @@ func (s *Store) Begin(ctx context.Context, run *Run) error {
 func (s *Store) Save(ctx context.Context, run *Run, part Part) error {
 	ctx, stop := database.WithGracePeriod(s.db.Aside(ctx))
 	defer stop()
-	if run.Merge(part.Summary); part.Size > 0 {
+	run.Merge(part.Summary)
+	if part.Size > 0 {
 		run.Parts++
 	}
 	var finished any
@@ -90,17 +91,20 @@ func insertPart(ctx context.Context, conn *database.Conn, run *Run, part Part) e
 	b := conn.Builder()
 	_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_parts")+" (run, part, records, changes) VALUES ("+
 		b.Bind(run.ID, int64(run.Parts), string(part.Records), string(part.Changes))+")")
+	if err != nil {
+		return err
+	}
 	for keys := range slices.Chunk(part.Entities, entitiesPerInsert) {
-		if err != nil {
-			break
-		}
 		b, rows := conn.Builder(), make([]string, len(keys))
 		for i, key := range keys {
 			rows[i] = "(" + b.Bind(key) + ", " + strconv.FormatInt(run.ID, 10) + ")"
 		}
-		_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_entities")+" (entity, run) VALUES "+strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING")
+		_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_entities")+" (entity, run) VALUES "+strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING")
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Delete removes a run. Like Save, it outlasts ctx.

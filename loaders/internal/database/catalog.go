@@ -21,7 +21,8 @@ func (c *Conn) Table(ctx context.Context, name string) (table *schema.Table, err
 	if checked := c.tables[name]; checked != nil {
 		return checked, nil
 	}
-	if table = c.pool.recentTable(ctx, name); table != nil && !c.InTransaction {
+	table = c.pool.recentTable(ctx, name)
+	if table != nil && !c.InTransaction {
 		return table, nil
 	}
 	version, now := "", time.Now()

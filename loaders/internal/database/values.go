@@ -61,11 +61,12 @@ func DriverText(stored any) string {
 
 // FormatDecimal writes a number out at a scale. Other text comes back as it is.
 func FormatDecimal(number string, scale int) string {
-	if digits, plain := plainScale(number); plain && digits == scale {
+	switch digits, plain := plainScale(number); {
+	case plain && digits == scale:
 		return number
-	} else if plain && digits == 0 && scale > 0 {
+	case plain && digits == 0 && scale > 0:
 		return number + "." + strings.Repeat("0", scale)
-	} else if plain && digits < scale {
+	case plain && digits < scale:
 		return number + strings.Repeat("0", scale-digits)
 	}
 	exact, ok := new(big.Rat).SetString(number)

@@ -49,7 +49,8 @@ func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*def
 				return err
 			}
 		}
-		if pagers = slices.DeleteFunc(pagers, func(p *pager) bool { return len(p.queue) == 0 }); len(pagers) == 0 {
+		pagers = slices.DeleteFunc(pagers, func(p *pager) bool { return len(p.queue) == 0 })
+		if len(pagers) == 0 {
 			break
 		}
 		first := slices.MinFunc(pagers, byHead)

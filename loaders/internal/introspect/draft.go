@@ -22,7 +22,8 @@ func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown
 	isHidden := func(name string) bool { return slices.Contains(t.Hidden, name) }
 	key := table.PrimaryKey
 	if len(key) == 0 || slices.ContainsFunc(key, isHidden) {
-		if key = uniqueKey(table, isHidden); len(key) == 1 {
+		key = uniqueKey(table, isHidden)
+		if len(key) == 1 {
 			t.IDField = key[0]
 		} else {
 			t.IDFields = key

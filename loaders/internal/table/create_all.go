@@ -136,7 +136,8 @@ func (w *rowWrite) readAllBack(ctx context.Context, writes []source.Write, numbe
 	b := w.conn.Builder()
 	ids, conditions := make([]string, len(writes)), make([]string, len(writes))
 	for i, write := range writes {
-		if ids[i] = w.key.id(write.Fields); ids[i] == "" && numbers != nil && w.key[0].AutoIncrement {
+		ids[i] = w.key.id(write.Fields)
+		if ids[i] == "" && numbers != nil && w.key[0].AutoIncrement {
 			ids[i] = definitions.AsText(numbers[i])
 		}
 		conditions[i] = w.key.matchID(b, ids[i])

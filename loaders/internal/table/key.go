@@ -57,7 +57,8 @@ func (k key) matchID(b *database.Builder, id string) string {
 	}
 	parts := strings.Split(id, ",")
 	for i, part := range parts {
-		if parts[i], _ = url.PathUnescape(part); source.EscapeIDPart(parts[i]) != part {
+		parts[i], _ = url.PathUnescape(part)
+		if source.EscapeIDPart(parts[i]) != part {
 			return database.Never
 		}
 	}

@@ -37,7 +37,8 @@ func (m *mapping) deleteTogether(ctx context.Context, conn *database.Conn, recor
 	}
 	reversals := make([]source.Reversal, len(records))
 	for i, record := range records {
-		if w.before = byID[record.ID]; w.before.Entity == nil || checkUnchanged(record, w.before) != nil {
+		w.before = byID[record.ID]
+		if w.before.Entity == nil || checkUnchanged(record, w.before) != nil {
 			return nil, errors.ErrUnsupported
 		}
 		reversals[i] = w.reversal(row{})
@@ -62,7 +63,8 @@ func (k key) matchAny(b *database.Builder, records []*source.Record) string {
 	for i, record := range records {
 		parts := make([]string, len(k))
 		for j, c := range k {
-			if parts[j] = c.EncodeExact(b, database.ParseExact(record.After[c.Name])); len(k) > 1 {
+			parts[j] = c.EncodeExact(b, database.ParseExact(record.After[c.Name]))
+			if len(k) > 1 {
 				parts[j] = b.Quote(c.Name) + " = " + parts[j]
 			}
 		}

@@ -34,7 +34,8 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, action sour
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
 	if recorded {
 		w.caveats, err = conn.Caveats(ctx, m.table)
-		if w.rowReader = m.readers[withHidden]; w.caveats.Unreadable {
+		w.rowReader = m.readers[withHidden]
+		if w.caveats.Unreadable {
 			w.rowReader = m.readers[withStored]
 		}
 	}
@@ -49,7 +50,8 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		return nil, nil, err
 	}
 	var written row
-	if w.values = write.Fields; write.Action == source.Create {
+	w.values = write.Fields
+	if write.Action == source.Create {
 		if written, err = w.insert(ctx); err == nil {
 			w.fill(write.Record, written, "")
 		}

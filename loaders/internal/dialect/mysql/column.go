@@ -168,12 +168,15 @@ func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (strin
 	if value == nil {
 		return "NULL", nil
 	}
-	if text, ok := c.Format(value); ok && c.column.Charset != "" && c.As != definitions.TypeAny {
+	text, ok := c.Format(value)
+	if !ok {
+		return "", c.Unfit(c.Name)
+	}
+	if c.column.Charset != "" && c.As != definitions.TypeAny {
 		return bindText(b, text), nil
-	} else if ok {
-		if expression, ok := c.of.bind(b, text); ok {
-			return expression, nil
-		}
+	}
+	if expression, ok := c.of.bind(b, text); ok {
+		return expression, nil
 	}
 	return "", c.Unfit(c.Name)
 }

@@ -33,7 +33,8 @@ func New(config database.Config) (database.Dialect, error) {
 	if socket := server.Take(options, "socket"); socket != "" {
 		settings.Net, settings.Addr = "unix", socket
 	}
-	if settings.DBName = strings.TrimPrefix(parsed.Path, "/"); settings.DBName == "" {
+	settings.DBName = strings.TrimPrefix(parsed.Path, "/")
+	if settings.DBName == "" {
 		return nil, d.BadURL("its URL names no database")
 	}
 	if err := cmp.Or(d.configureTLS(settings, host, options), d.checkOthers(options)); err != nil {

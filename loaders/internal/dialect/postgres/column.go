@@ -55,7 +55,8 @@ func (c *codec) sortsByValue() bool {
 }
 
 func (c *codec) sorts(b *database.Builder, symbol, text string) string {
-	if text = c.of.escaped(text); !isStorable(text) {
+	text = c.of.escaped(text)
+	if !isStorable(text) {
 		return database.Never
 	}
 	bound := b.Bind(text)

@@ -113,15 +113,20 @@ func (d *dialect) ReadOnly(ctx context.Context, conn *database.Conn, _ source.St
 	if conn.InTransaction { // any other read ends in a rollback
 		defer func() { err = cmp.Or(err, conn.CleanUp(ctx, "ROLLBACK TO read_only; RELEASE read_only")) }()
 	}
-	if err := execute(); err != nil && err != database.ErrNeedsAutocommit {
+	if err := execute(); err == database.ErrNeedsAutocommit {
+		return d.triedToWrite()
+	} else if err != nil {
 		return err
-	} else if err == nil {
-		rows, err := conn.Query(ctx, selectStillReadOnly)
-		if err != nil || rows[0][1] == true && (rows[0][0] == true || conn.InTransaction) {
-			return err
-		}
 	}
-	return d.triedToWrite()
+	rows, err := conn.Query(ctx, selectStillReadOnly)
+	if err != nil {
+		return err
+	}
+	wroteNothing, readOnly := rows[0][0] == true, rows[0][1] == true
+	if !readOnly || !wroteNothing && !conn.InTransaction { // a transaction may have written before this statement
+		return d.triedToWrite()
+	}
+	return nil
 }
 
 const selectStillReadOnly = "SELECT txid_current_if_assigned() IS NULL, current_setting('transaction_read_only')::bool"

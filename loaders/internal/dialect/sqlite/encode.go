@@ -78,9 +78,10 @@ func parseNumber(text string) (number any, exact bool) {
 		return nil, false
 	}
 	const exactDigits = 15 // a float keeps any decimal of so many
-	if short := len(text) <= exactDigits && compare.IsDecimal(text); short && approximate == math.Trunc(approximate) {
-		return int64(approximate), true
-	} else if short {
+	if len(text) <= exactDigits && compare.IsDecimal(text) {
+		if approximate == math.Trunc(approximate) {
+			return int64(approximate), true
+		}
 		return approximate, true
 	}
 	if math.Abs(approximate) >= 1 {
