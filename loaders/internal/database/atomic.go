@@ -20,7 +20,7 @@ type Atomic struct {
 	Shared bool
 }
 
-// errPreviewed is how a preview gets its rollback: as any work that fails does. It is seen only if that is incomplete.
+// errPreviewed makes a preview's work fail, so that it is rolled back. Users see it only if the rollback is incomplete.
 const errPreviewed sentinel = "The preview ran, and may have written to a table without transactions."
 
 // Atomically is Transact for work that must be kept or undone whole. Whatever would escape its rollback is refused

@@ -82,9 +82,9 @@ type tableFacts struct {
 	cascades map[*schema.Table][]*schema.Cascade
 }
 
-// IsPlain is Catalog.IsPlain.
-func (c *Conn) IsPlain(ctx context.Context, table *schema.Table) (bool, error) {
-	return cached(ctx, c, table, &c.facts.plain, c.pool.dialect.IsPlain)
+// IsPlainTable is Catalog.IsPlainTable.
+func (c *Conn) IsPlainTable(ctx context.Context, table *schema.Table) (bool, error) {
+	return cached(ctx, c, table, &c.facts.plain, c.pool.dialect.IsPlainTable)
 }
 
 // Caveats is Recorder.Caveats.

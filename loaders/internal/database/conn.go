@@ -45,7 +45,7 @@ type Conn struct {
 
 	withoutTransactions []string // see CheckRollsBack; nil until it is read
 
-	inToolStatement bool // the tool's author wants the database's own words
+	inToolStatement bool // errors then keep the database's own message
 	needsReset      bool // a tool's statement may have changed the session, and Traits.Reset has not run
 	needsRestore    bool // likewise for Traits.Restore
 	discard         bool // it must not go back to the pool
@@ -80,8 +80,8 @@ func (c *Conn) withLockRetry(ctx context.Context, attempt func() error) error {
 }
 
 func (c *Conn) explain(err error) error {
-	if unreachable, ok := errors.AsType[*source.Unavailable](err); ok {
-		return unreachable
+	if unavailable, ok := errors.AsType[*source.Unavailable](err); ok {
+		return unavailable
 	}
 	if err == errCancelled {
 		return err
@@ -204,7 +204,7 @@ func (c *Conn) closePrepared() {
 	clear(c.prepared)
 }
 
-// ForgetStatement is for one that could not be prepared.
+// ForgetStatement drops the StatementName of a text that could not be prepared.
 func (c *Conn) ForgetStatement(text string) { delete(c.names, text) }
 
 // StatementName returns a name under which the dialect may prepare a text that a transaction runs again and again, and

@@ -20,7 +20,7 @@ type Config struct {
 	Title    string // what messages call it, such as "the store"
 	Setting  string // the setting that holds Location
 	Location string // may hold ${VAR}
-	Username string // with Password, in place of those in Location; likewise
+	Username string // with Password, in place of those in Location; both may hold ${VAR}
 	Password string
 	Root     string  // where a relative path starts
 	Format   *Format // nil for a database that is not toolctl's own

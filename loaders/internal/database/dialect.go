@@ -37,7 +37,7 @@ type Traits struct {
 	Restore string
 
 	RowLock   string // ends a SELECT whose rows must not change until the transaction ends
-	FreshRead string // ends a SELECT that must see rows committed since the transaction began, where that takes words
+	FreshRead string // ends a SELECT that must see rows committed since the transaction began; empty where all do
 	Override  string // stands before the VALUES of an INSERT that gives an identity column its value
 	Default   string // stands in a row of VALUES for a column that is left out; SQLite has no such word
 	NullsLast bool   // by default, null sorts above every value
@@ -92,8 +92,8 @@ type Catalog interface {
 	// Insert runs an INSERT and returns the values of the new row's key. Where the database does not say, they are
 	// those given, which may be null. It may change that slice.
 	Insert(ctx context.Context, b *Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error)
-	// IsPlain reports whether a table has nothing, such as a trigger, by which a write does other than it says.
-	IsPlain(ctx context.Context, c *Conn, table *schema.Table) (bool, error)
+	// IsPlainTable reports whether a table has nothing, such as a trigger, by which a write does other than it says.
+	IsPlainTable(ctx context.Context, c *Conn, table *schema.Table) (bool, error)
 	// InsertAll runs an INSERT of count rows, and passes each on as Select would give these columns. Where the database
 	// cannot, it returns instead the numbers that it gave the rows, if it gave any.
 	InsertAll(ctx context.Context, b *Builder, text, columns string, count int, each func(row []any) error) (numbers []any, err error)

@@ -64,7 +64,7 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 	return count, err
 }
 
-// watchQuery executes a statement, and calls its OnWrite if that is due.
+// watchQuery executes a statement. If it is a query that turns out to write, it calls the statement's OnWrite.
 func (c *Conn) watchQuery(ctx context.Context, statement source.Statement, execute func(*Conn) error) error {
 	if !statement.IsQuery || statement.OnWrite == nil || !statement.Recorded && !c.CountsRows {
 		return execute(c)
@@ -83,7 +83,7 @@ func (c *Conn) watchQuery(ctx context.Context, statement source.Statement, execu
 	return err
 }
 
-// noteToolStatement forgets what the statement may change.
+// noteToolStatement marks the session for a reset or a restore, and drops the caches that the statement may outdate.
 func (c *Conn) noteToolStatement(statement source.Statement) {
 	if statement.IsPlain && c.pool.traits.Reset == "" {
 		c.needsRestore = true
@@ -94,7 +94,7 @@ func (c *Conn) noteToolStatement(statement source.Statement) {
 	clear(c.names)
 }
 
-// checkOutToRepeat returns an idle connection, unchecked, or nil if the statement is none to repeat.
+// checkOutToRepeat returns an idle connection, unchecked, or nil if the statement cannot go to a Repeater.
 func (db *DB) checkOutToRepeat(ctx context.Context, statement source.Statement) (*Conn, Repeater) {
 	if !statement.IsQuery || !statement.IsPlain || db.joins(ctx) {
 		return nil, nil

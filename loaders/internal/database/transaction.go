@@ -143,7 +143,8 @@ func (tx *transaction) join(ctx context.Context, statements func(*Conn) error) e
 		return err
 	}
 	err := statements(tx.conn)
-	if _, lost := errors.AsType[*source.Conflict](err); lost && tx.atomic != nil { // MySQL would commit each later statement by itself
+	// A deadlock ends the transaction in MySQL, which would then commit each later statement by itself.
+	if _, conflict := errors.AsType[*source.Conflict](err); conflict && tx.atomic != nil {
 		tx.aborted = err
 	}
 	return err
@@ -151,8 +152,7 @@ func (tx *transaction) join(ctx context.Context, statements func(*Conn) error) e
 
 func savepoint(level int) string { return fmt.Sprint("toolctl_", level) }
 
-// leave ends the innermost level, whose work returned err. It goes on after ctx has ended: work that is done
-// deserves its commit, and any other its rollback.
+// leave ends the innermost level, whose work returned err. It commits or rolls back even if ctx has ended.
 func (tx *transaction) leave(ctx context.Context, err error) error {
 	level := tx.levels
 	tx.levels--

@@ -10,7 +10,7 @@ import (
 	"toolctl/loaders/source"
 )
 
-// Drupal replaces a field whole, and resets each property that it is not sent. What is here fills those in.
+// Drupal replaces a field whole, and resets each property that it is not sent. This file fills those in.
 
 // attribute returns what to send so that the field takes the value and loses nothing else.
 func (f field) attribute(value any, textFormat string) any {

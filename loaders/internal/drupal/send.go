@@ -74,7 +74,7 @@ func (c *client) exchange(ctx context.Context, method string, target url.URL, bo
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { gotConnection.Store(true) }})
 	request, err := http.NewRequestWithContext(traced, method, target.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, false, c.broken(ctx, err, false)
+		return nil, false, c.transportError(ctx, err, false)
 	}
 	request.Header.Set("Accept", mediaType)
 	request.Header.Set("User-Agent", "toolctl")
@@ -86,12 +86,12 @@ func (c *client) exchange(ctx context.Context, method string, target url.URL, bo
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, gotConnection.Load(), c.broken(ctx, err, gotConnection.Load())
+		return nil, gotConnection.Load(), c.transportError(ctx, err, gotConnection.Load())
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1))
 	if err != nil {
-		return nil, true, c.broken(ctx, err, true)
+		return nil, true, c.transportError(ctx, err, true)
 	}
 	if len(text) > maxBodyBytes {
 		return nil, true, fmt.Errorf("the site's answer is larger than %d MiB", maxBodyBytes>>20)
@@ -99,7 +99,7 @@ func (c *client) exchange(ctx context.Context, method string, target url.URL, bo
 	return &answer{document: parseDocument(text), status: response.StatusCode, header: response.Header}, true, nil
 }
 
-func (c *client) broken(ctx context.Context, err error, connected bool) error {
+func (c *client) transportError(ctx context.Context, err error, connected bool) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}

@@ -31,7 +31,7 @@ func (r *repository) declared(bundleID string) definitions.Values {
 			case i < 0:
 				fields = append(fields, field)
 			case bundleID == "":
-				fields[i] = either(fields[i], field)
+				fields[i] = union(fields[i], field)
 			default:
 				fields[i] = field
 			}
@@ -40,14 +40,14 @@ func (r *repository) declared(bundleID string) definitions.Values {
 	return fields
 }
 
-// either returns a definition that allows what a or b does, for a name that several bundles declare.
-func either(a, b *definitions.Value) *definitions.Value {
+// union returns a definition that allows what a or b does, for a name that several bundles declare.
+func union(a, b *definitions.Value) *definitions.Value {
 	both := &definitions.Value{Name: a.Name, Label: a.Label, Type: a.Type, Optional: !a.Required() || !b.Required()}
 	switch {
 	case a.Type != b.Type:
 		both.Type = definitions.TypeAny
 	case a.Type == definitions.TypeList:
-		both.Items, both.Multiple = either(a.Items, b.Items), a.Multiple && b.Multiple
+		both.Items, both.Multiple = union(a.Items, b.Items), a.Multiple && b.Multiple
 	}
 	return both
 }

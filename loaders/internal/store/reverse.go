@@ -38,8 +38,8 @@ func (r *record) restore(fields source.Stored) error {
 	return nil
 }
 
-// fill completes the record of a write, if there is one. Before is nil for a create, and after for a delete.
-func (r *repository) fill(made *source.Record, before, after *record) {
+// fillRecord completes the record of a write, if there is one. Before is nil for a create, and after for a delete.
+func (r *repository) fillRecord(made *source.Record, before, after *record) {
 	if made == nil {
 		return
 	}
@@ -64,7 +64,7 @@ func (r *repository) Reverse(ctx context.Context, _ source.Place, records []*sou
 				return err
 			}
 			reversal := source.Reversal{Record: new(source.Record)}
-			r.fill(reversal.Record, before, after)
+			r.fillRecord(reversal.Record, before, after)
 			if before != nil {
 				reversal.Before = r.entity(*before)
 			}

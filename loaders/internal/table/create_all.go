@@ -16,7 +16,7 @@ import (
 // CreateAll implements source.BulkCreator.
 func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (created []*definitions.Entity, err error) {
 	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
-		if plain, err := conn.IsPlain(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
+		if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
 			return cmp.Or(err, errors.ErrUnsupported)
 		}
 		w, err := m.newWrite(ctx, conn, source.Create, writes[0].Record != nil)
@@ -30,7 +30,7 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 				return err
 			}
 			for _, row := range inserted {
-				w.fill(writes[len(created)].Record, row, "")
+				w.fillRecord(writes[len(created)].Record, row, "")
 				created = append(created, row.Entity)
 			}
 		}

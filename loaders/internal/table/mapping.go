@@ -15,17 +15,17 @@ import (
 
 // mapping is an entity type laid over its table.
 type mapping struct {
-	entityType *definitions.EntityType
-	table      *schema.Table
-	quoted     string // the table's name in a statement
-	keyed      string // its name and its key, as in source.Place
-	shown      []*column
-	names      []string // of the columns shown
-	hidden     []*column
-	readers    [withHidden + 1]*rowReader
-	rowID      *column // nil where the database keeps none
-	key        key     // empty where the rows have no IDs
-	fields     source.Fields
+	entityType  *definitions.EntityType
+	table       *schema.Table
+	quoted      string // the table's name in a statement
+	nameWithKey string // as in source.Place
+	shown       []*column
+	names       []string // of the columns shown
+	hidden      []*column
+	readers     [withHidden + 1]*rowReader
+	rowID       *column // nil where the database keeps none
+	key         key     // empty where the rows have no IDs
+	fields      source.Fields
 }
 
 type column struct {
@@ -65,7 +65,7 @@ func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.C
 		mistakes = append(mistakes, m.mistake("label_field", "%s", m.noColumn(t.LabelField)))
 	}
 	m.describeFields()
-	m.keyed = table.Qualified() + "(" + strings.Join(m.key.names(), ", ") + ")"
+	m.nameWithKey = table.Qualified() + "(" + strings.Join(m.key.names(), ", ") + ")"
 	for i := range m.readers {
 		m.readers[i] = m.newReader(detail(i))
 	}

@@ -13,11 +13,11 @@ import (
 )
 
 func (m *mapping) place(conn *database.Conn) source.Place {
-	return source.Place{Database: conn.Address(), Table: m.keyed}
+	return source.Place{Database: conn.Address(), Table: m.nameWithKey}
 }
 
-// fill completes the record, if there is one, of a write that has been made. It takes what findCascade found.
-func (w *rowWrite) fill(record *source.Record, after row, cascadesTo string) {
+// fillRecord completes the record, if there is one, of a write that has been made. It takes what findCascade found.
+func (w *rowWrite) fillRecord(record *source.Record, after row, cascadesTo string) {
 	if record == nil {
 		return
 	}

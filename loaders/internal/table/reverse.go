@@ -18,7 +18,7 @@ func (r *repository) Reverse(ctx context.Context, place source.Place, records []
 			return &source.Irreversible{Reason: "the type " + r.entityType.ID + " was " + place.Table + " in " + place.Database +
 				", and is now " + now.Table + " in " + now.Database}
 		}
-		if plain, err := conn.IsPlain(ctx, m.table); err != nil {
+		if plain, err := conn.IsPlainTable(ctx, m.table); err != nil {
 			return err
 		} else if plain && m.canDeleteTogether(records) {
 			reversals, err = m.deleteTogether(ctx, conn, records)
@@ -48,7 +48,7 @@ func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, record *
 		if _, restorable := w.storedAt[name]; !restorable {
 			return nil, &source.Irreversible{Reason: "the column '" + name + "' of '" + m.table.Name + "' has since been dropped or hidden"}
 		}
-		w.values[name] = w.restored(name).Decode(database.ParseExact(exact)) // for the words of a violation
+		w.values[name] = w.columnOrRowID(name).Decode(database.ParseExact(exact)) // for the words of a violation
 	}
 	conn.ExplainViolation = func(v *database.Violation) error {
 		if slices.Contains([]database.Rule{database.WrongType, database.TooLong, database.OutOfRange, database.Charset}, v.Rule) {
@@ -59,8 +59,7 @@ func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, record *
 	return w, nil
 }
 
-// restored is column, but also finds the rowid.
-func (m *mapping) restored(name string) *column { return cmp.Or(m.column(name), m.rowID) }
+func (m *mapping) columnOrRowID(name string) *column { return cmp.Or(m.column(name), m.rowID) }
 
 func (m *mapping) reverse(ctx context.Context, conn *database.Conn, record *source.Record) (source.Reversal, error) {
 	w, err := m.newReversal(ctx, conn, record)
@@ -88,7 +87,7 @@ func (m *mapping) reverse(ctx context.Context, conn *database.Conn, record *sour
 
 func (w *rowWrite) reversal(after row) source.Reversal {
 	record := new(source.Record)
-	w.fill(record, after, "")
+	w.fillRecord(record, after, "")
 	return source.Reversal{Before: w.before.Entity, After: after.Entity, Record: record}
 }
 
@@ -162,7 +161,7 @@ func (w *rowWrite) restore(ctx context.Context, current row, wanted source.Store
 func (w *rowWrite) exactAssignments(b *database.Builder, fields []string, stored source.Stored) (names, values []string) {
 	for _, name := range fields {
 		w.bound[b.Bound()+1] = name
-		names, values = append(names, b.Quote(name)), append(values, w.restored(name).EncodeExact(b, database.ParseExact(stored[name])))
+		names, values = append(names, b.Quote(name)), append(values, w.columnOrRowID(name).EncodeExact(b, database.ParseExact(stored[name])))
 	}
 	return names, values
 }

@@ -53,7 +53,7 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 	w.values = write.Fields
 	if write.Action == source.Create {
 		if written, err = w.insert(ctx); err == nil {
-			w.fill(write.Record, written, "")
+			w.fillRecord(write.Record, written, "")
 		}
 		return nil, written.Entity, err
 	}
@@ -75,7 +75,7 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		written, err = w.update(ctx, write.Touch)
 	}
 	if err == nil {
-		w.fill(write.Record, written, cascadesTo)
+		w.fillRecord(write.Record, written, cascadesTo)
 	}
 	return w.before.Entity, written.Entity, err
 }

@@ -51,7 +51,8 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 	}
 	table.AddKeys(keys)
 	maps.DeleteFunc(table.UniqueIndexes, func(_ string, columns []string) bool { return slices.Contains(columns, "") }) // on an expression
-	var checks [][]string                                                                                               // MariaDB's JSON is LONGTEXT with a check
+	// MariaDB's JSON is LONGTEXT with a check.
+	var checks [][]string
 	if isMariaDB(table) && slices.ContainsFunc(rows, func(row []string) bool { return row[4] == "longtext" }) {
 		checks, err = conn.QueryTexts(ctx, "SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = ? AND table_name = ?", table.Schema, table.Name)
 	}
@@ -84,7 +85,7 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 
 func isMariaDB(table *schema.Table) bool { return strings.Contains(table.Version, "-MariaDB") }
 
-// enumLabels reads a type such as enum('a','it”s'). It returns nil if the catalog, which is in utf8mb3, may have put a
+// enumLabels reads a type such as enum('a','b'). It returns nil if the catalog, which is in utf8mb3, may have put a
 // question mark in place of a character.
 func enumLabels(declared, charset string) (labels []string) {
 	if charset == "utf8mb4" && strings.Contains(declared, "?") {

@@ -110,13 +110,13 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	t, quoted := typeNamed(column.Native), d.Quote(column.Name)
 	c := &codec{of: t, column: column, Column: server.Column{
 		Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: "CONVERT(" + quoted + " USING utf8mb4)", SortExpr: quoted}}
-	c.Is = func(b *database.Builder, text string) string {
+	c.EqualsText = func(b *database.Builder, text string) string {
 		if value, ok := t.bind(b, text); ok {
 			return quoted + " = " + value
 		}
 		return database.Never
 	}
-	c.Sorts = func(b *database.Builder, symbol, text string) string {
+	c.CompareText = func(b *database.Builder, symbol, text string) string {
 		value, ok := t.bind(b, text)
 		if !ok { // too many digits for a decimal
 			approximate, _ := strconv.ParseFloat(text, 64)
@@ -138,12 +138,12 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	case t.As == definitions.TypeString || t.As == definitions.TypeText:
 		if !slices.Contains([]string{"time", "inet4", "inet6"}, column.Native) { // which sort by value
 			c.SortExpr = "LEFT(" + asBytes(c.TextExpr) + ", " + sortedBytes + ")"
-			c.Sorts = func(b *database.Builder, symbol, text string) string {
+			c.CompareText = func(b *database.Builder, symbol, text string) string {
 				return asBytes(c.TextExpr) + " " + symbol + " " + asBytes(b.Bind(text))
 			}
 		}
 		// The first comparison is for the index, and so in the column's collation.
-		c.Is = func(b *database.Builder, text string) string {
+		c.EqualsText = func(b *database.Builder, text string) string {
 			value := bindText(b, text)
 			if column.Charset != "" {
 				value = "CONVERT(" + value + " USING " + d.Quote(column.Charset) + ") COLLATE " + d.Quote(column.Collation)

@@ -29,8 +29,8 @@ func (*dialect) Insert(ctx context.Context, b *database.Builder, text string, ta
 	return given, err
 }
 
-// IsPlain takes only InnoDB, which gives the rows of one INSERT consecutive numbers.
-func (*dialect) IsPlain(ctx context.Context, conn *database.Conn, table *schema.Table) (bool, error) {
+// IsPlainTable takes only InnoDB, which gives the rows of one INSERT consecutive numbers.
+func (*dialect) IsPlainTable(ctx context.Context, conn *database.Conn, table *schema.Table) (bool, error) {
 	rows, err := conn.Query(ctx, "SELECT 1 FROM information_schema.tables"+whereTable+` AND engine = 'InnoDB'
 		AND NOT EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?)`,
 		table.Schema, table.Name, table.Schema, table.Name)

@@ -90,18 +90,18 @@ func (d *dialect) TableVersion(ctx context.Context, conn *database.Conn, table *
 
 // Table takes the name as it is, and then each dot in it as the end of a schema's name.
 func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (*schema.Table, error) {
-	readings := []schema.TableName{{Name: name}}
+	candidates := []schema.TableName{{Name: name}}
 	for i := 1; i < len(name)-1; i++ {
 		if name[i] == '.' {
-			readings = append(readings, schema.TableName{Schema: name[:i], Name: name[i+1:]})
+			candidates = append(candidates, schema.TableName{Schema: name[:i], Name: name[i+1:]})
 		}
 	}
-	for _, reading := range readings {
-		rows, err := readCatalog(ctx, conn, database.QuoteTable(d, reading))
+	for _, candidate := range candidates {
+		rows, err := readCatalog(ctx, conn, database.QuoteTable(d, candidate))
 		if err != nil {
 			return nil, err
 		}
-		if len(rows.columns) > 0 && rows.table[2] == reading.Name { // the server cuts a long name short
+		if len(rows.columns) > 0 && rows.table[2] == candidate.Name { // the server cuts a long name short
 			return rows.describe(ctx, conn)
 		}
 	}
@@ -147,7 +147,7 @@ func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema
 
 func (r catalogRows) column(row []string, t columnType) *schema.Column {
 	modifier, notNull, generated, identity, hasDefault := number(row[3]), row[4] == "t", row[5] != "", row[6], row[7] == "t"
-	if i := slices.IndexFunc(r.types, func(own []string) bool { return own[0] == row[2] }); i >= 0 { // a domain has its own say
+	if i := slices.IndexFunc(r.types, func(own []string) bool { return own[0] == row[2] }); i >= 0 { // a domain may add NOT NULL or a default
 		notNull, hasDefault = notNull || r.types[i][1] == "t", hasDefault || r.types[i][2] == "t"
 	}
 	column := &schema.Column{

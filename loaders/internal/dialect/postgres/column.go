@@ -25,7 +25,7 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	// A cast to text would print some types, such as inet, otherwise than a query's result does.
 	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
 	c := &codec{of: t, labels: column.Choices, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
-	c.Is, c.Sorts = c.equalsText, c.sorts
+	c.EqualsText, c.CompareText = c.equalsText, c.compareText
 	switch {
 	case t.array || t.As == definitions.TypeAny:
 		c.SortExpr = ""
@@ -54,7 +54,7 @@ func (c *codec) sortsByValue() bool {
 	return slices.Contains([]string{"date", "time", "timetz", "interval", "money", "inet", "cidr", "macaddr", "pg_lsn", "range"}, c.of.base)
 }
 
-func (c *codec) sorts(b *database.Builder, symbol, text string) string {
+func (c *codec) compareText(b *database.Builder, symbol, text string) string {
 	text = c.of.escaped(text)
 	if !isStorable(text) {
 		return database.Never

@@ -37,7 +37,7 @@ func (d *dialect) lastNumber(ctx context.Context, conn *database.Conn, table *sc
 	return database.PlainValue(rows[0][0]), nil
 }
 
-func (d *dialect) IsPlain(ctx context.Context, conn *database.Conn, table *schema.Table) (bool, error) {
+func (d *dialect) IsPlainTable(ctx context.Context, conn *database.Conn, table *schema.Table) (bool, error) {
 	rows, err := conn.Query(ctx, `SELECT 1 FROM pg_class c WHERE oid = to_regclass($1) AND relkind = 'r' AND NOT (relhasrules OR relrowsecurity OR relhassubclass)
 		AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)`, database.QuoteTable(d, table.TableName))
 	return len(rows) > 0, err

@@ -108,7 +108,7 @@ func (p *prepared) run(ctx context.Context, conn *database.Conn, values [][]byte
 			return err
 		}
 		reply, err := pipeline.GetResults()
-		if described, _ := reply.(*pgconn.StatementDescription); err != nil || !p.isAs(described) {
+		if described, _ := reply.(*pgconn.StatementDescription); err != nil || !p.hasSameTypes(described) {
 			return err
 		}
 		ran = true
@@ -136,7 +136,7 @@ func readResults(pipeline *pgconn.Pipeline, count int, each func([]any)) error {
 	return nil
 }
 
-func (p *prepared) isAs(described *pgconn.StatementDescription) bool {
+func (p *prepared) hasSameTypes(described *pgconn.StatementDescription) bool {
 	sameType := func(a, b pgconn.FieldDescription) bool { return a.DataTypeOID == b.DataTypeOID }
 	return slices.Equal(described.ParamOIDs, p.described.ParamOIDs) && slices.EqualFunc(described.Fields, p.described.Fields, sameType)
 }

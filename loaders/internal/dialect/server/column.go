@@ -17,10 +17,10 @@ type Column struct {
 	Quoted   string
 	TextExpr string
 	SortExpr string // empty for JSON and arrays, which are compared in memory
-	// Is returns the condition that the column holds the value that Type.Format made this text of.
-	Is func(b *database.Builder, text string) string
-	// Sorts is likewise for a comparison by order, such as "<".
-	Sorts func(b *database.Builder, symbol, text string) string
+	// EqualsText returns the condition that the column holds the value that Type.Format made this text of.
+	EqualsText func(b *database.Builder, text string) string
+	// CompareText is likewise for a comparison by order, such as "<".
+	CompareText func(b *database.Builder, symbol, text string) string
 }
 
 func (c *Column) Text() string    { return c.TextExpr }
@@ -38,7 +38,7 @@ func (c *Column) Equals(b *database.Builder, value any) string {
 	if !ok || c.As == definitions.TypeDatetime && len(fraction) > len("999999") {
 		return database.Never
 	}
-	return c.Is(b, text)
+	return c.EqualsText(b, text)
 }
 
 func (c *Column) Compare(b *database.Builder, operator source.Operator, value any) string {
@@ -48,7 +48,7 @@ func (c *Column) Compare(b *database.Builder, operator source.Operator, value an
 		value = instant.Format(time.RFC3339Nano)
 	}
 	if text, ok := c.Format(value); ok {
-		return c.Sorts(b, compare.Symbol(operator), text)
+		return c.CompareText(b, compare.Symbol(operator), text)
 	}
 	// What the type cannot hold is a number too large for it, or a time before the year 1.
 	if belowAll := !c.As.IsNumber() || strings.HasPrefix(given, "-"); belowAll == compare.IsLowerBound(operator) {

@@ -11,8 +11,8 @@ func (*dialect) Insert(ctx context.Context, b *database.Builder, text string, ta
 	return database.InsertReturning(ctx, b, text, table, key, given)
 }
 
-// IsPlain looks for ON CONFLICT in the table's own text, which may make a write skip or replace a row.
-func (*dialect) IsPlain(ctx context.Context, conn *database.Conn, table *schema.Table) (bool, error) {
+// IsPlainTable looks for ON CONFLICT in the table's own text, which may make a write skip or replace a row.
+func (*dialect) IsPlainTable(ctx context.Context, conn *database.Conn, table *schema.Table) (bool, error) {
 	rows, err := conn.Query(ctx, `SELECT 1 FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE
 		AND (type IN ('trigger', 'view') OR type = 'table' AND (rootpage = 0 OR sql LIKE '%conflict%'))`, table.Name)
 	return len(rows) == 0, err
