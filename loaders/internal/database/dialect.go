@@ -37,7 +37,7 @@ type Traits struct {
 	Restore string
 
 	RowLock   string // ends a SELECT whose rows must not change until the transaction ends
-	FreshRead string // ends a SELECT that must see rows committed since the transaction began; empty where all do
+	FreshRead string // ends a SELECT that must see rows committed since the transaction began, if a clause is needed
 	Override  string // stands before the VALUES of an INSERT that gives an identity column its value
 	Default   string // stands in a row of VALUES for a column that is left out; SQLite has no such word
 	NullsLast bool   // by default, null sorts above every value
