@@ -2,6 +2,8 @@ package loaders
 
 import (
 	"maps"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +40,7 @@ func schemeList() string { return strings.Join(slices.Sorted(maps.Keys(dialects(
 
 // newDialect connects to nothing. The store's location may also be a plain path.
 func newDialect(config database.Config) (dialect database.Dialect, err error) {
-	if config.Location, err = setting.Expand(config.Variables, config.Location, config.Title, config.Setting); err != nil {
+	if config.Location, err = setting.Expand(config.Variables, escapePassword(config.Location, config.Variables), config.Title, config.Setting); err != nil {
 		return nil, err
 	}
 	for _, text := range []*string{&config.Username, &config.Password} {
@@ -57,6 +59,22 @@ func newDialect(config database.Config) (dialect database.Dialect, err error) {
 		config.Title, config.Setting, schemeList())
 }
 
+// escapePassword fills in a password that is one variable, if its value would break the URL. Any other value is left
+// to be read as part of the URL, since it may be escaped already.
+func escapePassword(location string, variables definitions.Variables) string {
+	if !strings.Contains(location, ":${") {
+		return location
+	}
+	parts := regexp.MustCompile(`^(\w+://[^:/]*:)(\$\{\w+\})(@.*)$`).FindStringSubmatch(location)
+	if parts == nil {
+		return location
+	}
+	if password, _ := variables.Expand(parts[2]); strings.ContainsAny(password, "/#?") {
+		return parts[1] + url.PathEscape(password) + parts[3]
+	}
+	return location
+}
+
 // Check returns a definition error for each source whose URL is of no kind that toolctl knows.
 func (s *Sources) Check() (mistakes definitions.Errors) {
 	all := slices.Collect(maps.Values(s.settings.Sources))
@@ -64,8 +82,8 @@ func (s *Sources) Check() (mistakes definitions.Errors) {
 		all = slices.AppendSeq(all, maps.Values(environment.Sources))
 	}
 	for _, declared := range all {
-		url := declared.URL
-		if url != "" && !strings.HasPrefix(url, "${") && dialects()[scheme(url)] == nil && definitions.KindOf(url) != definitions.Drupal {
+		location := declared.URL
+		if location != "" && !strings.HasPrefix(location, "${") && dialects()[scheme(location)] == nil && definitions.KindOf(location) != definitions.Drupal {
 			mistakes = append(mistakes, declared.At.Errorf("The URL of a source starts with %s, https: or http:.", schemeList()))
 		}
 	}

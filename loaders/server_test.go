@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -165,6 +167,17 @@ func refusesLogins(t *testing.T, server *dbtest.Server) {
 	cannotConnect(t, server.URL+"?colour=s3cret", "option 'colour'")
 	cannotConnect(t, start+place+"?password=a&s3cret=1")
 	answers(t, shopAt(t, start+place+"?password="+url.QueryEscape(dbtest.Password)), statement("select 1 as n"), `1 [{"n":1}]`)
+
+	for _, password := range []string{dbtest.Password, url.PathEscape(dbtest.Password)} { // in a variable, raw or escaped
+		root := t.TempDir()
+		settings := fmt.Sprintf("env: {PASSWORD: %q}\nsources: {shop: {url: %q}}", password, start+":${PASSWORD}"+place)
+		check(t, os.WriteFile(filepath.Join(root, definitions.SettingsFile), []byte(settings), 0o666))
+		files, err := definitions.ReadProject(root)
+		check(t, err)
+		_, err = files.UseEnvironment("")
+		check(t, err)
+		answers(t, closing(t, New(root, files.Settings)), statement("select 1 as n"), `1 [{"n":1}]`)
+	}
 }
 
 // takesOddPasswords needs the statement that makes the user `odd`, who may connect.
