@@ -61,7 +61,7 @@ func (r *batchRun) inWordsFor(stream *screen.Stream) func([]byte, batch.Line, ru
 		result := outcome.Result
 		switch {
 		case outcome.Err != nil:
-			return fmt.Appendln(text, stream.Paint(screen.Error, screen.Line(describeFailure(line, outcome.Err))))
+			return fmt.Appendln(text, stream.Sentence(screen.Error, screen.Line(describeFailure(line, outcome.Err))))
 		case result.Preview != nil && r.tool.Operation.Modifies():
 			return append(text, stream.Diff(result.Preview.Changes)...)
 		case result.Stdout != nil && *result.Stdout != "":

@@ -37,13 +37,21 @@ func New(root string, settings *definitions.Settings) *Sources {
 	for name, declared := range settings.Sources { // a variable may hide which of the two it is
 		s.sites[name] = drupal.NewSite(declared, settings.Variables)
 		s.databases[name] = database.New(database.Config{
-			Title: "the source '" + name + "'", Setting: "`sources." + name + ".url`", Location: declared.URL, Root: root,
+			Title: "the source '" + name + "'", Setting: urlSetting(declared), Location: declared.URL, Root: root,
 			Username: declared.Username, Password: declared.Password, Variables: settings.Variables,
 		}, newDialect)
 		kind, _ := s.Kind(name)
 		warmUp(kind)
 	}
 	return s
+}
+
+// urlSetting tells a user where to correct a source's URL.
+func urlSetting(declared definitions.Source) string {
+	if declared.At.File == "" { // the settings are yet to be written
+		return "its URL"
+	}
+	return "`sources." + declared.Name + ".url`"
 }
 
 // Repository returns the repository of a type. It opens nothing; those of one source share their connections.
@@ -77,7 +85,7 @@ func (s *Sources) Kind(name string) (definitions.Kind, error) {
 	if !ok {
 		return "", &source.Unavailable{Message: fmt.Sprintf("There is no source '%s'. Declare it under `sources` in toolctl.yaml.", name)}
 	}
-	url, err := setting.Expand(s.settings.Variables, declared.URL, "the source '"+name+"'", "`sources."+name+".url`")
+	url, err := setting.Expand(s.settings.Variables, declared.URL, "the source '"+name+"'", urlSetting(declared))
 	return definitions.KindOf(url), err
 }
 

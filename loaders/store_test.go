@@ -84,6 +84,19 @@ func outlivesChanges(t *testing.T, sources *Sources) {
 	same(t, definitions.JSON(load(t, before, "1").Fields), `{"tag":"x","title":"a"}`)
 }
 
+func TestShareCommitShowsItsWritesOnlyAtItsEnd(t *testing.T) {
+	sources := project(t, t.TempDir())
+	items := sources.Loader(itemType())
+	began, err := sources.ShareCommit(t.Context(), func(ctx context.Context) {
+		_, err := items.Create(ctx, "item", map[string]any{})
+		check(t, err)
+		same(t, listed(t, items, source.Query{}), "")
+	})
+	check(t, err)
+	same(t, began, true)
+	same(t, listed(t, items, source.Query{}), "1")
+}
+
 func TestStoreLeavesWhatItCannotUse(t *testing.T) {
 	made := func(t *testing.T, root string) {
 		sources := project(t, root)

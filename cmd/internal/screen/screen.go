@@ -98,7 +98,12 @@ func (s *Stream) Print(lines string) {
 func (s *Stream) JSON(value any) { _, _ = s.Write(append(definitions.AppendJSON(nil, value), '\n')) }
 
 // Say writes any text in a style, wrapped to fit a terminal.
-func (s *Stream) Say(style Style, text string) { s.Println(s.Paint(style, s.wrap(text, 0, gap))) }
+func (s *Stream) Say(style Style, text string) { s.Println(s.Sentence(style, text)) }
+
+// Sentence returns what Say writes, less its newline.
+func (s *Stream) Sentence(style Style, text string) string {
+	return s.Paint(style, s.wrap(text, 0, gap))
+}
 
 // Style is what a piece of text is for.
 type Style color.Attribute
