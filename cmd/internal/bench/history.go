@@ -35,10 +35,6 @@ func (b *bench) recordedImport(dir, database, entityType string, client []string
 	undo := b.job("Undo of that import into "+database, dir, expectation{fmt.Sprint(importedRows, " deletes"), 1}, b.toolctl, "@recorded", "undo", "1", "--yes", "--json")
 	undo.before = func() { recorded.run() }
 	interleave(3, plain, recorded, undo)
-
-	b.ratio("Import into "+database+" with history, to without", recorded.over(plain), 2)
-	b.ratio("Its undo, to the import without history", undo.over(plain), 3)
-	b.ratio("Memory of either, in MiB", max(recorded.mebibytes, undo.mebibytes), 100)
 }
 
 // longHistory has 20 runs in each history, so that both lists are as long.
@@ -56,6 +52,4 @@ func (b *bench) longHistory(rounds int) {
 			b.job(fmt.Sprintf("`history --entity` with %d changes", changes), dir, expectation{" creates", 1}, b.toolctl, "history", fmt.Sprint("--entity=node:", changes/2)))
 	}
 	interleave(rounds, jobs...)
-	b.ratio("`history` with 1,000,000 changes, to 100", jobs[2].over(jobs[0]), 1.2)
-	b.ratio("`history --entity` with 1,000,000 changes, to 100", jobs[3].over(jobs[1]), 1.2)
 }

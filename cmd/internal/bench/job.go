@@ -89,4 +89,3 @@ func (j *job) quantile(q float64) float64 {
 }
 
 // over returns the ratio of two jobs' medians.
-func (j *job) over(other *job) float64 { return j.quantile(0.5) / other.quantile(0.5) }

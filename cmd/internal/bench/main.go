@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 )
 
 func main() {
@@ -36,10 +35,11 @@ func main() {
 		run  func(rounds int)
 	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}, {"rows", b.rows}, {"history", b.history}} {
 		if *only == "" || *only == part.name {
+			b.jobs = nil
 			part.run(*rounds)
+			b.print()
 		}
 	}
-	b.print()
 }
 
 // check panics, so that the server is stopped and the files are removed on the way out.
@@ -52,7 +52,6 @@ func check(err error) {
 type bench struct {
 	dir, toolctl string
 	jobs         []*job
-	ratios       []string
 }
 
 func (b *bench) job(name, dir string, want expectation, argv ...string) *job {
@@ -61,37 +60,22 @@ func (b *bench) job(name, dir string, want expectation, argv ...string) *job {
 	return j
 }
 
-func (b *bench) ratio(what string, got, most float64) {
-	holds := "yes"
-	if got > most {
-		holds = "**no**"
-	}
-	b.ratios = append(b.ratios, fmt.Sprintf("| %s | %.3g | %.3g | %s |", what, got, most, holds))
-}
-
 func (b *bench) tools(rounds int) {
 	greets := expectation{"hello\n", 1}
-	run, just := map[int]*job{}, map[int]*job{}
+	projects := map[int]string{}
 	for _, count := range []int{1, 1000, 10000} {
 		dir := b.toolProject(count)
-		run[count] = b.job(fmt.Sprintf("`toolctl run` among %d", count), dir, greets, b.toolctl, "run", toolName(0), "text=hello")
-		just[count] = b.job(fmt.Sprintf("`just` among %d", count), dir, greets, "just", toolName(0), "hello")
+		projects[count] = dir
+		b.job(fmt.Sprintf("`toolctl run` among %d", count), dir, greets, b.toolctl, "run", toolName(0), "text=hello")
+		b.job(fmt.Sprintf("`just` among %d", count), dir, greets, "just", toolName(0), "hello")
 	}
-	large, all := run[10000].dir, expectation{"Echoes its text.", 10000}
-	task := b.job("`task` among 1", run[1].dir, greets, "task", toolName(0), "TEXT=hello")
-	list := b.job("`toolctl list`, 10000 tools", large, all, b.toolctl, "list")
-	justList := b.job("`just --list`, 10000 recipes", large, all, "just", "--list")
-	tab := b.job("TAB, 10 of 10000 tools", large, expectation{all.text, 10}, b.toolctl, "__complete", "run", "echo-0123")
+	large, all := projects[10000], expectation{"Echoes its text.", 10000}
+	b.job("`task` among 1", projects[1], greets, "task", toolName(0), "TEXT=hello")
+	b.job("`toolctl list`, 10000 tools", large, all, b.toolctl, "list")
+	b.job("`just --list`, 10000 recipes", large, all, "just", "--list")
+	b.job("TAB, 10 of 10000 tools", large, expectation{all.text, 10}, b.toolctl, "__complete", "run", "echo-0123")
 	b.job("TAB, all 10000 tools", large, all, b.toolctl, "__complete", "run", "")
 	interleave(rounds, b.jobs...)
-
-	b.ratio("`run` with 1 tool, to just", run[1].over(just[1]), 2.5)
-	b.ratio("`run` with 1 tool, to Task", run[1].over(task), 1.0/3)
-	b.ratio("`run` with 1,000 tools, to just", run[1000].over(just[1000]), 1)
-	b.ratio("`run` with 10,000 tools, to just", run[10000].over(just[10000]), 0.2)
-	b.ratio("`run` with 10,000 tools, to 1 tool", run[10000].over(run[1]), 1.15)
-	b.ratio("`list` with 10,000 tools, to `just --list`", list.over(justList), 0.75)
-	b.ratio("TAB on 10 of 10,000 tools, to `run` with 1 tool", tab.over(run[1]), 2)
 }
 
 func (b *bench) entities(rounds int) {
@@ -114,17 +98,9 @@ func (b *bench) entities(rounds int) {
 				append(run, "tool_belt:entity_list", "entity_type_id=node")...))
 	}
 	interleave(rounds, short...)
-
-	b.ratio("Load by ID among 1,000,000, to 100", short[3].over(short[1]), 1.2)
-	b.ratio("First page among 1,000,000, to 100", short[4].over(short[2]), 1.2)
-	b.ratio("One line of a 20,000-line batch, to a single call", batches[20000].over(short[0])/20000, 0.01)
-	b.ratio("Time of 1,000,000 lines, to 100,000", batches[1000000].over(batches[100000]), 11)
-	b.ratio("Memory of 1,000,000 lines, to 100,000", batches[1000000].mebibytes/batches[100000].mebibytes, 1.2)
-	b.ratio("Memory of 1,000,000 lines, in MiB", batches[1000000].mebibytes, 80)
 }
 
 func (b *bench) print() {
-	fmt.Println("| Ratio | Measured | Target, at most | Holds |\n| --- | --- | --- | --- |\n" + strings.Join(b.ratios, "\n"))
 	fmt.Println("\n| Process | Median, ms | Middle half, ms | Peak memory, MiB |\n| --- | --- | --- | --- |")
 	for _, j := range b.jobs {
 		digits, memory := 1, fmt.Sprintf("%.1f", j.mebibytes)

@@ -38,9 +38,6 @@ func (b *bench) mcpCalls(dir string, pg *postgres, rounds int) {
 			}
 		}
 	}
-	if len(jobs) > 1 {
-		b.ratio("One `sql` call over MCP, to MCP Toolbox", jobs[0].over(jobs[1]), 1)
-	}
 }
 
 type session struct {

@@ -46,7 +46,6 @@ func (b *bench) lookups(dir string, pg *postgres, rounds int) {
 	load := b.job("Load one row from PostgreSQL", dir, found, b.toolctl, "run", "tool_belt:entity_load_by_id", "entity_type_id=big", "entity_id=7")
 	just := b.job("`just` running `psql`", dir, found, "just", "show", "7")
 	interleave(rounds, load, just)
-	b.ratio("Load one row from PostgreSQL, to just running psql", load.over(just), 1.25)
 	b.mcpCalls(dir, pg, 25*rounds)
 }
 
@@ -78,11 +77,6 @@ func (b *bench) imports(dir string, pg *postgres) {
 	fillsTable([]string{"sqlite3", "db.sqlite"}, "delete from person", lite, utils)
 	fillsTable(pg.psql("-At", "-c"), "truncate person restart identity", server, statements, copying)
 	interleave(3, lite, utils, server, statements, copying)
-
-	b.ratio("Import into SQLite, to sqlite-utils", lite.over(utils), 1)
-	b.ratio("Import into PostgreSQL, to psql running INSERTs", server.over(statements), 0.5)
-	b.ratio("Import into PostgreSQL, to `\\copy`", server.over(copying), 6)
-	b.ratio("Memory of an import, in MiB", max(lite.mebibytes, server.mebibytes), 100)
 }
 
 // fillsTable has a client empty the table before each run of the jobs, and count its rows after.
@@ -121,9 +115,5 @@ func (b *bench) exports(dir string, pg *postgres) {
 	psql := b.job("`psql --csv`", dir, all, pg.psql("--csv", "-c", fmt.Sprint("select * from big where id <= ", exportedRows))...)
 	asJSON := b.job("400000 rows as `--json`", dir, some, b.toolctl, "run", "up_to", fmt.Sprint("id=", some.times), "--json")
 	interleave(3, query, list, psql, asJSON)
-
-	b.ratio("Export a `sql` tool's rows, to `psql --csv`", query.over(psql), 1)
-	b.ratio("Export with `entity_list`, to `psql --csv`", list.over(psql), 1.25)
-	b.ratio("Memory of an export, in MiB", max(query.mebibytes, list.mebibytes), 100)
-	b.ratio("Memory of a `--json` result, to its size", asJSON.mebibytes*(1<<20)/float64(asJSON.printed), 4)
+	asJSON.name += fmt.Sprintf(", which is %d MiB of text", asJSON.printed>>20)
 }

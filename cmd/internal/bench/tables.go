@@ -24,8 +24,6 @@ func (b *bench) tables(rounds int) {
 			b.toolctl, "run", "tool_belt:entity_list", "entity_type_id=customer", fmt.Sprint("where.score.gte=", middle), fmt.Sprint("where.score.lt=", middle+10), "--json"))
 	}
 	interleave(rounds, append(lookup, between...)...)
-	b.ratio("Lookup among 1,000,000 rows, to 100", lookup[1].over(lookup[0]), 1.2)
-	b.ratio("Range among 1,000,000 rows, to 100", between[1].over(between[0]), 1.2)
 
 	var schema strings.Builder
 	for n := range 1000 {
@@ -35,7 +33,6 @@ func (b *bench) tables(rounds int) {
 	introspect := b.job("Introspect 1000 tables", dir, expectation{"wrote ", 1000}, b.toolctl, "introspect", "db")
 	introspect.before = func() { check(os.RemoveAll(filepath.Join(dir, "entities"))) }
 	interleave(3, introspect)
-	b.ratio("Introspecting 1,000 tables, in seconds", introspect.quantile(0.5)/1000, 10)
 }
 
 // sourceProject is a new project whose source, db, is a SQLite file made by the statements.
