@@ -4,7 +4,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -ldflags='-s -w'
 
-.PHONY: build demo test extras stress install dist bench
+.PHONY: build demo test docs extras stress install dist bench
 
 build:
 	$(BUILD) -o toolctl .
@@ -12,7 +12,7 @@ build:
 # Builds in a temporary folder, so that the checkout stays clean.
 demo:
 	@bin=$$(mktemp -d) && trap 'rm -rf "$$bin"' EXIT && \
-	$(BUILD) -o "$$bin/toolctl" . && PATH="$$bin:$$PATH" sh testdata/demo/demo.sh
+	$(BUILD) -o "$$bin/toolctl" . && PATH="$$bin:$$PATH" sh testdata/demo.sh
 
 # Parallel tests mix their lines in the log. This prints each test that failed with the lines that are its own.
 FAILURES = /^=== / { test = $$3; next } /^ *--- FAIL/ { print; printf "%s", said[$$3] } /^    / && !/^ *--- / { said[test] = said[test] $$0 "\n" }
@@ -24,6 +24,10 @@ test:
 	if [ "$$status$(V)" = 0 ]; then grep -E '^ok|--- SKIP|\.go:[0-9]+: needs ' "$$log"; else cat "$$log"; fi; \
 	awk '$(FAILURES)' "$$log"; \
 	exit $$status
+
+# Writes docs/commands.md from the commands' own help. A test fails while the two differ.
+docs:
+	TOOLCTL_UPDATE_DOCS=1 $(GO) test -count=1 ./cmd -run TestTheCommandReference
 
 # The fault tests, at their full counts.
 stress:
@@ -45,15 +49,17 @@ install: extras
 	install -m 644 dist/extras/completions/toolctl.zsh "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_toolctl"
 	install -m 644 dist/extras/completions/toolctl.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d"
 
+# Builds one platform at a time. Needs tar and zip.
 dist: extras
 	rm -rf dist/toolctl_* dist/checksums.txt
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=toolctl_$(VERSION)_$${os}_$$arch; \
-		cp -R dist/extras dist/$$name; cp -R README.md docs dist/$$name; \
+		echo "$$name"; cp -R dist/extras dist/$$name; cp -R README.md docs dist/$$name; \
 		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ .; \
-		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
 	done
-	cd dist && $$(command -v sha256sum || echo shasum -a 256) toolctl_*.tar.gz > checksums.txt
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) toolctl_* > checksums.txt
 	rm -r dist/extras
 
 # Needs the programs that docs/performance.md lists.

@@ -1,64 +1,107 @@
 package cmd
 
 import (
-	"database/sql"
-	"errors"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// block is a fenced block of a Markdown page. One that starts with a comment naming a YAML file is that file.
+// block is a fenced block of a Markdown page. It is a file if it names one, after its language or in a first comment.
 type block struct {
 	language, file, text string
 }
 
 func blocksOf(page string) []block {
 	var blocks []block
-	for _, match := range regexp.MustCompile("(?ms)^```(\\w+)\n((?:# (\\S+\\.yaml)\n)?.*?)^```$").FindAllStringSubmatch(page, -1) {
-		blocks = append(blocks, block{language: match[1], text: match[2], file: match[3]})
+	for _, match := range regexp.MustCompile("(?ms)^```(\\w+)(?:(?: |\n# )(\\S+\\.\\w+))?\n(.*?)^```$").FindAllStringSubmatch(page, -1) {
+		blocks = append(blocks, block{language: match[1], file: match[2], text: match[3]})
 	}
 	return blocks
 }
 
-func TestTheReadmeWalkthroughPrintsWhatItShows(t *testing.T) {
-	_, walkthrough, _ := strings.Cut(readFile(t, "../README.md"), "## Your own tool in five steps\n")
-	walkthrough, _, _ = strings.Cut(walkthrough, "\n## ")
-	dir, commands := t.TempDir(), 0
-	for _, b := range blocksOf(walkthrough) {
-		switch b.language {
-		case "yaml":
-			writeFile(t, filepath.Join(dir, b.file), b.text)
-		case "sql":
-			db, err := sql.Open("sqlite", filepath.Join(dir, "shop.sqlite"))
-			if err == nil {
-				_, err = db.Exec(b.text)
-				err = errors.Join(err, db.Close())
+const readme = "../README.md"
+
+func manualPages(t *testing.T) []string {
+	pages, err := filepath.Glob("../docs/*.md")
+	must(t, err)
+	return append(pages, readme)
+}
+
+// projectFor returns the folder in which a reader follows a page. It has the sample database and, unless the page
+// makes its own, the README's project with the starter's tools.
+func projectFor(t *testing.T, page string) string {
+	t.Helper()
+	dir, text := t.TempDir(), readFile(t, page)
+	writeFile(t, filepath.Join(dir, "shop.sqlite"), readFile(t, "../docs/shop.sqlite"))
+	line := "toolctl init --source shop=sqlite:shop.sqlite --writable && toolctl init"
+	switch {
+	case strings.Contains(text, "$ toolctl init"):
+		return dir
+	case strings.Contains(text, "# toolctl.yaml") && !strings.Contains(text, "shop"):
+		line = "toolctl init"
+	}
+	if out, status := shell(t, dir, line); status != 0 {
+		t.Fatal(out)
+	}
+	return dir
+}
+
+func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
+	for _, page := range manualPages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(readFile(t, page), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
 			}
-			if err != nil {
-				t.Fatal(err)
-			}
-		case "console":
-			for _, exchange := range strings.Split("\n"+b.text, "\n$ ")[1:] {
-				line, want, _ := strings.Cut(exchange, "\n")
-				got, _ := shell(t, dir, line)
-				commands++
-				if strings.TrimSpace(got) != strings.TrimSpace(want) {
-					t.Errorf("$ %s\n%s\nThe README shows:\n%s", line, got, want)
-				}
+			text, err := os.ReadFile(target)
+			if err != nil || anchor != "" && !slices.Contains(anchorsOf(string(text)), anchor) {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
 			}
 		}
-	}
-	if commands < 4 {
-		t.Errorf("the walkthrough has only %d commands", commands)
+		if page != readme && !strings.Contains(readFile(t, readme), "(docs/"+filepath.Base(page)+")") {
+			t.Errorf("the README does not list %s", page)
+		}
 	}
 }
 
-func TestEachHelpHasAnExample(t *testing.T) {
+func anchorsOf(page string) (anchors []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestTheGoCodeOfTheManualCompiles(t *testing.T) {
 	t.Parallel()
-	for _, command := range newRootCommand(&invocation{}).Commands() {
-		out, _ := shell(t, t.TempDir(), "toolctl "+command.Name()+" --help")
-		wantText(t, out, "\nExamples:\n  ")
+	program := `package main
+import ("context"; "encoding/json"; "strings"; "toolctl/cmd"; "toolctl/definitions"; "toolctl/runner"; "toolctl/runner/connector"; "toolctl/runner/handler")
+`
+	for _, page := range manualPages(t) {
+		for _, b := range blocksOf(readFile(t, page)) {
+			if b.language == "go" {
+				program += b.text
+			}
+		}
+	}
+	if out, status := shell(t, newModule(t, program), "go vet"); status != 0 {
+		t.Error(out)
+	}
+}
+
+func TestTheDemoTellsTheStoryOfTheReadmeInTwoScreens(t *testing.T) {
+	t.Parallel()
+	out, status := shell(t, ".", "sh ../testdata/demo.sh")
+	if status != 0 || strings.Count(out, "\n") > 48 {
+		t.Fatalf("exit status %d, after %d lines:\n%s", status, strings.Count(out, "\n"), out)
+	}
+	wantText(t, out, "London → Paris", "Undid run 1", "cannot pass entities", "19.90")
+	for _, command := range regexp.MustCompile(`(?m)^\$ .*$`).FindAllString(out, -1) {
+		if !strings.Contains(readFile(t, readme), strings.TrimSuffix(command, " --format=table")+"\n") { // a pipe needs the flag
+			t.Errorf("the README does not have %q", command)
+		}
 	}
 }

@@ -16,7 +16,7 @@ func newLintCommand(inv *invocation) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lint",
 		Short: "Check every definition in the project",
-		Long: `Check the settings, entity types and manifests, with the checks that a run makes.
+		Long: `Check the settings, entity types and manifests, as a run would.
 The exit status is 1 if there is an error; warnings leave it 0.
 
 It opens no network connection unless --connect is given. That also opens each

@@ -45,6 +45,10 @@ func manName(command *cobra.Command) string {
 	return strings.ReplaceAll(command.CommandPath(), " ", "-")
 }
 
+func flagNames(flag *pflag.Flag) string {
+	return strings.TrimPrefix("-"+flag.Shorthand+", --"+flag.Name, "-, ")
+}
+
 func manPage(command *cobra.Command) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, ".TH %s 1\n.SH NAME\n%s \\- %s\n", strings.ToUpper(manName(command)), manName(command), roff(command.Short))
@@ -55,8 +59,7 @@ func manPage(command *cobra.Command) string {
 	page.WriteString(".SH OPTIONS\n")
 	option := func(flag *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(flag)
-		name := strings.TrimPrefix("-"+flag.Shorthand+", --"+flag.Name, "-, ")
-		fmt.Fprintf(&page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(name), value, roff(usage))
+		fmt.Fprintf(&page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(flagNames(flag)), value, roff(usage))
 	}
 	command.LocalFlags().VisitAll(option)
 	command.InheritedFlags().VisitAll(option)

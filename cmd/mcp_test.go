@@ -190,13 +190,7 @@ func TestMCPLimitsTheResultsOfToolsThatDoNotModify(t *testing.T) {
 
 func TestAnotherModuleBuildsItsOwnBinary(t *testing.T) {
 	t.Parallel()
-	checkout, err := filepath.Abs("..")
-	must(t, err)
-	module, root := t.TempDir(), newProject(t, nil)
-	writeFile(t, filepath.Join(module, "main.go"), readFile(t, "../testdata/custom/main.go"))
-	writeFile(t, filepath.Join(module, "go.sum"), readFile(t, "../go.sum"))
-	writeFile(t, filepath.Join(module, "go.mod"), strings.Replace(readFile(t, "../go.mod"), "module toolctl", "module opsctl", 1)+
-		fmt.Sprintf("\nrequire toolctl v0.0.0\nreplace toolctl => %q\n", checkout))
+	module, root := newModule(t, readFile(t, "../testdata/custom/main.go")), newProject(t, nil)
 	if out, status := shell(t, module, "go build"); status != 0 {
 		t.Fatal(out)
 	}

@@ -42,37 +42,36 @@ func schemasByFolder(t *testing.T) map[string]*jsonschema.Schema {
 	}
 }
 
-// exampleProjects returns the starter, the demo, and the files that each page shows laid over the starter.
-func exampleProjects(t *testing.T) []string {
-	roots := []string{"starter", "../testdata/demo"}
-	pages, _ := filepath.Glob("../docs/*.md")
-	for _, page := range append(pages, "../README.md") {
-		root := filepath.Join(t.TempDir(), filepath.Base(page))
-		if err := os.CopyFS(root, os.DirFS("starter")); err != nil {
-			t.Fatal(err)
+// exampleProjects returns the starter, the Go examples' project, and the project of each page, with the files that it shows.
+func exampleProjects(t *testing.T) map[string]string {
+	roots := map[string]string{"the starter": "starter", "the Go examples": "../testdata/example"}
+	for _, page := range manualPages(t) {
+		if page == readme { // which is run whole
+			continue
 		}
+		root := projectFor(t, page)
 		for _, b := range blocksOf(readFile(t, page)) {
 			if b.file != "" {
 				writeFile(t, filepath.Join(root, b.file), b.text)
 			}
 		}
-		roots = append(roots, root)
+		roots[page] = root
 	}
 	return roots
 }
 
 func TestEveryExamplePassesTheReaderAndTheEditorSchema(t *testing.T) {
 	schemas := schemasByFolder(t)
-	for _, root := range exampleProjects(t) {
+	for name, root := range exampleProjects(t) {
 		if found, err := runner.Lint(t.Context(), root); err != nil || found.Errors != nil {
-			t.Errorf("%s: %v %v", filepath.Base(root), err, found.Errors)
+			t.Errorf("%s: %v %v", name, err, found.Errors)
 		}
 		err := fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
 			folder, _, _ := strings.Cut(path, "/")
 			if strings.HasSuffix(path, ".yaml") {
 				document, _ := definitions.ParseYAML(path, []byte(readFile(t, filepath.Join(root, path))))
 				if err := schemas[folder].Validate(document.As(&definitions.Value{})); err != nil {
-					t.Errorf("%s, %s: %v", filepath.Base(root), path, err)
+					t.Errorf("%s, %s: %v", name, path, err)
 				}
 			}
 			return err

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,6 +28,19 @@ func newProject(t *testing.T, files map[string]string) string {
 		writeFile(t, filepath.Join(root, name), text)
 	}
 	return root
+}
+
+// newModule returns the folder of the Go module opsctl, which is one program that imports toolctl.
+func newModule(t *testing.T, program string) string {
+	t.Helper()
+	checkout, err := filepath.Abs("..")
+	must(t, err)
+	module := t.TempDir()
+	writeFile(t, filepath.Join(module, "main.go"), program)
+	writeFile(t, filepath.Join(module, "go.sum"), readFile(t, "../go.sum"))
+	writeFile(t, filepath.Join(module, "go.mod"), strings.Replace(readFile(t, "../go.mod"), "module toolctl", "module opsctl", 1)+
+		fmt.Sprintf("\nrequire toolctl v0.0.0\nreplace toolctl => %q\n", checkout))
+	return module
 }
 
 func must(t testing.TB, err error) {

@@ -14,11 +14,11 @@ import (
 	"toolctl/runner/handler"
 )
 
-// demo opens the example project on a new store that holds customer 1, Ada.
-func demo() (project *runner.Project, done func()) {
+// exampleProject opens the example project on a new store that holds customer 1, Ada.
+func exampleProject() (project *runner.Project, done func()) {
 	dir, err := os.MkdirTemp("", "example")
 	if err == nil {
-		project, err = runner.Open("../testdata/demo", runner.Options{Store: filepath.Join(dir, "store.db")})
+		project, err = runner.Open("../testdata/example", runner.Options{Store: filepath.Join(dir, "store.db")})
 	}
 	if err == nil {
 		_, err = project.Run(context.Background(), "tool_belt:entity_create", runner.Request{Inputs: map[string]any{
@@ -32,7 +32,7 @@ func demo() (project *runner.Project, done func()) {
 }
 
 func ExampleOpen() {
-	project, err := runner.Open("../testdata/demo", runner.Options{})
+	project, err := runner.Open("../testdata/example", runner.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func ExampleOpen() {
 
 // With no invoker, entities are passed as the values that they are.
 func ExampleProject_Run() {
-	project, done := demo()
+	project, done := exampleProject()
 	defer done()
 	ctx := context.Background()
 
@@ -69,7 +69,7 @@ func ExampleProject_Run() {
 }
 
 func ExampleProject_Register() {
-	project, done := demo()
+	project, done := exampleProject()
 	defer done()
 
 	err := project.Register(runner.Function{
@@ -96,7 +96,7 @@ outputs: {name: {type: string}}`,
 
 // An invoker with no capabilities is steered to the twin, as the shell is.
 func ExampleRefusal() {
-	project, done := demo()
+	project, done := exampleProject()
 	defer done()
 
 	_, err := project.Run(context.Background(), "welcome", runner.Request{
@@ -114,7 +114,7 @@ func ExampleRefusal() {
 }
 
 func ExampleHandleError() {
-	project, done := demo()
+	project, done := exampleProject()
 	defer done()
 	ctx := context.Background()
 	chat := runner.Caller{Invoker: runner.Invoker{Name: "chat", Capabilities: []runner.Capability{runner.EntitiesAsHandles}}}

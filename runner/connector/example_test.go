@@ -11,7 +11,7 @@ import (
 )
 
 func Example() {
-	project, err := runner.Open("../../testdata/demo", runner.Options{})
+	project, err := runner.Open("../../testdata/example", runner.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Tells the README's story in a temporary folder. It needs toolctl on the PATH.
+set -eu
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+project=$(mktemp -d)
+trap 'rm -rf "$project"' EXIT
+cd "$project"
+cp "$checkout/docs/shop.sqlite" .
+
+say() { printf '\n# %s\n' "$1"; }
+show() {
+	printf '$ %s\n' "$1"
+	sh -c "$1" 2>&1
+}
+
+say "Point toolctl at a database."
+show "toolctl init --source shop=sqlite:shop.sqlite --writable"
+
+say "List some rows."
+show "toolctl run tool_belt:entity_list entity_type_id=customer fields=name fields=city --format=table"
+
+say "Preview a change, run it, and undo it."
+update="toolctl run tool_belt:entity_update entity_type_id=customer entity_id=1 fields.city=Paris"
+show "$update --preview"
+show "$update"
+show "toolctl undo 1 --yes"
+
+say "The README's own tool takes a customer, which a shell cannot pass. Its twin takes an ID."
+mkdir tools
+sed -n '/^# tools\/unpaid.yaml/,/^```/p' "$checkout/README.md" | sed '$d' >tools/unpaid.yaml
+show "toolctl run unpaid --input='{\"customer\":3}'" && exit 1
+show "toolctl run unpaid_by_id customer_id=3 --format=table"

@@ -1,4 +1,0 @@
-source: music
-table: playlists
-label_field: name
-writable: true

@@ -1,3 +1,0 @@
-# The project that `make demo` runs.
-sources:
-  music: {url: "sqlite:music.sqlite"}

@@ -1,0 +1,1 @@
+# The project that the Go examples open.
