@@ -2,7 +2,8 @@ GO ?= go
 PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -ldflags='-s -w'
+COMMIT ?= $(shell git rev-parse HEAD 2>/dev/null)
+BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -ldflags='-s -w -X toolctl/cmd.linkedCommit=$(COMMIT)'
 
 .PHONY: build demo test docs extras stress install dist bench
 

@@ -38,7 +38,7 @@ func projectFor(t *testing.T, page string) string {
 	writeFile(t, filepath.Join(dir, "shop.sqlite"), readFile(t, "../docs/shop.sqlite"))
 	line := "toolctl init --source shop=sqlite:shop.sqlite --writable && toolctl init"
 	switch {
-	case strings.Contains(text, "$ toolctl init"):
+	case page == readme:
 		return dir
 	case strings.Contains(text, "# toolctl.yaml") && !strings.Contains(text, "shop"):
 		line = "toolctl init"
