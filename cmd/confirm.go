@@ -30,8 +30,7 @@ func previewOf(inv *invocation, tool *runner.Tool, proposal *runner.Proposal) fu
 	return func(ctx context.Context) error {
 		result, err := proposal.Preview(ctx)
 		if err == nil {
-			printPreview(inv.stderr, tool, result)
-			inv.status(screen.Plain, result.Message)
+			printPreviewForQuestion(inv, tool, result)
 		}
 		return err
 	}

@@ -152,8 +152,7 @@ func previewInForm(ctx context.Context, inv *invocation, tool *runner.Tool, requ
 	if err != nil {
 		return nil, err.Error()
 	}
-	printPreview(inv.stderr, tool, result)
-	inv.status(screen.Plain, result.Message)
+	printPreviewForQuestion(inv, tool, result)
 	return result.Preview, ""
 }
 

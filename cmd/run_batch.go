@@ -183,11 +183,15 @@ func (r *batchRun) runEachAlone(ctx context.Context) error {
 	return r.printSummary(ctx, tally, time.Since(start), err)
 }
 
+// ranLines starts a batch's closing line.
+func ranLines(tally batch.Tally, took time.Duration) string {
+	return fmt.Sprintf("Ran %s in %v", screen.Count(tally.Succeeded+tally.Failed, "line"), took.Round(time.Millisecond))
+}
+
 // printSummary prints a batch's closing line.
 func (r *batchRun) printSummary(ctx context.Context, tally batch.Tally, took time.Duration, err error) error {
 	inv, options := r.inv, r.options
-	summary := fmt.Sprintf("Ran %s in %v: %d succeeded, %d failed.",
-		screen.Count(tally.Succeeded+tally.Failed, "line"), took.Round(time.Millisecond), tally.Succeeded, tally.Failed)
+	summary := fmt.Sprintf("%s: %d succeeded, %d failed.", ranLines(tally, took), tally.Succeeded, tally.Failed)
 	if r.request.DryRun && r.inWords { // JSON says so in each result
 		summary += " It was a dry run, so they were only checked."
 	}

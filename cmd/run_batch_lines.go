@@ -62,7 +62,7 @@ func (r *batchRun) inWordsFor(stream *screen.Stream) func([]byte, batch.Line, ru
 		switch {
 		case outcome.Err != nil:
 			return fmt.Appendln(text, stream.Sentence(screen.Error, screen.Line(describeFailure(line, outcome.Err))))
-		case result.Preview != nil && r.tool.Operation.Modifies():
+		case showsDiff(r.tool, result):
 			return append(text, stream.Diff(result.Preview.Changes)...)
 		case result.Stdout != nil && *result.Stdout != "":
 			return fmt.Appendln(text, screen.Lines(definitions.TrimLastNewline(*result.Stdout)))

@@ -30,7 +30,7 @@ func (r *batchRun) runInTransaction(ctx context.Context) error {
 		return r.printSummary(ctx, ended.Tally, took, reportErr)
 	}
 
-	summary := fmt.Sprintf("Ran %s in %v", screen.Count(ended.Succeeded+ended.Failed, "line"), took.Round(time.Millisecond))
+	summary := ranLines(ended.Tally, took)
 	failure, _ := err.(*handler.Failure)
 	switch {
 	case failure != nil && failure.OutcomeUnknown:

@@ -23,7 +23,7 @@ func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, opt
 		printResult(inv, tool, result, options.format)
 		return nil
 	}
-	if result.Preview != nil && tool.Operation.Modifies() {
+	if showsDiff(tool, result) {
 		inv.status(screen.Plain, result.Message)
 	} else if result.Recorded.Incomplete != "" {
 		inv.status(screen.Warning, result.Message)
@@ -43,7 +43,7 @@ func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, form
 			shown.Add("command", shellescape.QuoteCommand(result.Command))
 		}
 	}
-	if result.Preview != nil && tool.Operation.Modifies() {
+	if showsDiff(tool, result) {
 		printPreview(inv.stdout, tool, result)
 	} else {
 		printOutline(inv.stdout, shown, format)
@@ -81,6 +81,17 @@ func printUndoHint(inv *invocation, recorded runner.Recorded) {
 	if recorded.Undoable {
 		inv.stderr.Println(inv.stderr.Paint(screen.Faint, screen.Line("To take it back: "+inv.suggest("undo", recorded.Run))))
 	}
+}
+
+// showsDiff reports whether a result is shown as a preview. A tool that does not modify just runs.
+func showsDiff(tool *runner.Tool, result *runner.Result) bool {
+	return result.Preview != nil && tool.Operation.Modifies()
+}
+
+// printPreviewForQuestion prints a preview on standard error, where the question about it follows.
+func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.Result) {
+	printPreview(inv.stderr, tool, result)
+	inv.status(screen.Plain, result.Message)
 }
 
 // printPreview leaves out the outputs of a built-in tool, which only name the entity again.

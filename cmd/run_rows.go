@@ -82,7 +82,7 @@ func (o *rowOutput) print(inv *invocation, tool *runner.Tool, result *runner.Res
 		o.printer.WriteList(o.path[len(o.path)-1], columns, items)
 	}
 	o.printer.End()
-	if result.Preview != nil && tool.Operation.Modifies() && isTable {
+	if showsDiff(tool, result) && isTable {
 		inv.stdout.Print("\n" + inv.stdout.Diff(result.Preview.Changes) + inv.stdout.RowCounts(result.Preview.Tables))
 	}
 	others := slices.DeleteFunc(shown, func(output definitions.Member) bool { return output.Name == o.path[0] })

@@ -57,7 +57,7 @@ func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
 		} else if line.tooLong {
 			return nil, cannotRead(line, errRowTooLong)
 		}
-		candidate := options.bestReading(line)
+		candidate := options.guessSeparator(line)
 		switch filled := countFilled(line, candidate.separator); {
 		case candidate.known > 0:
 			h = candidate
@@ -69,7 +69,7 @@ func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
 		}
 	}
 	if len(above) > 0 && (h == nil || len(h.names) < 2 || slices.ContainsFunc(above, func(line Line) bool { return !isTitle(line, h.separator) })) {
-		h, above = options.bestReading(likeliestHeader(above, options)), nil
+		h, above = options.guessSeparator(likeliestHeader(above, options)), nil
 	}
 	if h == nil {
 		return nil, nil
@@ -84,7 +84,7 @@ func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
 // likeliestHeader picks the row to blame where none has a known name: the first that has several cells.
 func likeliestHeader(lines []Line, options HeaderOptions) Line {
 	for _, line := range lines {
-		if countFilled(line, options.bestReading(line).separator) > 1 {
+		if countFilled(line, options.guessSeparator(line).separator) > 1 {
 			return line
 		}
 	}
@@ -107,8 +107,8 @@ func countFilled(line Line, separator byte) (filled int) {
 	return filled
 }
 
-// bestReading takes the separator that gives the most known names, and then the most cells.
-func (o HeaderOptions) bestReading(line Line) (best *Header) {
+// guessSeparator reads a line as the header, with the separator that gives the most known names, and then the most cells.
+func (o HeaderOptions) guessSeparator(line Line) (best *Header) {
 	for _, separator := range []byte(csv.Separators) {
 		h := &Header{Line: line, options: o, separator: separator}
 		cells, _ := h.parse(line.Text)
