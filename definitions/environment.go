@@ -37,6 +37,19 @@ type variableSettings struct {
 	at     Position // of the files
 }
 
+// misnamedSources warns of a source that replaces none while another is left as it is. If the name is a slip, the
+// environment's writes go to the default database.
+func (e Environment) misnamedSources(defaults map[string]Source) (warnings Errors) {
+	kept := slices.DeleteFunc(slices.Sorted(maps.Keys(defaults)), func(name string) bool { return e.Sources[name].Name != "" })
+	for _, name := range slices.Sorted(maps.Keys(e.Sources)) {
+		if _, replaces := defaults[name]; !replaces && len(kept) > 0 {
+			warnings = append(warnings, e.Sources[name].At.Errorf("The source '%s' of the environment '%s' replaces none, so '%s' is still the top-level one. "+
+				"Correct the name or, if that is meant, repeat '%[3]s' in the environment.", name, e.Name, kept[0]))
+		}
+	}
+	return warnings
+}
+
 // UseEnvironment lays an environment over the settings and reads the dotenv files. With no name it takes the one
 // in TOOLCTL_ENV, or else the default, if any. Call it once, before anything else is read.
 func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
@@ -53,6 +66,7 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
 	s.History = *cmp.Or(chosen.history, &s.History)
+	warnings = chosen.misnamedSources(s.Sources)
 	maps.Copy(s.Sources, chosen.Sources)
 
 	s.Variables = Variables{defaults: map[string]string{}, overrides: map[string]string{}}
