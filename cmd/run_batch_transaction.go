@@ -64,7 +64,7 @@ func (r *batchRun) preview(ctx context.Context, stream *screen.Stream, asDiff, w
 		return nil, err
 	}
 	if asDiff {
-		stream.Print(stream.RowCounts(ended.Preview.Tables))
+		stream.Print(stream.RowCounts(ended.Preview.Tables, ended.Changes))
 	}
 	summary := "Preview: " + ended.Changes.String() + "."
 	if ended.Failed > 0 {

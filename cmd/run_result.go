@@ -96,7 +96,7 @@ func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.
 
 // printPreview leaves out the outputs of a built-in tool, which only name the entity again.
 func printPreview(stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
-	stream.Print(stream.Diff(result.Preview.Changes) + stream.RowCounts(result.Preview.Tables))
+	stream.Print(stream.Preview(result.Preview))
 	if outputs := result.Shown(); len(outputs) > 0 && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
 		stream.Values(definitions.Object{{Name: "outputs", Value: outputs}})
 	}

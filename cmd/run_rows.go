@@ -83,7 +83,7 @@ func (o *rowOutput) print(inv *invocation, tool *runner.Tool, result *runner.Res
 	}
 	o.printer.End()
 	if showsDiff(tool, result) && isTable {
-		inv.stdout.Print("\n" + inv.stdout.Diff(result.Preview.Changes) + inv.stdout.RowCounts(result.Preview.Tables))
+		inv.stdout.Print("\n" + inv.stdout.Preview(result.Preview))
 	}
 	others := slices.DeleteFunc(shown, func(output definitions.Member) bool { return output.Name == o.path[0] })
 	if isTable && options.field == "" && len(others) > 0 {

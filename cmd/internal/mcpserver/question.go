@@ -63,7 +63,7 @@ func describeChanges(ctx context.Context, proposal *runner.Proposal) (string, er
 	if len(changes) > maxChanges {
 		fmt.Fprintf(&text, "… and %d more\n", len(changes)-maxChanges)
 	}
-	return text.String() + plainText().RowCounts(result.Preview.Tables), nil
+	return text.String() + plainText().RowCounts(result.Preview.Tables, counts), nil
 }
 
 // withoutPreview shows the edits that handles carry, which the inputs do not.

@@ -14,6 +14,13 @@ import (
 	"toolctl/runner"
 )
 
+// Preview formats the changes of a preview, and its counts.
+func (s *Stream) Preview(preview *runner.Preview) string {
+	counts := runner.ChangeCounts{}
+	counts.Add(preview.Changes)
+	return s.Diff(preview.Changes) + s.RowCounts(preview.Tables, counts)
+}
+
 // Diff formats changes as lines that are safe to print. Runs of one statement share a line.
 func (s *Stream) Diff(changes []runner.Change) string {
 	var text strings.Builder
@@ -65,13 +72,16 @@ func (s *Stream) writeEntity(text *strings.Builder, change runner.Change) {
 	s.writePairs(text, rows)
 }
 
-// RowCounts formats how many rows were written in each table, as lines that are safe to print.
-func (s *Stream) RowCounts(tables source.TableCounts) string {
+// RowCounts formats how many rows were written in each table, as lines that are safe to print. It warns of deleted
+// rows that are not among the changes.
+func (s *Stream) RowCounts(tables source.TableCounts, changes runner.ChangeCounts) string {
 	if len(tables) == 0 {
 		return ""
 	}
 	var rows [][2]string
+	unlisted := -changes[source.Delete]
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		unlisted += int(tables[name].Deleted)
 		var parts []string
 		add := func(style Style, count int64, verb string) {
 			if count != 0 {
@@ -86,6 +96,9 @@ func (s *Stream) RowCounts(tables source.TableCounts) string {
 	var text strings.Builder
 	text.WriteString(s.Paint(Heading, "Rows, with cascades and triggers:") + "\n")
 	s.writePairs(&text, rows)
+	if unlisted > 0 && changes[source.Delete] > 0 && changes[source.SQL] == 0 {
+		text.WriteString(s.Sentence(Warning, "It also deletes "+Count(unlisted, "row")+" that no undo can bring back.") + "\n")
+	}
 	return text.String()
 }
 
