@@ -132,7 +132,9 @@ func (f *fieldValues) changes(stored map[string]any, locate func(field string) s
 		}
 	}
 	for _, cell := range f.cells { // as a value, what an export printed may read otherwise: the text "1" as a number
-		if held := stored[cell.Path[1]]; cell.Null == (held == nil) && cell.Text == definitions.AsText(held) {
+		held, field := stored[cell.Path[1]], f.form.Values.Get(cell.Path[1])
+		neverNull := field != nil && !field.Optional // so an empty cell is a "" whose quotes a spreadsheet has dropped
+		if cell.Text == definitions.AsText(held) && (cell.Null == (held == nil) || held == "" && neverNull) {
 			delete(values, cell.Path[1])
 		}
 	}
