@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
@@ -90,7 +91,7 @@ func runInit(ctx context.Context, inv *invocation, options initOptions) (err err
 		default:
 			written = append(written, file.name)
 			if options.format != formatJSON {
-				inv.stdout.Println("wrote " + file.name + file.remark)
+				inv.stdout.Say(screen.Plain, "wrote "+file.name+file.remark)
 			}
 		}
 	}
@@ -106,6 +107,9 @@ func runInit(ctx context.Context, inv *invocation, options initOptions) (err err
 		inv.stdout.Println("kept  " + name)
 	}
 	printSkipped(inv, project.skipped)
+	if options.writable && slices.ContainsFunc(kept, func(name string) bool { return strings.HasPrefix(name, "entities/") }) {
+		inv.stderr.Say(screen.Plain, writableHint)
+	}
 	next := slices.Concat([]string{inv.Name, "run"}, project.next)
 	if root != "." {
 		next = append(next, "-C", root)

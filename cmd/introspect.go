@@ -36,6 +36,8 @@ secret or token are hidden. A table that cannot be read is skipped.`,
 	return command
 }
 
+const writableHint = "--writable changes no type that exists. To make one writable, add `writable: true` to its file."
+
 func addWritable(command *cobra.Command, writable *bool) {
 	command.Flags().BoolVar(writable, "writable", false, "let tools change the rows of each table that has a key")
 }
@@ -63,7 +65,7 @@ func runIntrospect(ctx context.Context, inv *invocation, options runner.Introspe
 		default:
 			report.Written = append(report.Written, t.ID)
 			if format != formatJSON {
-				inv.stdout.Println("wrote " + name + describeHidden(t))
+				inv.stdout.Say(screen.Plain, "wrote "+name+describeHidden(t))
 			}
 		}
 	}
@@ -73,6 +75,9 @@ func runIntrospect(ctx context.Context, inv *invocation, options runner.Introspe
 		return nil
 	}
 	printSkipped(inv, report.Skipped)
+	if options.Writable && len(report.Skipped) > 0 {
+		inv.stderr.Say(screen.Plain, writableHint)
+	}
 	inv.stderr.Say(screen.Plain, report.Message)
 	return nil
 }
@@ -93,6 +98,6 @@ func describeHidden(t *definitions.EntityType) string {
 
 func printSkipped(inv *invocation, skipped []source.SkippedTable) {
 	for _, table := range skipped {
-		inv.stdout.Println(screen.Line("skipped " + table.Table + ": " + table.Reason))
+		inv.stdout.Say(screen.Plain, screen.Line("skipped "+table.Table+": "+table.Reason))
 	}
 }

@@ -59,6 +59,8 @@ func (r *inputReader) bare(text string) (validation.Argument, error) {
 		return r.pair(text)
 	case strings.HasPrefix(text, "{"):
 		return nil, fmt.Errorf("JSON inputs follow --input, as in --input='{\"name\":\"value\"}'.")
+	case strings.HasPrefix(text, "@"):
+		return nil, fmt.Errorf("Each argument after the tool's ID must be name=value%s. An @environment goes before `run`, and an @file after --input=.", r.notThis(text))
 	}
 	return nil, fmt.Errorf("Each argument after the tool's ID must be name=value%s. Put quotes around a value that holds spaces.", r.notThis(text))
 }

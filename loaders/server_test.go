@@ -162,6 +162,7 @@ func refusesLogins(t *testing.T, server *dbtest.Server) {
 	start := location.Scheme + "://tester"
 	place := "@" + location.Host + location.Path
 	cannotConnect(t, start+":s3cret@wrong"+place, "user name or password", location.Host)
+	cannotConnect(t, start+":s3cret%41"+place, "user name or password", "as %25.")
 	cannotConnect(t, start+place+"?password=s3cret", "user name or password")
 	cannotConnect(t, server.URL+"_missing", "database does not exist")
 	cannotConnect(t, server.URL+"?colour=s3cret", "option 'colour'")

@@ -7,6 +7,9 @@
 # sources:
 #   shop: {url: "sqlite:data/shop.sqlite"}
 
+# Files that set the variables which ${VAR} names. Keep them out of git.
+# env_files: [.env]
+
 # Record changes, for `toolctl history` and `undo`. It keeps copies of data.
 # history: true
 

@@ -33,7 +33,7 @@ func Run(ctx context.Context, db *database.DB, request source.Introspection) (ty
 	var drafted []schema.TableName
 	for _, name := range names {
 		if id := typeOf[name.Qualified()]; id != "" {
-			skipped = append(skipped, source.SkippedTable{Table: name.Qualified(), Reason: "It has the type " + id + " already, whose file is left as it is."})
+			skipped = append(skipped, source.SkippedTable{Table: name.Qualified(), Reason: "It has the type " + id + "."})
 			continue
 		}
 		// Each has a read of its own, since one failure would spoil the rest of a transaction.

@@ -13,7 +13,7 @@ import (
 func Expand(variables definitions.Variables, text, title, key string) (string, error) {
 	expanded, unset := variables.Expand(text)
 	if unset != "" {
-		return expanded, &source.Unavailable{Message: fmt.Sprintf("Cannot use %s: the environment variable %s is not set. Set it, or change %s.", title, unset, key)}
+		return expanded, &source.Unavailable{Message: fmt.Sprintf("Cannot use %s: the environment variable %s is not set. Export it, name its file under `env_files`, or change %s.", title, unset, key)}
 	}
 	return expanded, nil
 }

@@ -92,6 +92,9 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 			change.After.Handle = given.Handle
 		}
 		reply := report(verb, output, c.Access.VisibleEntity(change))
+		if write.Action == source.Update && given == nil && len(names) == 0 {
+			reply.Message += " No field was given."
+		}
 		reply.Message = withNotes(reply.Message, *write.Notes)
 		if change.After == nil {
 			reply.Outputs[output] = metadata(change.Before)

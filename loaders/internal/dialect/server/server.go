@@ -35,6 +35,7 @@ type Server struct {
 	password          string
 	optionNames       []string
 	passwordInOptions bool
+	passwordUnescaped bool
 }
 
 // Refusal is why a server turned a connection down.
@@ -107,6 +108,9 @@ func (s *Server) cannotConnect(err error) error {
 	case TooManyClients:
 		return database.Unavailable("Cannot use %s: the server has had too many clients for %s. Try again later.", title, maxQueueWait)
 	case BadLogin:
+		if s.passwordUnescaped {
+			setting += ". In a URL, % starts an escape: write a plain one as %25"
+		}
 		return database.Unavailable("Cannot use %s: the server refused the user name or password. Correct them in %s.", title, setting)
 	case BadDatabase:
 		return database.Unavailable("Cannot use %s: the database does not exist, or this user may not use it. Create it, or correct %s.", title, setting)

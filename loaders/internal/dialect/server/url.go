@@ -33,6 +33,7 @@ func (s *Server) ParseURL() (*url.URL, url.Values, error) {
 	s.passwordInOptions = options.Has("password")
 	user, password, _ := strings.Cut(strings.TrimSuffix(authority[:hostStart], "@"), ":")
 	user = cmp.Or(s.Config.Username, Take(options, "user"), unescape(user))
+	s.passwordUnescaped = s.Config.Password == "" && !s.passwordInOptions && unescape(password) != password
 	password = cmp.Or(s.Config.Password, Take(options, "password"), unescape(password))
 	if password != "" {
 		parsed.User = url.UserPassword(user, password)
