@@ -136,17 +136,12 @@ func TestOnATerminalEachViolationHasALine(t *testing.T) {
 	wantText(t, term.text(), "'greet':\n  Input name: ", "\n  Input word: ")
 }
 
-func TestATableNamesTheColumnsWhoseValuesDoNotFit(t *testing.T) {
+func TestATableNamesTheColumnsThatDoNotFit(t *testing.T) {
 	t.Parallel()
 	columns := "1 as " + strings.Repeat("a", 70) + ", 2 as " + strings.Repeat("b", 20)
 	root := newProject(t, map[string]string{
 		"toolctl.yaml": `sources: {db: {url: "sqlite:empty.db"}}`, "empty.db": "",
-		"tools/wide.yaml": readTool + "inputs: {any: {type: boolean}}\noutputs: {rows: {type: map, multiple: true}}\n" +
-			"run: {source: db, rows: rows, sql: 'select " + columns + " where :any'}",
+		"tools/wide.yaml": readTool + "outputs: {rows: {type: map, multiple: true}}\nrun: {source: db, rows: rows, sql: 'select " + columns + "'}",
 	})
-	term := startTerminal(t, root, "toolctl", "run", "wide", "any=true")
-	term.waitFor("There is no room for bbb")
-	term = startTerminal(t, root, "toolctl", "run", "wide", "any=false")
-	term.waitForExit(0)
-	term.neverShowed("no room")
+	startTerminal(t, root, "toolctl", "run", "wide").waitFor("There is no room for bbb")
 }

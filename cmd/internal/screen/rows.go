@@ -44,8 +44,7 @@ func isNumber(text string) bool {
 	return strings.IndexByte("-0123456789", text[0]) >= 0 && json.Valid([]byte(text))
 }
 
-// Rows prints aligned columns. On a terminal it cuts the widest to fit, and returns the names of any whose
-// values still do not.
+// Rows prints aligned columns. On a terminal it cuts the widest to fit, and returns the names of any that still do not.
 func (s *Stream) Rows(r *Rows) (leftOut []string) {
 	lines := append([][]string{slices.Clone(r.names)}, r.cells...)
 	widths := make([]int, len(r.names))
@@ -75,9 +74,6 @@ func (s *Stream) Rows(r *Rows) (leftOut []string) {
 		_, _ = out.WriteString(s.Paint(style, strings.TrimRight(line.String(), " ")) + "\n") // the stream keeps its error
 	}
 	_ = out.Flush()
-	if len(r.cells) == 0 {
-		return nil
-	}
 	return r.names[len(widths):]
 }
 
