@@ -25,7 +25,7 @@ show "$update --preview"
 show "$update"
 show "toolctl undo 1 --yes"
 
-say "The README's own tool takes a customer, which a shell cannot pass. Its twin takes an ID."
+say "A shell cannot pass a customer to the README's own tool. Its twin takes an ID."
 mkdir tools
 sed -n '/^# tools\/unpaid.yaml/,/^```/p' "$checkout/README.md" | sed '$d' >tools/unpaid.yaml
 show "toolctl run unpaid --input='{\"customer\":3}'" && exit 1
