@@ -87,5 +87,3 @@ func (j *job) quantile(q float64) float64 {
 	sorted := slices.Sorted(slices.Values(j.milliseconds))
 	return sorted[int(q*float64(len(sorted)-1)+0.5)]
 }
-
-// over returns the ratio of two jobs' medians.
