@@ -24,10 +24,11 @@ type Environment struct {
 	Protected bool // every tool that modifies needs confirmation
 	Sources   map[string]Source
 
-	store     string
-	timeout   *time.Duration
-	history   *History
-	variables variableSettings
+	store       string
+	timeout     *time.Duration
+	lockTimeout *time.Duration
+	history     *History
+	variables   variableSettings
 }
 
 // variableSettings are the keys `env_files` and `env`.
@@ -65,7 +66,7 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 		return nil, fmt.Errorf("There is no environment '%s'. %s", name, Suggest(name, slices.Sorted(maps.Keys(s.Environments))))
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
-	s.History = *cmp.Or(chosen.history, &s.History)
+	s.History, s.LockTimeout = *cmp.Or(chosen.history, &s.History), cmp.Or(chosen.lockTimeout, s.LockTimeout)
 	warnings = chosen.misnamedSources(s.Sources)
 	maps.Copy(s.Sources, chosen.Sources)
 

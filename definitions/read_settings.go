@@ -20,7 +20,7 @@ const (
 )
 
 func settingsKeys() []string {
-	return []string{"store", "uid", "timeout", "handle_ttl", "sources", "roles", "users", "mcp", "history", "env", "env_files", "environment", "environments"}
+	return []string{"store", "uid", "timeout", "lock_timeout", "handle_ttl", "sources", "roles", "users", "mcp", "history", "env", "env_files", "environment", "environments"}
 }
 
 func parseSettings(text []byte) (*Settings, error) {
@@ -34,6 +34,7 @@ func parseSettings(text []byte) (*Settings, error) {
 	settings := &Settings{
 		Store:       cmp.Or(s.text("store"), defaultStore),
 		Timeout:     s.duration("timeout"),
+		LockTimeout: s.optionalDuration("lock_timeout"),
 		HandleTTL:   cmp.Or(s.duration("handle_ttl"), defaultHandleTTL),
 		Sources:     s.sources(),
 		History:     s.history(),
@@ -78,7 +79,7 @@ func (s section) readMCP(settings *Settings) {
 		settings.AgentTools = append([]string{}, s.texts("tools")...)
 	}
 	approve := s.choice("approve", string(ApproveNone), string(ApproveDestructive), string(ApproveModifying))
-	settings.Approve, settings.MaxResult = cmp.Or(Approval(approve), ApproveNone), MaxOutputBytes
+	settings.Approve, settings.MaxResult = cmp.Or(Approval(approve), ApproveDestructive), MaxOutputBytes
 	if s.has("max_result") {
 		size, err := humanize.ParseBytes(s.text("max_result"))
 		if err != nil || size == 0 {
@@ -86,6 +87,14 @@ func (s section) readMCP(settings *Settings) {
 		}
 		settings.MaxResult = int(min(size, math.MaxInt32))
 	}
+}
+
+// optionalDuration returns nil if there is no such key.
+func (s section) optionalDuration(key string) *time.Duration {
+	if !s.has(key) {
+		return nil
+	}
+	return new(s.duration(key))
 }
 
 func (s section) history() History {
@@ -119,11 +128,12 @@ func (s section) sources() map[string]Source {
 }
 
 func (r *reader) source(name string, node *yaml.Node) Source {
-	s := r.section(node, "A source", []string{"url", "username", "password", "token"})
+	s := r.section(node, "A source", []string{"url", "username", "password", "token", "timezone"})
 	s.need("url", `"sqlite:data/shop.sqlite"`)
 	switch kind := KindOf(s.text("url")); {
 	case kind == SQLite:
 		s.forbid("does not apply to SQLite, which has no accounts", "username", "password", "token")
+		s.forbid("does not apply to SQLite, whose time zone is UTC", "timezone")
 	case kind != "" && kind != Drupal:
 		s.forbid("is for a Drupal site; a database takes 'username' and 'password'", "token")
 	case s.has("token"):
@@ -132,8 +142,12 @@ func (r *reader) source(name string, node *yaml.Node) Source {
 		s.need("username", "editor")
 		s.need("password", `"${DRUPAL_PASSWORD}"`)
 	}
+	if KindOf(s.text("url")) == Drupal {
+		s.forbid("is for a database; a Drupal site gives each time with its offset", "timezone")
+	}
 	return Source{
-		Name: name, URL: s.text("url"), Username: s.text("username"), Password: s.text("password"), Token: s.text("token"), At: s.at(s.values["url"]),
+		Name: name, URL: s.text("url"), Username: s.text("username"), Password: s.text("password"), Token: s.text("token"),
+		Timezone: s.text("timezone"), At: s.at(s.values["url"]),
 	}
 }
 

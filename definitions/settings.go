@@ -11,8 +11,10 @@ type Settings struct {
 	Store   string // a path or URL; may hold ${VAR}
 	UID     *int   // the account for calls that name none
 	Timeout time.Duration
-	Sources map[string]Source
-	History History
+	// LockTimeout is how long a write or a preview waits for a lock, with 0 for ever. Nil leaves it to the defaults.
+	LockTimeout *time.Duration
+	Sources     map[string]Source
+	History     History
 
 	HandleTTL  time.Duration
 	AgentTools []string // the patterns of mcp.tools; nil if there is no such key
@@ -55,6 +57,8 @@ type Source struct {
 
 	// The account on a server or a site, as plain text. Only a Drupal site takes a token.
 	Username, Password, Token string
+
+	Timezone string // in place of a database server's own
 
 	At Position // of the URL
 }

@@ -5,6 +5,7 @@ properties:
   store: {type: string, default: .toolctl/store.db, description: "Where the project's own entities are kept: a path, or postgres://.... May hold ${VAR}."}
   uid: {type: integer, minimum: 0, description: The account for calls that name none.}
   timeout: {$ref: "#/$defs/duration", description: The time limit for tools that set none.}
+  lock_timeout: {$ref: "#/$defs/duration", description: "How long to wait for a lock in a source, or 0 for ever. Default: 5s in a preview, 30s in a run that writes."}
   handle_ttl: {$ref: "#/$defs/duration", default: 168h, description: How long a handle lasts.}
   history: {$ref: "#/$defs/history", description: "Record every run that modifies, so that it can be seen and undone."}
   mcp:
@@ -13,7 +14,7 @@ properties:
     additionalProperties: false
     properties:
       tools: {$ref: "#/$defs/texts", description: "Tool IDs, in which a trailing * matches any ending. Default: the tools that do not modify."}
-      approve: {enum: [none, destructive, modifying], default: none, description: The calls that a person must approve first. A protected environment implies modifying.}
+      approve: {enum: [none, destructive, modifying], default: destructive, description: The calls that a person must approve first. A protected environment implies modifying.}
       max_result: {type: [string, integer], default: 64MiB, description: "The largest result of a tool that does not modify, such as 100KiB."}
   sources: {$ref: "#/$defs/sources", description: "Places that hold entities, by name. Their values may hold ${VAR} and ${VAR:-default}."}
   env: {$ref: "#/$defs/variables", description: "Variables for ${VAR}, requires and programs. The real environment wins over these."}
@@ -29,6 +30,7 @@ properties:
         sources: {$ref: "#/$defs/sources", description: Each replaces the source of that name.}
         store: {type: string, description: The store in this environment.}
         timeout: {$ref: "#/$defs/duration", description: The time limit in this environment.}
+        lock_timeout: {$ref: "#/$defs/duration", description: How long to wait for a lock in this environment.}
         history: {$ref: "#/$defs/history", description: "Whether, and how long, runs are recorded in this environment."}
         env: {$ref: "#/$defs/variables", description: Variables that win over all others.}
         env_files: {$ref: "#/$defs/texts", description: "Dotenv files, which win over the real environment."}

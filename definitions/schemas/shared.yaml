@@ -61,6 +61,7 @@ sources:
       username: {$ref: "#/$defs/text", description: "The account on a database server or a Drupal site, in place of one in the URL."}
       password: {$ref: "#/$defs/text", description: "That account's password. Write it as ${VAR}; nothing in it needs escaping."}
       token: {$ref: "#/$defs/text", description: "For a Drupal site: a bearer token, in place of a username and password."}
+      timezone: {type: string, description: "The time zone of the database's sessions, such as Europe/Berlin. Default: the database's own."}
 variables:
   type: [object, "null"]
   additionalProperties: {$ref: "#/$defs/text"}
