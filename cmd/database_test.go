@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"database/sql"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,46 +63,50 @@ func newSQLite(t testing.TB) testDatabase {
 	}
 }
 
-// TestDatabaseScripts runs testdata/script/database: `all` on every dialect, and each other folder on its own. A
-// script has the source `db`, whose URL is $DATABASE_URL, a condition for each server, such as [mariadb], and two
-// more commands:
+// TestDatabaseScripts runs testdata/script/database: `all` on every dialect, and each other folder on its own.
+func TestDatabaseScripts(t *testing.T) {
+	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
+		shared, _ := filepath.Glob("../testdata/script/database/all/*.txtar")
+		own, _ := filepath.Glob("../testdata/script/database/" + dialect + "/*.txtar")
+		runDatabaseScripts(t, slices.Concat(shared, own), newDatabase)
+	})
+}
+
+// runDatabaseScripts gives each script the source `db`, whose URL is $DATABASE_URL, and a condition for each server,
+// such as [mariadb]. [postgres] holds for [postgres18] too. There are two more commands:
 //
 //	sql STATEMENTS, or sql @FILE    runs them on the test's own connection
 //	selects QUERY VALUE             checks the one value that a query selects
-func TestDatabaseScripts(t *testing.T) {
+func runDatabaseScripts(t *testing.T, files []string, newDatabase func(testing.TB) testDatabase) {
 	type databaseKey struct{}
 	type scriptDatabase struct {
 		testDatabase
 		t testing.TB
 	}
-	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
-		params := scriptParams()
-		shared, _ := filepath.Glob("../testdata/script/database/all/*.txtar")
-		own, _ := filepath.Glob("../testdata/script/database/" + dialect + "/*.txtar")
-		params.Files = slices.Concat(shared, own)
-		params.Condition = func(server string) (bool, error) { return strings.HasSuffix(t.Name(), "/"+server), nil }
-		setUp := params.Setup
-		params.Setup = func(env *testscript.Env) error {
-			t := env.T().(testing.TB)
-			db := newDatabase(t)
-			env.Values[databaseKey{}] = scriptDatabase{db, t}
-			env.Setenv("DATABASE_URL", db.url)
-			writeFile(t, filepath.Join(env.WorkDir, "toolctl.yaml"), `sources: {db: {url: "${DATABASE_URL}"}}`)
-			return setUp(env)
+	params := scriptParams()
+	params.Files = files
+	params.Condition = func(server string) (bool, error) { return strings.HasPrefix(path.Base(t.Name()), server), nil }
+	setUp := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		t := env.T().(testing.TB)
+		db := newDatabase(t)
+		env.Values[databaseKey{}] = scriptDatabase{db, t}
+		env.Setenv("DATABASE_URL", db.url)
+		writeFile(t, filepath.Join(env.WorkDir, "toolctl.yaml"), `sources: {db: {url: "${DATABASE_URL}"}}`)
+		return setUp(env)
+	}
+	params.Cmds["sql"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		db, statements := ts.Value(databaseKey{}).(scriptDatabase), args[0]
+		if file, isFile := strings.CutPrefix(statements, "@"); isFile {
+			statements = ts.ReadFile(file)
 		}
-		params.Cmds["sql"] = func(ts *testscript.TestScript, _ bool, args []string) {
-			db, statements := ts.Value(databaseKey{}).(scriptDatabase), args[0]
-			if file, isFile := strings.CutPrefix(statements, "@"); isFile {
-				statements = ts.ReadFile(file)
-			}
-			db.exec(db.t, statements)
+		db.exec(db.t, statements)
+	}
+	params.Cmds["selects"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		db := ts.Value(databaseKey{}).(scriptDatabase)
+		if got := db.text(db.t, args[0]); got != args[1] {
+			ts.Fatalf("got %q, want %q", got, args[1])
 		}
-		params.Cmds["selects"] = func(ts *testscript.TestScript, _ bool, args []string) {
-			db := ts.Value(databaseKey{}).(scriptDatabase)
-			if got := db.text(db.t, args[0]); got != args[1] {
-				ts.Fatalf("got %q, want %q", got, args[1])
-			}
-		}
-		testscript.Run(t, params)
-	})
+	}
+	testscript.Run(t, params)
 }

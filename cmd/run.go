@@ -43,6 +43,7 @@ func newRunCommand(inv *invocation) *cobra.Command {
 
   name=value        read by the input's declared type
   name@=file        the same, with the value taken from a file
+  name:=JSON        JSON whatever the type, as in city:=null
   map.member=value  one member of a map
   tag=a tag=b       the items of a list
 

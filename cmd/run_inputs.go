@@ -75,12 +75,13 @@ func (r *inputReader) notThis(text string) string {
 
 func isPair(text string) bool {
 	name, _, found := strings.Cut(text, "=")
-	return found && strings.TrimSuffix(name, "@") != "" && !strings.ContainsAny(name, `{["`) && !strings.Contains(name, ":/") // a URL is no pair
+	return found && strings.TrimRight(name, "@:") != "" && !strings.ContainsAny(name, `{["`) && !strings.Contains(name, ":/") // a URL is no pair
 }
 
 func (r *inputReader) pair(text string) (validation.Argument, error) {
 	name, value, _ := strings.Cut(text, "=")
 	name, fromFile := strings.CutSuffix(name, "@")
+	name, isJSON := strings.CutSuffix(name, ":")
 	if slices.Contains(strings.Split(name, "."), "") {
 		return nil, fmt.Errorf("The name '%s' has an empty part. Put one dot between a map and its member.", name)
 	}
@@ -101,7 +102,7 @@ func (r *inputReader) pair(text string) (validation.Argument, error) {
 		}
 		return nil, fmt.Errorf("The value of %s is not UTF-8 text. Set the terminal or script to UTF-8.", name)
 	}
-	return validation.Pair{Name: name, Text: value}, nil
+	return validation.Pair{Name: name, Text: value, JSON: isJSON}, nil
 }
 
 func (r *inputReader) document(path, option string) (validation.Argument, error) {
@@ -158,5 +159,5 @@ func jsonObject(text []byte, what string) (validation.Argument, error) {
 	} else if !isObject {
 		return nil, fmt.Errorf("%s must be a JSON object of input names and values.", what)
 	}
-	return validation.Members(members), nil
+	return validation.Object{Members: members, Text: text}, nil
 }

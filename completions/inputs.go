@@ -54,7 +54,8 @@ func arguments(words []string) (arguments []validation.Argument) {
 		if members, isObject := document.(map[string]any); isObject {
 			arguments = append(arguments, validation.Members(members))
 		} else if name, text, isPair := strings.Cut(word, "="); isPair {
-			arguments = append(arguments, validation.Pair{Name: strings.TrimSuffix(name, "@"), Text: text})
+			name, isJSON := strings.CutSuffix(name, ":")
+			arguments = append(arguments, validation.Pair{Name: strings.TrimSuffix(name, "@"), Text: text, JSON: isJSON})
 		}
 	}
 	return arguments

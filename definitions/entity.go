@@ -14,6 +14,9 @@ type Entity struct {
 	// FieldOrder is the order in which the source has the fields, if it has one.
 	FieldOrder []string
 
+	// JSONText has the stored text of each field that holds JSON in a column that keeps the order of its keys.
+	JSONText map[string]string
+
 	// Replaced holds, for each field set since the load or last save, the value that the source had.
 	Replaced map[string]any
 	// Handle is the handle that this entity, or the one it was made from, arrived by.

@@ -13,7 +13,7 @@ import (
 )
 
 // ParseJSON reads exactly one JSON value. It keeps the digits of numbers, and refuses repeated keys, invalid
-// UTF-8 and values past a limit (with a LimitError). Its errors never quote the text, which may hold a secret.
+// UTF-8 and nesting past the limit (with a LimitError). Its errors never quote the text, which may hold a secret.
 func ParseJSON(text []byte) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
 	value, err := decodeJSON(decoder, nil)
@@ -27,6 +27,16 @@ func ParseJSON(text []byte) (any, error) {
 		return nil, fmt.Errorf("more text follows the JSON value at %s", placeIn(text, len(text)-len(rest)))
 	}
 	return value, nil
+}
+
+// ParseStoredJSON is ParseJSON for what a database holds, which must load however deep it is.
+func ParseStoredJSON(text []byte) (value any, err error) {
+	if value, err = ParseJSON(text); err == ErrTooDeep {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		err = decoder.Decode(&value)
+	}
+	return value, err
 }
 
 // ReadJSON is ParseJSON for a value that has a long list at a path of member names. It passes each item of that list on,
@@ -68,8 +78,7 @@ func decodeJSON(decoder *jsontext.Decoder, list *listAt) (any, error) {
 	case '"':
 		return token.String(), nil
 	case '0':
-		number := token.String()
-		return json.Number(number), checkNumber(number)
+		return json.Number(token.String()), nil
 	case 't', 'f':
 		return token.Bool(), nil
 	case '[':

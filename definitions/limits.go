@@ -32,9 +32,12 @@ const (
 )
 
 // CheckLimits holds a JSON value to the limits on nesting and numbers, which keep exact arithmetic cheap.
-func CheckLimits(value any) error { return checkLimits(value, 1) }
+func CheckLimits(value any) error { return checkLimits(value, 1, checkNumber) }
 
-func checkLimits(value any, depth int) error {
+// CheckDepth holds it to the first alone.
+func CheckDepth(value any) error { return checkLimits(value, 1, func(string) error { return nil }) }
+
+func checkLimits(value any, depth int, checkNumber func(string) error) error {
 	switch value := value.(type) {
 	case json.Number:
 		return checkNumber(string(value))
@@ -43,7 +46,7 @@ func checkLimits(value any, depth int) error {
 			return ErrTooDeep
 		}
 		for _, item := range value {
-			if err := checkLimits(item, depth+1); err != nil {
+			if err := checkLimits(item, depth+1, checkNumber); err != nil {
 				return err
 			}
 		}
@@ -52,7 +55,7 @@ func checkLimits(value any, depth int) error {
 			return ErrTooDeep
 		}
 		for _, member := range value {
-			if err := checkLimits(member, depth+1); err != nil {
+			if err := checkLimits(member, depth+1, checkNumber); err != nil {
 				return err
 			}
 		}

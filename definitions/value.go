@@ -58,6 +58,8 @@ type Value struct {
 	Default   any  // nil for none
 	Locked    bool
 	Secret    bool
+	// OffsetOptional lets a date-time go without its offset, or be a date alone. A column's source then supplies the zone.
+	OffsetOptional bool
 
 	Items      *Value // set for every list
 	Multiple   bool   // the list was declared with `multiple: true`

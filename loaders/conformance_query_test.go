@@ -1,9 +1,12 @@
 package loaders
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"toolctl/definitions"
 	"toolctl/loaders/source"
 )
 
@@ -134,6 +137,37 @@ func (s subject) meetsConditions(t *testing.T, loader source.Loader) {
 	same(t, counted(t, loader, source.Query{}), 4)
 }
 
+func testsMembers(t *testing.T, loader source.Loader) {
+	for _, value := range []string{`100`, `"100"`, `true`, `null`, `9.5`, `"Zoë"`, `["Zoë",100]`, `{"n":1,"it's \"x\"":"y"}`, `9007199254740993`} {
+		create(t, loader, "item", `{"extra":{"a":{"v":`+value+`}}}`)
+	}
+	create(t, loader, "item", `{"extra":{"a":"flat"}}`)
+	create(t, loader, "item", `{}`)
+	text := func(text string) any { return definitions.Untyped(text) }
+	exact := func(value string) any { return object(t, `{"v":`+value+`}`)["v"] }
+	for _, c := range []struct {
+		operator source.Operator
+		value    any
+		want     string
+	}{
+		{source.Equals, text("100"), "1 2 7"}, {source.Equals, exact("1e2"), "1 7"}, {source.Equals, exact(`"100"`), "2"}, {source.Equals, text("yes"), "3"},
+		{source.Equals, text("Zoë"), "6 7"}, {source.Equals, text("zoe"), ""}, {source.Equals, text("null"), ""}, {source.Equals, text("\x00"), ""},
+		{source.Equals, text("9007199254740993"), "9"}, {source.Equals, text("9007199254740992"), ""}, {source.Equals, nil, "4 10 11"},
+		{source.Equals, text(`{"it's \"x\"":"y","n":1}`), "8"}, {source.Equals, text(`{"n":1}`), ""}, {source.Equals, text(`[100,"Zoë"]`), ""},
+		{source.NotEquals, text("Zoë"), "2 4 10 11"}, {source.NotEquals, exact("9.5"), "1 4 7 9 10 11"}, {source.NotEquals, nil, "1 2 3 5 6 7 8 9"},
+		{source.Greater, exact("99"), "1 9"}, {source.Less, text("99"), "2 5"}, {source.GreaterOrEqual, text("Z"), "6"}, {source.Greater, exact("false"), "3"},
+		{source.In, []any{text("9.50"), exact("true")}, "3 5"}, {source.In, []any{}, ""}, {source.IsNull, true, "4 10 11"},
+		{source.Contains, "OË", "6"}, {source.StartsWith, "10", "2"},
+	} {
+		query := source.Query{Where: []source.Condition{{Field: "extra.a.v", Operator: c.operator, Value: c.value}}}
+		got, want := strings.Fields(listed(t, loader, query)), strings.Fields(c.want)
+		slices.Sort(got) // as the IDs of files are
+		slices.Sort(want)
+		same(t, fmt.Sprint(c.operator, " ", c.value, got), fmt.Sprint(c.operator, " ", c.value, want))
+	}
+	same(t, listed(t, loader, source.Query{Filter: map[string]any{`extra.a.v.it's "x"`: "y"}}), "8")
+}
+
 func (s subject) ordersTextByCodePoint(t *testing.T, loader source.Loader) {
 	for _, name := range []string{`a `, `é`, `a`, `B`, `😀`} {
 		create(t, loader, "item", `{"name":"`+name+`"}`)
@@ -151,4 +185,15 @@ func readsChosenFields(t *testing.T, loader source.Loader) {
 	same(t, len(found), 1)
 	same(t, found[0].ID+" "+found[0].Label, "1 Éclair")
 	holds(t, found[0], `{"stock":9007199254740993}`)
+}
+
+// followsCollation needs a table whose names ignore case.
+func followsCollation(t *testing.T, loader source.Loader) {
+	for _, name := range []string{"bob", "Cy", "Ada", "ADA"} {
+		create(t, loader, "item", `{"name":"`+name+`"}`)
+	}
+	same(t, sorted(t, loader, "name"), `["Ada","ADA","bob","Cy"]`)
+	subject{}.finds(t, loader, map[string]string{
+		`{"name":{"eq":"ada"}}`: "3 4", `{"name":{"ne":"BOB"}}`: "2 3 4", `{"name":{"in":["cY","x"]}}`: "2", `{"name":{"gt":"b"}}`: "1 2",
+	})
 }

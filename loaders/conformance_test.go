@@ -46,10 +46,14 @@ type subject struct {
 func TestConformance(t *testing.T) {
 	t.Run("store", subject{open: func(t *testing.T) source.Loader { return project(t, t.TempDir()).Loader(itemType()) }}.conforms)
 	t.Run("SQLite table", subject{open: func(t *testing.T) source.Loader {
-		sources, _ := shop(t, `CREATE TABLE items (id INTEGER PRIMARY KEY, name VARCHAR(40) COLLATE NOCASE, stock BIGINT,
+		sources, _ := shop(t, `CREATE TABLE items (id INTEGER PRIMARY KEY, name VARCHAR(40), stock BIGINT,
 			weight REAL, price NUMERIC(10,2), active BOOLEAN, due DATE, seen DATETIME, tags JSON, extra JSON)`)
 		return sources.Loader(itemRows())
 	}}.conforms)
+	t.Run("SQLite collation", func(t *testing.T) {
+		sources, _ := shop(t, "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE)")
+		followsCollation(t, sources.Loader(itemRows()))
+	})
 }
 
 // itemRows is itemType over the table `items` of the source `shop`.
@@ -69,6 +73,7 @@ func (s subject) conforms(t *testing.T) {
 		"sorts and pages":     s.sortsAndPages,
 		"compares text":       comparesText,
 		"meets conditions":    s.meetsConditions,
+		"tests members":       testsMembers,
 		"orders text":         s.ordersTextByCodePoint,
 		"reads chosen fields": readsChosenFields,
 		"writes back":         writesBack,

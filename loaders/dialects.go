@@ -48,6 +48,9 @@ func newDialect(config database.Config) (dialect database.Dialect, err error) {
 			return nil, err
 		}
 	}
+	if config.Timezone, err = setting.Expand(config.Variables, config.Timezone, config.Title, "its timezone"); err != nil {
+		return nil, err
+	}
 	if open := dialects()[scheme(config.Location)]; open != nil {
 		return open(config)
 	}

@@ -41,16 +41,23 @@ const numbers = "(WITH RECURSIVE c (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM 
 
 // servesMySQL is what must hold on both servers. It needs the query for how many rows were read in the database `My s`.
 func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
-	db := server.Database(t)
+	db, bytewise := server.Database(t), "utf8mb4_nopad_bin"
+	if isMySQL(t, db) {
+		bytewise = "utf8mb4_0900_bin"
+	}
 
-	t.Run("table conforms", subject{doubles: isMySQL(t, db), open: itemsOn(db, `id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), stock BIGINT,
+	t.Run("collations", func(t *testing.T) {
+		followsCollation(t, itemsOn(db, "id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(9)")(t))
+		followsCollation(t, itemsOn(db, "id INT AUTO_INCREMENT PRIMARY KEY, name TEXT CHARSET latin1")(t))
+	})
+	t.Run("table conforms", subject{doubles: isMySQL(t, db), open: itemsOn(db, `id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40) COLLATE `+bytewise+`, stock BIGINT,
 		weight DOUBLE, price NUMERIC(10,2), active BOOLEAN, due DATE, seen TIMESTAMP(6) NULL, tags JSON, extra JSON`)}.conforms)
 	t.Run("columns", func(t *testing.T) {
 		carriesColumns(t, db, []columnCase{
 			{"FLOAT", "0.1", `0.1`}, {"FLOAT", "1.2345678", `1.2345678`}, {"DOUBLE", "1e300", `1e+300`}, {"DECIMAL(6,2) ZEROFILL", "2", `"2.00"`},
 			{"DECIMAL(40,2)", "123456789012345678901234567890.1", `"123456789012345678901234567890.10"`}, {"BOOLEAN", "0", `false`},
 			{"BIGINT UNSIGNED", "18446744073709551615", `18446744073709551615`}, {"INT(5) ZEROFILL", "7", `7`}, {"BIT(9)", "257", `257`}, {"YEAR", "2021", `2021`},
-			{"DATETIME(3)", "'2021-01-02 03:04:05.5'", `"2021-01-02T03:04:05.5Z"`}, {"TIMESTAMP NULL", "'2021-01-02 05:45:00'", `"2021-01-02T00:00:00Z"`},
+			{"DATETIME(3)", "'2021-01-02 03:04:05.5'", `"2021-01-02T03:04:05.5"`}, {"TIMESTAMP NULL", "'2021-01-02 05:45:00'", `"2021-01-02T13:45:00Z"`},
 			{"DATE", "'2021-01-02'", `"2021-01-02"`}, {"TIME", "'03:04'", `"03:04:00"`},
 			{"BLOB", "x'00ff'", `"AP8="`}, {"BLOB", "''", `""`}, {"CHAR(4)", "'a'", `"a"`}, {"TEXT CHARSET latin1", "'é'", `"é"`},
 			{"TEXT COLLATE utf8mb4_bin", "'é'", `"é"`}, {"ENUM('2', '1')", "'1'", `"1"`}, {"SET('a', 'b')", "'b,a'", `"a,b"`},
@@ -61,7 +68,8 @@ func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
 			{"VARCHAR(9) CHARSET latin1", `"It's"`, []string{"it's"}},
 			{"BIGINT UNSIGNED", "18446744073709551615", []string{"18446744073709551614"}}, {"INT AUTO_INCREMENT", "5", nil},
 			{"DECIMAL(4,2)", `"1.50"`, []string{"1.5"}}, {"BINARY(2)", `"AP8="`, []string{"AP9="}},
-			{"DATETIME", `"2021-01-02T03:04:00Z"`, []string{"2021-01-02T03:04:00+00:00"}},
+			{"DATETIME", `"2021-01-02T03:04:00"`, []string{"2021-01-02T03:04:00Z", "2021-01-02T03:04"}},
+			{"TIMESTAMP(3)", `"2024-11-03T09:30:00.5Z"`, []string{"2024-11-03T08:30:00.5Z"}},
 		})
 	})
 	t.Run("odd names, and the key's index", func(t *testing.T) {
@@ -72,7 +80,8 @@ func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
 		holds(t, load(t, loader, "7"), `{"select":7}`)
 		_, err := loader.Create(t.Context(), "row", object(t, `{"the key?":"7"}`))
 		failure[*source.Rejected](t, err, "Field the key?: Another row")
-		same(t, db.Text(t, rowsRead), "2") // the load, and the look for a duplicate
+		same(t, listed(t, loader, source.Query{Where: where(t, `{"the key?":{"gt":"998"}}`), SortField: "the key?"}), "999")
+		same(t, db.Text(t, "SELECT ("+rowsRead+") < 9"), "1") // of 1000
 	})
 	t.Run("rejections", func(t *testing.T) { rejectsWrites(t, server) })
 	t.Run("logins", func(t *testing.T) { refusesLogins(t, server) })
@@ -125,7 +134,7 @@ func mysqlStatements(t *testing.T, server *dbtest.Server) {
 	}
 	same(t, db.Text(t, "SELECT count(*) FROM orders"), "2")
 	answers(t, sources, modifying("set time_zone = '+09:00'"), "0 []")
-	answers(t, sources, modifying("select @@time_zone as zone"), `1 [{"zone":"+00:00"}]`)
+	answers(t, sources, modifying("select @@time_zone as zone"), `1 [{"zone":"SYSTEM"}]`)
 	for _, slow := range []source.Statement{statement("select sleep(60)"), modifying("delete from orders where sleep(60) = 0")} {
 		timesOut(t, sources, slow)
 		same(t, db.Text(t, "SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'"), "0")

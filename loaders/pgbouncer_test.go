@@ -25,7 +25,7 @@ func TestPgBouncer(t *testing.T) {
 				for range 15 {
 					holds(t, load(t, sources.Loader(rows("t")), "1"), `{"b":"AP8="}`)
 					answers(t, sources, modifying("set search_path = nowhere"), "0 []")
-					same(t, selectText(t, other, settings), `escape "$user", public Asia/Kathmandu`)
+					same(t, selectText(t, other, settings), `escape "$user", public `+dbtest.Zone)
 				}
 			})
 		}

@@ -14,7 +14,15 @@ import (
 
 func TestPostgreSQL(t *testing.T) {
 	t.Parallel()
-	server := dbtest.Postgres(t)
+	testPostgreSQL(t, dbtest.Postgres(t))
+}
+
+func TestPostgreSQL18(t *testing.T) {
+	t.Parallel()
+	testPostgreSQL(t, dbtest.Postgres18(t))
+}
+
+func testPostgreSQL(t *testing.T, server *dbtest.Server) {
 	servesPostgres(t, server)
 	t.Run("logins", func(t *testing.T) { refusesLogins(t, server) })
 	t.Run("options", func(t *testing.T) { postgresOptions(t, server) })
@@ -28,13 +36,21 @@ func servesPostgres(t *testing.T, server *dbtest.Server) {
 	db := server.Database(t)
 	db.Exec(t, caseless+"CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN amount AS NUMERIC(5,1)")
 
-	t.Run("table conforms", subject{noNUL: true, open: itemsOn(db, `id SERIAL PRIMARY KEY, name VARCHAR(40) COLLATE caseless, stock BIGINT,
+	t.Run("table conforms", subject{noNUL: true, open: itemsOn(db, `id SERIAL PRIMARY KEY, name VARCHAR(40), stock BIGINT,
 		weight FLOAT8, price NUMERIC(10,2), active BOOLEAN, due DATE, seen TIMESTAMPTZ, tags TEXT[], extra JSONB`)}.conforms)
+	t.Run("json tests members", func(t *testing.T) { testsMembers(t, itemsOn(db, "id SERIAL PRIMARY KEY, name TEXT, extra JSON")(t)) })
+	t.Run("collations", func(t *testing.T) {
+		db.Exec(t, "CREATE EXTENSION citext")
+		followsCollation(t, itemsOn(db, "id SERIAL PRIMARY KEY, name TEXT COLLATE caseless")(t))
+		followsCollation(t, itemsOn(db, "id SERIAL PRIMARY KEY, name CITEXT")(t))
+	})
 	t.Run("columns", func(t *testing.T) {
 		carriesColumns(t, db, []columnCase{
 			{"REAL", "0.1", `0.1`}, {"FLOAT8", "1e300", `1e+300`}, {"FLOAT8", "'Infinity'", `"+Inf"`}, {"amount", "2", `"2.0"`},
 			{"NUMERIC", "123456789012345678901234567890.10", `"123456789012345678901234567890.10"`}, {"BOOLEAN", "false", `false`},
-			{"TIMESTAMP", "'2021-01-02 03:04:05.5'", `"2021-01-02T03:04:05.5Z"`}, {"TIMESTAMPTZ", "'2021-01-02 03:04+01'", `"2021-01-02T02:04:00Z"`},
+			{"TIMESTAMP", "'2021-01-02 03:04:05.5'", `"2021-01-02T03:04:05.5"`}, {"TIMESTAMPTZ", "'2021-01-02 03:04+01'", `"2021-01-02T02:04:00Z"`},
+			{"TIMESTAMPTZ", "'0001-01-01 00:00Z'", `"0001-01-01T00:00:00Z"`}, {"TIMESTAMPTZ", "'9999-12-31 23:59:59.5Z'", `"9999-12-31T23:59:59.5Z"`},
+			{"TIMESTAMPTZ[]", "'{2021-01-02 03:04+01}'", `["2021-01-02T02:04:00Z"]`}, {"TIMESTAMP[]", "'{2021-01-02 03:04}'", `["2021-01-02T03:04:00"]`},
 			{"DATE", "'2021-01-02'", `"2021-01-02"`}, {"TIME", "'03:04'", `"03:04:00"`}, {"INET", "'10.0.0.1'", `"10.0.0.1"`}, {"POINT", "'(1,2)'", `"(1,2)"`},
 			{"BYTEA", `'\x00ff'`, `"AP8="`}, {"BYTEA", "''", `""`}, {"CHAR(4)", "'a'", `"a"`}, {"mood", "'ok'", `"ok"`},
 			{"JSON", `'{"a": 1.10}'`, `{"a":1.10}`}, {"JSONB", `'"a"'`, `"a"`}, {"mood[]", "'{ok,NULL}'", `["ok",null]`},
@@ -56,10 +72,12 @@ func servesPostgres(t *testing.T, server *dbtest.Server) {
 		sources := shopAt(t, db.URL)
 		loader := sources.Loader(rows(`My s.a "b"`))
 		holds(t, load(t, loader, "7"), `{"select":7}`)
+		same(t, listed(t, loader, source.Query{Filter: object(t, `{"the key?":"7"}`)}), "7")
+		same(t, listed(t, loader, source.Query{Where: where(t, `{"the key?":{"gt":"998"}}`), SortField: "the key?"}), "999")
 		_, err := loader.Create(t.Context(), "row", object(t, `{"the key?":"7"}`))
 		failure[*source.Rejected](t, err, "Field the key?: Another row")
 		check(t, sources.Close())
-		awaits(t, db, "SELECT idx_scan FROM pg_stat_user_tables WHERE schemaname = 'My s'")
+		awaits(t, db, "SELECT idx_scan / 4 FROM pg_stat_user_tables WHERE schemaname = 'My s'") // the load, both lists and the look for a duplicate
 	})
 	t.Run("rejections", func(t *testing.T) { rejectsWrites(t, server) })
 	t.Run("sorts", func(t *testing.T) { postgresSorts(t, server) })
@@ -134,7 +152,7 @@ func postgresStatements(t *testing.T, server *dbtest.Server) {
 	same(t, db.Text(t, "SELECT count(*) FROM orders"), "2")
 	answers(t, sources, modifying("vacuum"), "0 []")
 	answers(t, sources, modifying("set timezone = 'Japan'"), "0 []")
-	answers(t, sources, modifying("show timezone"), `1 [{"TimeZone":"UTC"}]`)
+	answers(t, sources, modifying("show timezone"), `1 [{"TimeZone":"`+dbtest.Zone+`"}]`)
 	for _, slow := range []source.Statement{statement("select pg_sleep(60)"), modifying("delete from orders where pg_sleep(60) is not null")} {
 		timesOut(t, sources, slow)
 		same(t, db.Text(t, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), "0")

@@ -38,7 +38,7 @@ func New(root string, settings *definitions.Settings) *Sources {
 		s.sites[name] = drupal.NewSite(declared, settings.Variables)
 		s.databases[name] = database.New(database.Config{
 			Title: "the source '" + name + "'", Setting: urlSetting(declared), Location: declared.URL, Root: root,
-			Username: declared.Username, Password: declared.Password, Variables: settings.Variables,
+			Username: declared.Username, Password: declared.Password, Timezone: declared.Timezone, Variables: settings.Variables,
 		}, newDialect)
 		kind, _ := s.Kind(name)
 		warmUp(kind)

@@ -161,8 +161,8 @@ func TestTableWriteReachesOneRowAtMost(t *testing.T) {
 	}
 	check(t, loader.Delete(t.Context(), "b", nil))
 	same(t, selectText(t, db, "SELECT group_concat(n) FROM t"), "1,2,4,5")
-	same(t, listed(t, loader, source.Query{}), " B a a")
-	same(t, listed(t, loader, source.Query{NeedsID: true}), "B a a")
+	same(t, listed(t, loader, source.Query{}), " a a B")
+	same(t, listed(t, loader, source.Query{NeedsID: true}), "a a B")
 }
 
 func TestTableConstraintsAreRejections(t *testing.T) {

@@ -49,7 +49,7 @@ func (c *call) newRowStream() *job.RowStream {
 	}
 	least, _ := list.Count.Min.Int64()
 	c.streamed = &checkedRows{call: c, item: list.Items, keep: int(max(least, 1)), first: []any{}}
-	c.streamed.checker = sync.OnceValue(func() *validation.Checker { return validation.Compile(list.Items, validation.View{Output: true}) })
+	c.streamed.checker = sync.OnceValue(func() *validation.Checker { return validation.Compile(list.Items, c.tool.View("", false, true)) })
 	return &job.RowStream{Rows: c.streamed, WriteItem: c.streamed.writeItem, Output: c.Rows.Output, Flat: c.Rows.Flat, Held: c.Rows.Held}
 }
 

@@ -82,7 +82,7 @@ func previewRefusal(c *call, err error) *Refusal {
 
 func (t Test) check(c *call, result *Result, callErr error) (problems []string) {
 	const maxShown = 10
-	report, err := definitions.ParseJSON(definitions.AppendJSON(nil, Report(result, callErr)))
+	report, err := definitions.ParseStoredJSON(definitions.AppendJSON(nil, Report(result, callErr)))
 	if err != nil {
 		return []string{fmt.Sprintf("The result cannot be checked: %s.", err)}
 	}

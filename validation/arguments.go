@@ -3,20 +3,23 @@ package validation
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
 )
 
-// Argument is one layer of a call's inputs: a Pair, a Cell, a Document or Members. What text means depends on the
+// Argument is one layer of a call's inputs: a Pair, a Cell, a Document, Members or an Object. What text means depends on the
 // definition that it meets, so arguments are kept as they were given until that is known.
 type Argument interface {
 	layOver(a *assembly)
+	keyOrder() definitions.KeyOrder
 }
 
 // Pair is name=text as typed in a shell. Dots in the name lead into maps.
 type Pair struct {
 	Name, Text string
+	JSON       bool // it was name:=text, whose text is JSON whatever the type
 }
 
 // Cell is one cell of a table's row. Its text is read as a Pair's is.
@@ -34,19 +37,31 @@ type Document struct {
 // Members is a map of inputs that are JSON values or entities.
 type Members map[string]any
 
+// Object is Members that were read from JSON text.
+type Object struct {
+	Members
+	Text []byte
+}
+
 // Assemble lays arguments over one another, reading each by the definition of the inputs. The later wins, and maps
-// merge. The error is a definitions.LimitError.
+// merge. The error is Violations or a definitions.LimitError.
 func Assemble(inputs *definitions.Value, arguments []Argument) (map[string]any, error) {
 	a := assembly{declared: inputs.Leaf().Properties}
 	if err := a.assemble(arguments); err != nil {
 		return nil, err
 	}
-	return a.inputs, definitions.CheckLimits(a.inputs)
+	return a.inputs, definitions.CheckDepth(a.inputs)
 }
 
 // AssembleOne is Assemble for one input, and spends nothing on the others. It leaves most limits to the checks that follow.
 func AssembleOne(input *definitions.Value, arguments []Argument) (any, error) {
-	a := assembly{declared: definitions.Values{input}, only: input.Name}
+	return AssembleFields(input, nil, arguments)
+}
+
+// AssembleFields is AssembleOne for a map of an entity's fields. Within those that hold JSON, text that no definition
+// reads is left as definitions.Untyped, and a member's whole map as Whole. Finish each with SetMembers.
+func AssembleFields(input *definitions.Value, jsonFields []string, arguments []Argument) (any, error) {
+	a := assembly{declared: definitions.Values{input}, only: input.Name, jsonFields: jsonFields}
 	err := a.assemble(arguments)
 	return a.inputs[input.Name], err
 }
@@ -56,15 +71,41 @@ func (a *assembly) assemble(arguments []Argument) error {
 	for _, argument := range arguments {
 		argument.layOver(a)
 	}
-	return a.limit
+	return a.err
 }
+
+// KeyOrder returns the order in which arguments have their names, and the keys within their values.
+func KeyOrder(arguments []Argument) (order definitions.KeyOrder) {
+	for _, argument := range arguments {
+		order = append(order, argument.keyOrder()...)
+	}
+	return order
+}
+
+func (p Pair) keyOrder() definitions.KeyOrder {
+	return Cell{Path: strings.Split(p.Name, "."), Text: p.Text}.keyOrder()
+}
+
+func (c Cell) keyOrder() definitions.KeyOrder {
+	order := definitions.ReadKeyOrder(c.Text)
+	for _, name := range slices.Backward(c.Path) {
+		order = definitions.KeyOrder{{Name: name, Within: order}}
+	}
+	return order
+}
+
+func (d Document) keyOrder() definitions.KeyOrder { return d.KeyOrder() }
+func (Members) keyOrder() definitions.KeyOrder    { return nil }
+func (o Object) keyOrder() definitions.KeyOrder   { return definitions.ReadKeyOrder(string(o.Text)) }
 
 type assembly struct {
 	declared definitions.Values
 	only     string // unless it is empty, the one input that is wanted
 	inputs   map[string]any
 	started  map[string][]any // the lists that pairs have started, by name
-	limit    error
+	err      error
+
+	jsonFields []string // see AssembleFields
 }
 
 func (a *assembly) wants(input string) bool { return a.only == "" || a.only == input }
@@ -109,6 +150,9 @@ func mergeMember(under map[string]any, name string, value any) {
 
 // mapAt returns a member that is a map, which it makes in place of anything else.
 func mapAt(members map[string]any, name string) map[string]any {
+	if whole, isWhole := members[name].(Whole); isWhole {
+		return whole
+	}
 	member, isMap := members[name].(map[string]any)
 	if !isMap {
 		member = map[string]any{}
@@ -119,7 +163,7 @@ func mapAt(members map[string]any, name string) map[string]any {
 
 func (p Pair) layOver(a *assembly) {
 	if input, _, _ := strings.Cut(p.Name, "."); a.wants(input) {
-		a.setText(strings.Split(p.Name, "."), p.Text)
+		a.setText(strings.Split(p.Name, "."), p.Text, p.JSON)
 	}
 }
 
@@ -134,31 +178,59 @@ func (c Cell) layOver(a *assembly) {
 	if c.Null {
 		a.set(c.Path, nil)
 	} else {
-		a.setText(c.Path, c.Text)
+		a.setText(c.Path, c.Text, false)
 	}
 }
 
-func (a *assembly) setText(path Path, text string) {
+func (a *assembly) setText(path Path, text string, isJSON bool) {
 	if len(path) > definitions.MaxDepth {
-		a.limit = definitions.ErrTooDeep
+		a.err = definitions.ErrTooDeep
 		return
 	}
-	v := a.declared.Get(path[0])
-	for i := 1; i < len(path) && v != nil; i++ {
-		v = v.Leaf().Properties.Get(path[i])
+	v, freeForm := a.definitionAt(path)
+	inJSON := len(path) > 1 && slices.Contains(a.jsonFields, path[1])
+	var value any = text
+	switch untyped := definitions.Untyped(text); {
+	case isJSON:
+		value = a.readJSONPair(path, text)
+	case inJSON && freeForm:
+		value = untyped
+	case v != nil:
+		value = a.read(v, text)
+		if inJSON && v.Type == definitions.TypeAny && value == text && untyped.StartsAsJSON() { // a mistake, unless it is what is stored
+			value = untyped
+		}
 	}
-	if v == nil {
-		a.set(path, text)
-		return
-	}
-	value := a.read(v, text)
-	if v.Type == definitions.TypeList {
+	if v != nil && v.Type == definitions.TypeList {
 		value = a.extend(path.String(), v, value)
 	}
-	if _, isMap := value.(map[string]any); isMap {
+	if members, isMap := value.(map[string]any); isMap {
 		a.forgetLists(path.String()+".", value)
+		if inJSON && len(path) > 2 {
+			value = Whole(members)
+		}
 	}
 	a.set(path, value)
+}
+
+// definitionAt returns nil for a member that is not declared. FreeForm says that it need not be.
+func (a *assembly) definitionAt(path Path) (v *definitions.Value, freeForm bool) {
+	v = a.declared.Get(path[0])
+	for i := 1; i < len(path) && v != nil; i++ {
+		freeForm = v.Properties == nil && (v.Type == definitions.TypeMap || v.Type == definitions.TypeAny)
+		v = v.Leaf().Properties.Get(path[i])
+	}
+	return v, freeForm
+}
+
+func (a *assembly) readJSONPair(path Path, text string) any {
+	value, err := definitions.ParseJSON([]byte(text))
+	if limit, ok := errors.AsType[definitions.LimitError](err); ok {
+		a.err = limit
+	} else if err != nil {
+		a.err = Violate(path.String(), `The value after := cannot be read as JSON: %v. For text, write %s=TEXT or %[2]s:='"TEXT"'.`, err, path)
+	}
+	return value
 }
 
 func (a *assembly) set(path Path, value any) {
@@ -174,9 +246,9 @@ func (a *assembly) read(v *definitions.Value, text string) any {
 	if v.Type.IsText() || v.Leaf().Type.IsText() && !strings.HasPrefix(strings.TrimSpace(text), "[") {
 		return text
 	}
-	value, err := readJSON(text)
+	value, err := definitions.ParseJSON([]byte(text))
 	if limit, ok := errors.AsType[definitions.LimitError](err); ok {
-		a.limit = limit
+		a.err = limit
 	}
 	if err != nil {
 		return text

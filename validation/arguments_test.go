@@ -37,7 +37,7 @@ func pairsOf(lines string) []Argument {
 	var arguments []Argument
 	for line := range strings.SplitSeq(lines, "\n") {
 		name, text, _ := strings.Cut(line, "=")
-		arguments = append(arguments, Pair{name, text})
+		arguments = append(arguments, Pair{Name: name, Text: text})
 	}
 	return arguments
 }
@@ -49,7 +49,7 @@ func FuzzPairsAreRefusedOrSettleOnOneValue(f *testing.F) {
 	inputs := pairInputs(f)
 	checker := Compile(inputs, View{})
 	f.Fuzz(func(t *testing.T, lines string) {
-		given, err := Assemble(inputs, append(pairsOf(lines), Pair{"s", lines}))
+		given, err := Assemble(inputs, append(pairsOf(lines), Pair{Name: "s", Text: lines}))
 		if err != nil || !utf8.ValidString(lines) {
 			return
 		}
@@ -84,7 +84,7 @@ func TestAMapInAPairEndsTheListThatItReplaces(t *testing.T) {
 
 func TestMergingLeavesArgumentsAsTheyWere(t *testing.T) {
 	shared := map[string]any{"a": "1"}
-	got, err := Assemble(pairInputs(t), []Argument{Members{"m": shared}, Pair{"m.b", "2"}})
+	got, err := Assemble(pairInputs(t), []Argument{Members{"m": shared}, Pair{Name: "m.b", Text: "2"}})
 	if err != nil || definitions.JSON(got) != `{"m":{"a":"1","b":"2"}}` || len(shared) != 1 {
 		t.Errorf("got %v, %v, and the argument is %v", got, err, shared)
 	}

@@ -63,6 +63,10 @@ func Unordered(schema definitions.Object) map[string]any {
 	for name, value := range members {
 		if part, ok := value.(definitions.Object); ok {
 			members[name] = Unordered(part)
+		} else if forms, ok := value.([]any); ok && name == "anyOf" {
+			for i, form := range forms {
+				forms[i] = Unordered(form.(definitions.Object))
+			}
 		}
 	}
 	return members
@@ -90,13 +94,20 @@ func (c *Checker) accept(value any) (any, error) {
 	if coercion.limit != nil {
 		return nil, coercion.limit
 	}
-	if err := definitions.CheckLimits(value); err != nil {
+	if err := c.checkLimits(value); err != nil {
 		return nil, err
 	}
 	if violations := c.appendViolations(nil, nil, value); violations != nil {
 		return nil, violations
 	}
 	return value, nil
+}
+
+func (c *Checker) checkLimits(value any) error {
+	if c.view.Stored {
+		return nil
+	}
+	return definitions.CheckLimits(value)
 }
 
 func withDefaults(_ Path, definition *definitions.Value, value any) any {

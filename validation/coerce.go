@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math/big"
@@ -28,6 +29,9 @@ func (c *coercion) coerce(v *definitions.Value, value any) any {
 			return nil
 		}
 		return copyOf(v.Default)
+	}
+	if v.Type == definitions.TypeInteger || v.Range != (definitions.Bounds{}) || v.Choices != nil { // which take exact arithmetic
+		c.limit = cmp.Or(c.limit, definitions.CheckLimits(c.number(value)))
 	}
 	switch v.Type {
 	case definitions.TypeEntity:
@@ -87,7 +91,7 @@ func (c *coercion) parsed(value any, starts string) any {
 	if text = strings.TrimSpace(text); text == "" || strings.IndexByte(starts, text[0]) < 0 {
 		return value
 	}
-	parsed, err := readJSON(text)
+	parsed, err := definitions.ParseJSON([]byte(text))
 	if limit, ok := errors.AsType[definitions.LimitError](err); ok {
 		c.limit = limit
 	}
@@ -95,15 +99,6 @@ func (c *coercion) parsed(value any, starts string) any {
 		return value
 	}
 	return parsed
-}
-
-// readJSON reports a limit only for text that is JSON, since other text may start as if it were.
-func readJSON(text string) (any, error) {
-	value, err := definitions.ParseJSON([]byte(text))
-	if _, isLimit := errors.AsType[definitions.LimitError](err); isLimit && !errors.Is(err, definitions.ErrTooDeep) && !json.Valid([]byte(text)) {
-		return nil, errors.New("it is not JSON")
-	}
-	return value, err
 }
 
 func (c *coercion) list(v *definitions.Value, value any) any {
@@ -148,9 +143,6 @@ func (c *coercion) integer(value any) any {
 	number, ok := value.(json.Number)
 	if !ok || !strings.ContainsAny(string(number), ".eE") && number != "-0" {
 		return value
-	}
-	if c.limit == nil {
-		c.limit = definitions.CheckLimits(number)
 	}
 	if c.limit != nil {
 		return value

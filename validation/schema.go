@@ -12,6 +12,7 @@ import (
 // View says whom a schema is for. Only entities look different from one view to another.
 type View struct {
 	Output  bool   // the values are a tool's outputs
+	Stored  bool   // they are on their way to or from a source, whose own limits replace those on input
 	Invoker string // the caller's name, if it has one
 	Handles bool   // the caller passes content entities as handles
 	Instead string // the tool that takes entities by type and ID
@@ -25,6 +26,9 @@ func (view View) isConfig(entity *definitions.Value) bool {
 }
 
 const decimalPattern = `^-?[0-9]+(\.[0-9]+)?$`
+
+// localDatetimePattern is a date and time with no offset, for which JSON Schema has no format.
+const localDatetimePattern = `^\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2\d)|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01]\d|2[0-3])(:[0-5]\d|(:[0-5]\d){2}(\.\d+)?)$`
 
 // Schema returns the JSON Schema (2020-12) of a definition: what is published, and what values are checked against.
 func Schema(v *definitions.Value, view View) definitions.Object {
@@ -78,6 +82,10 @@ func typeKeywords(v *definitions.Value) definitions.Object {
 	case definitions.TypeEmail, definitions.TypeURI, definitions.TypeDate:
 		return append(typed(v, "string"), keyword("format", string(v.Type))...)
 	case definitions.TypeDatetime:
+		if v.OffsetOptional {
+			forms := []any{keyword("format", "date-time"), keyword("format", "date"), keyword("pattern", localDatetimePattern)}
+			return append(typed(v, "string"), keyword("anyOf", forms)...)
+		}
 		return append(typed(v, "string"), keyword("format", "date-time")...)
 	case definitions.TypeDecimal:
 		return append(typed(v, "string"), keyword("pattern", decimalPattern)...)

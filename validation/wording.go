@@ -69,6 +69,9 @@ func expected(v *definitions.Value) string {
 	case definitions.TypeDate:
 		return "a date such as 2025-01-31"
 	case definitions.TypeDatetime:
+		if v.OffsetOptional {
+			return "a date and time such as 2025-01-31T09:00:00, with or without an offset"
+		}
 		return "a date and time such as 2025-01-31T09:00:00Z"
 	case definitions.TypeList:
 		return "a list"

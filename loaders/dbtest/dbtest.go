@@ -20,7 +20,10 @@ import (
 // Password is that of the user `tester`, who may do anything. It holds what a URL must escape.
 const Password = "s3cret@/#%pw"
 
-// Server is one database on a running server. Its time zone and collation are unlike toolctl's on purpose.
+// Zone is the time zone of every server. It is not UTC, and its clocks change.
+const Zone = "America/Los_Angeles"
+
+// Server is one database on a running server.
 type Server struct {
 	URL string // holds the password
 
@@ -30,7 +33,9 @@ type Server struct {
 
 // Servers returns what starts each kind of server, by its name.
 func Servers() map[string]func(testing.TB) *Server {
-	return map[string]func(testing.TB) *Server{"postgres": Postgres, "pgbouncer": PgBouncer, "mariadb": MariaDB, "mysql": MySQL}
+	return map[string]func(testing.TB) *Server{
+		"postgres": Postgres, "postgres18": Postgres18, "pgbouncer": PgBouncer, "mariadb": MariaDB, "mysql": MySQL,
+	}
 }
 
 // process is a running server.
@@ -119,7 +124,7 @@ func (p *process) write(t testing.TB, name, text string) string {
 func (p *process) prepare(program string, arguments ...string) *exec.Cmd {
 	command := exec.Command(program, arguments...)
 	command.Dir = p.folder
-	command.Env = append(os.Environ(), "TMPDIR="+p.folder)
+	command.Env = append(os.Environ(), "TMPDIR="+p.folder, "TZ="+Zone)
 	confine(command, p.halt)
 	return command
 }

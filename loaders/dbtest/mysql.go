@@ -72,5 +72,5 @@ func (p *process) startMySQL(t testing.TB, program string, options []string) *Se
 	setUp := p.write(t, "setup.sql", "CREATE DATABASE test;\nCREATE USER tester@'127.0.0.1' IDENTIFIED BY '"+Password+"';\n"+
 		"GRANT ALL ON *.* TO tester@'127.0.0.1' WITH GRANT OPTION;\n")
 	return p.start(t, "test", program, append(options, "--bind-address=127.0.0.1", "--port="+p.port, "--socket="+p.path("socket"),
-		"--init-file="+setUp, "--character-set-server=utf8mb4", "--default-time-zone=+05:45", "--sql-mode=")...)
+		"--init-file="+setUp, "--character-set-server=utf8mb4", "--sql-mode=")...)
 }

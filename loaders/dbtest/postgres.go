@@ -3,23 +3,51 @@ package dbtest
 import (
 	"database/sql"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
 )
 
-// Postgres starts PostgreSQL, which takes 40 clients, until the test ends.
+// Postgres starts a PostgreSQL older than 18, which takes 40 clients, until the test ends.
 func Postgres(t testing.TB) *Server {
 	t.Helper()
-	const debian = "/usr/lib/postgresql/*/bin"
-	initdb, postgres := find(t, "initdb", debian), find(t, "postgres", debian)
+	return startPostgres(t, findPostgres(t, "older than 18", func(major int) bool { return major < 18 }))
+}
+
+// Postgres18 is Postgres for version 18 or later.
+func Postgres18(t testing.TB) *Server {
+	t.Helper()
+	return startPostgres(t, findPostgres(t, "18", func(major int) bool { return major >= 18 }))
+}
+
+// findPostgres returns the folder of a version's programs, from PATH or from where Debian puts them.
+func findPostgres(t testing.TB, wanted string, fits func(major int) bool) string {
+	t.Helper()
+	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
+	for _, folder := range append(filepath.SplitList(os.Getenv("PATH")), debian...) {
+		var major int
+		version, _ := exec.Command(filepath.Join(folder, "postgres"), "--version").Output()
+		if _, err := fmt.Sscanf(string(version), "postgres (PostgreSQL) %d", &major); err == nil && fits(major) {
+			return folder
+		}
+	}
+	t.Skipf("needs PostgreSQL %s, which is not installed", wanted)
+	return ""
+}
+
+func startPostgres(t testing.TB, folder string) *Server {
+	t.Helper()
+	initdb, postgres := filepath.Join(folder, "initdb"), filepath.Join(folder, "postgres")
 	p := newProcess(t, "postgres", syscall.SIGQUIT)
 	p.open = func(database string) (*sql.DB, error) { return sql.Open("pgx", p.url(database)) }
 	p.run(t, initdb, "--pgdata=data", "--username=tester", "--pwfile="+p.write(t, "password", Password),
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
 	return p.start(t, "postgres", postgres, "-D", "data", "-h", "127.0.0.1", "-p", p.port, "--unix_socket_directories=", "--fsync=off",
-		"--max_connections=40", "--shared_buffers=16MB", "--TimeZone=Asia/Kathmandu", "--DateStyle=German", "--bytea_output=escape")
+		"--max_connections=40", "--shared_buffers=16MB", "--TimeZone="+Zone, "--DateStyle=German", "--bytea_output=escape")
 }
 
 // PgBouncer starts PostgreSQL behind PgBouncer in transaction mode, until the test ends. Only the URL leads through

@@ -3,8 +3,9 @@ package source
 import (
 	"encoding/json"
 	"maps"
-	"math/big"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Equal compares two JSON values, numbers by value rather than by their digits.
@@ -21,9 +22,28 @@ func Equal(a, b any) bool {
 		if !ok || a == b {
 			return ok
 		}
-		x, xOK := new(big.Rat).SetString(string(a))
-		y, yOK := new(big.Rat).SetString(string(b))
-		return xOK && yOK && x.Cmp(y) == 0
+		return ParseNumber(string(a)) == ParseNumber(string(b))
 	}
 	return a == b
+}
+
+// Number is a JSON number in a form that is the same however it was written: ±0.Digits × 10^Power. It needs no
+// arithmetic, which could take any time for a stored number.
+type Number struct {
+	Negative bool
+	Digits   string // with no zero at either end, and empty for zero
+	Power    int
+}
+
+// ParseNumber takes a JSON number, or a decimal with leading zeros.
+func ParseNumber(text string) Number {
+	text, negative := strings.CutPrefix(strings.ToLower(text), "-")
+	mantissa, exponent, _ := strings.Cut(text, "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	if digits == "" {
+		return Number{}
+	}
+	power, _ := strconv.Atoi(exponent)
+	return Number{negative, strings.TrimRight(digits, "0"), power + len(digits) - len(fraction)}
 }

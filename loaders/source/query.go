@@ -29,7 +29,8 @@ type Query struct {
 	Notes *Notes
 }
 
-// Condition is a test of one field.
+// Condition is a test of one field, or of a member of one that holds JSON. For a member, a value counts only in the
+// entities where the member has its type, and may be definitions.Untyped.
 type Condition struct {
 	Field    string
 	Operator Operator

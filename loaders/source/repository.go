@@ -57,6 +57,8 @@ type Write struct {
 	Expected map[string]any
 	// Patch, unless it is nil, computes the fields of an Update from the values that are stored.
 	Patch func(stored map[string]any) (map[string]any, error)
+	// KeyOrder, unless it is nil, gives the order for the keys in a field, where the source keeps one.
+	KeyOrder func(field string, stored definitions.KeyOrder) definitions.KeyOrder
 	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
 	// then say nothing of what was stored.
 	Touch []string
@@ -74,8 +76,8 @@ type Fields struct {
 	Open      bool     // there may be more fields than Values; the source judges those itself
 	Generated []string // fields that only the source writes
 	Lists     []string // fields of type any that may hold a list
-	// Members says that a condition's Field may lead into a map with dots, as in settings.handler.
-	Members bool
+	// JSON names the fields that hold JSON. A condition's Field may lead into one with dots, as in settings.theme.
+	JSON []string
 
 	Key          string   // the field that is the ID, if any: it may be given on create, and never changed
 	CompositeKey []string // the fields that make up the ID, where there are several

@@ -8,6 +8,8 @@ type Statement struct {
 	Parameters []Parameter
 	Modifies   bool // without it, the database itself must refuse any write
 	WantsRows  bool
+	// Instants names the result's columns that the tool declares as date-times, which must have an offset.
+	Instants []string
 	// IsQuery says that it is written as a query. On any but an atomic transaction's own database, it then may not write.
 	IsQuery bool
 	// IsPlain is as definitions.IsPlain judges it. Its connection can then be used again.
@@ -20,6 +22,7 @@ type Statement struct {
 
 // Parameter is a JSON value to bind, with the type that its input declares.
 type Parameter struct {
+	Name  string
 	Value any
 	Type  definitions.Type
 }

@@ -100,7 +100,8 @@ func (c *Connector) Call(ctx context.Context, name string, arguments []byte) Rep
 		reply.Err = runner.Refuse(runner.InvalidOption, "The arguments cannot be read: %w.", err)
 	} else {
 		reply.Result, reply.Err = tool.Run(ctx, c.withApproval(runner.Request{
-			Caller: c.caller, Arguments: []validation.Argument{inputs}, Streams: handler.Streams{Stderr: c.options.Stderr},
+			Caller: c.caller, Arguments: []validation.Argument{validation.Object{Members: inputs, Text: arguments}},
+			Streams:   handler.Streams{Stderr: c.options.Stderr},
 			MaxResult: c.project.AgentMaxResult(),
 		}))
 	}

@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"toolctl/definitions"
+	"toolctl/loaders/source"
 )
 
 // The first byte of a rank, in sort order.
@@ -86,18 +85,14 @@ func appendTextRank(key []byte, text string, as definitions.Type) []byte {
 }
 
 // appendNumberRank writes the sign, the power of ten and the significant digits, inverted for a negative number.
-func appendNumberRank(key []byte, number string) []byte {
-	number, negative := strings.CutPrefix(strings.ToLower(number), "-")
-	mantissa, exponent, _ := strings.Cut(number, "e")
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
-	if digits == "" {
+func appendNumberRank(key []byte, text string) []byte {
+	number := source.ParseNumber(text)
+	if number.Digits == "" {
 		return append(key, rankZero)
 	}
-	power, _ := strconv.Atoi(exponent)
-	magnitude := binary.BigEndian.AppendUint32(nil, uint32(power+len(digits)-len(fraction))+1<<31)
-	magnitude = append(append(magnitude, strings.TrimRight(digits, "0")...), rankEnd)
-	if !negative {
+	magnitude := binary.BigEndian.AppendUint32(nil, uint32(number.Power)+1<<31)
+	magnitude = append(append(magnitude, number.Digits...), rankEnd)
+	if !number.Negative {
 		return append(append(key, rankPositive), magnitude...)
 	}
 	key = append(key, rankNegative)
@@ -115,11 +110,6 @@ func IsDecimal(text string) bool {
 
 func notDigit(c rune) bool {
 	return c < '0' || c > '9'
-}
-
-// ParseRFC3339 accepts the lower-case t and z that the RFC allows.
-func ParseRFC3339(text string) (time.Time, error) {
-	return time.Parse(time.RFC3339, strings.ToUpper(text))
 }
 
 // Fold removes differences of case in any script; SQLite's lower knows only ASCII.

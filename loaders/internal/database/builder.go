@@ -1,8 +1,10 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +25,36 @@ type Builder struct {
 
 	values   []any
 	inMemory inMemory
+	settings []func(context.Context) (Setting, error)
+}
+
+// Setting is a change to the session that lasts for one statement. The zero Setting is none.
+type Setting struct {
+	Set, Reset string
+}
+
+// MayNeed has the statement run under the setting that find returns, once it is about to.
+func (b *Builder) MayNeed(find func(context.Context) (Setting, error)) {
+	b.settings = append(b.settings, find)
+}
+
+// withSettings finds them all before it sets any, as finding one may ask the session.
+func (b *Builder) withSettings(ctx context.Context, run func() error) (err error) {
+	var needed []Setting
+	for _, find := range b.settings {
+		if setting, err := find(ctx); err != nil {
+			return err
+		} else if setting.Set != "" && !slices.Contains(needed, setting) {
+			needed = append(needed, setting)
+		}
+	}
+	for _, setting := range needed {
+		defer func() { err = cmp.Or(err, b.Conn.CleanUpOrDiscard(ctx, setting.Reset)) }()
+		if err := b.Conn.Exec(ctx, setting.Set); err != nil {
+			return err
+		}
+	}
+	return run()
 }
 
 // Builder starts a statement.
@@ -45,19 +77,29 @@ func (b *Builder) Bind(values ...any) string {
 func (b *Builder) Bound() int { return len(b.values) }
 
 // Query runs text with the values bound so far, and returns every row.
-func (b *Builder) Query(ctx context.Context, text string) ([][]any, error) {
-	return b.Conn.Query(ctx, text, b.values...)
+func (b *Builder) Query(ctx context.Context, text string) (rows [][]any, err error) {
+	err = b.withSettings(ctx, func() (err error) {
+		rows, err = b.Conn.Query(ctx, text, b.values...)
+		return err
+	})
+	return rows, err
 }
 
 // Select is Catalog.Select with the values bound so far. If each fails, the statement is cancelled.
 func (b *Builder) Select(ctx context.Context, text string, each func(row []any) error) error {
-	ctx, stream := newStream(ctx)
-	return stream.close(b.Conn.Catalog().Select(ctx, b.Conn, text, b.values, func(row []any) {
-		stream.send(func() error { return each(row) })
-	}))
+	return b.withSettings(ctx, func() error {
+		ctx, stream := newStream(ctx)
+		return stream.close(b.Conn.Catalog().Select(ctx, b.Conn, text, b.values, func(row []any) {
+			stream.send(func() error { return each(row) })
+		}))
+	})
 }
 
 // Exec runs text with the values bound so far.
-func (b *Builder) Exec(ctx context.Context, text string) (sql.Result, error) {
-	return b.Conn.exec(ctx, text, b.values)
+func (b *Builder) Exec(ctx context.Context, text string) (result sql.Result, err error) {
+	err = b.withSettings(ctx, func() (err error) {
+		result, err = b.Conn.exec(ctx, text, b.values)
+		return err
+	})
+	return result, err
 }

@@ -32,7 +32,7 @@ func (b *Builder) Condition(field Field, c source.Condition) string {
 	case source.NotEquals:
 		return "(" + field.Equals(b, c.Value) + ") IS NOT TRUE"
 	case source.In:
-		return b.equalsAny(field, compare.Items(c.Value))
+		return anyOf(compare.Items(c.Value), func(value any) string { return field.Equals(b, value) })
 	case source.Contains, source.StartsWith:
 		return field.Contains(b, definitions.AsText(c.Value), c.Operator == source.StartsWith)
 	}
@@ -42,16 +42,16 @@ func (b *Builder) Condition(field Field, c source.Condition) string {
 	return field.Compare(b, c.Operator, c.Value)
 }
 
-// equalsAny halves the list, as databases limit how deep an expression may be.
-func (b *Builder) equalsAny(field Field, values []any) string {
+// anyOf joins a condition for each value with OR. It halves the list, as databases limit how deep an expression may be.
+func anyOf(values []any, condition func(value any) string) string {
 	switch len(values) {
 	case 0:
 		return Never
 	case 1:
-		return field.Equals(b, values[0])
+		return condition(values[0])
 	}
 	half := len(values) / 2
-	return "(" + b.equalsAny(field, values[:half]) + " OR " + b.equalsAny(field, values[half:]) + ")"
+	return "(" + anyOf(values[:half], condition) + " OR " + anyOf(values[half:], condition) + ")"
 }
 
 // Search returns the conditions for a query's Search and IDPrefix. The ID is a text expression; label may be nil.

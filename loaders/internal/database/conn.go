@@ -26,6 +26,8 @@ const (
 type Conn struct {
 	SQL           *sql.Conn
 	InTransaction bool
+	// TimeZone is the name of the session's, which the dialect of a server keeps up to date.
+	TimeZone string
 	// Atomic says that nothing may escape the transaction, and CountsRows that its writes are counted.
 	Atomic, CountsRows bool
 	// Committed says that a statement may have committed by itself, so that a rollback would not undo it.

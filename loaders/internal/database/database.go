@@ -22,6 +22,7 @@ type Config struct {
 	Location string // may hold ${VAR}
 	Username string // with Password, in place of those in Location; both may hold ${VAR}
 	Password string
+	Timezone string  // in place of the database's own; may hold ${VAR}
 	Root     string  // where a relative path starts
 	Format   *Format // nil for a database that is not toolctl's own
 
@@ -146,7 +147,7 @@ func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if c.cancel, err = p.dialect.Ping(ctx, c.SQL); err == nil {
+		if c.cancel, err = p.dialect.Ping(ctx, c); err == nil {
 			return c, nil
 		}
 		c.discard = true

@@ -54,8 +54,8 @@ type Connector interface {
 	Open(create bool) (*sql.DB, error)
 	// Moved reports whether open connections no longer lead to what the location names.
 	Moved() bool
-	// Ping checks that a connection is alive, and returns the function that cancels its running statement.
-	Ping(ctx context.Context, conn *sql.Conn) (cancel func(context.Context), err error)
+	// Ping checks that a connection is alive, sets its TimeZone, and returns the function that cancels its running statement.
+	Ping(ctx context.Context, c *Conn) (cancel func(context.Context), err error)
 	// Explain turns a driver's error into one of this package's or of package source.
 	Explain(err error) error
 	// Message returns what the database says of a statement that it refused, or "" for a fault of another kind.
@@ -74,6 +74,8 @@ type Syntax interface {
 	TextEquals(b *Builder, text, value string) string
 	HasPrefix(b *Builder, text, prefix string) string
 	Contains(b *Builder, text, part string, atStart bool) string
+	// Bytewise takes a text expression out of the reach of collations.
+	Bytewise(text string) string
 	// Concat joins text expressions, and is null if any is.
 	Concat(texts ...string) string
 }
@@ -86,7 +88,8 @@ type Catalog interface {
 	Table(ctx context.Context, c *Conn, name string) (*schema.Table, error)
 	// TableVersion is a cheaper way to get the Version that Table would now return.
 	TableVersion(ctx context.Context, c *Conn, table *schema.Table) (string, error)
-	Codec(table *schema.Table, column *schema.Column) Codec
+	// Codec holds for as long as the table and the connection's TimeZone do.
+	Codec(c *Conn, table *schema.Table, column *schema.Column) Codec
 	// Select runs a statement that returns columns as Codec.Selected gives them. It is like Conn.Scan.
 	Select(ctx context.Context, c *Conn, text string, values []any, each func(row []any)) error
 	// Insert runs an INSERT and returns the values of the new row's key. Where the database does not say, they are
@@ -112,7 +115,7 @@ type Executor interface {
 // Repeater is an Executor that can run a plain query that it has run before in one round trip.
 type Repeater interface {
 	// Canceller is Ping without the check.
-	Canceller(conn *sql.Conn) (cancel func(context.Context))
+	Canceller(c *Conn) (cancel func(context.Context))
 	// Repeat does all that a read of Execute within ReadOnly does, its transaction and its reset too. If it has not run,
 	// as on a connection that has died, the result is untouched.
 	Repeat(ctx context.Context, c *Conn, statement source.Statement, result *Result) (ran bool, err error)
@@ -165,11 +168,16 @@ type Codec interface {
 	Selected() string
 	// Decode returns a JSON value. What does not fit the column's type comes back as it is.
 	Decode(stored any) any
+	// Normalize returns a date-time in the form in which the column would read it, and any other value as it is. One
+	// that the session's zone makes ambiguous is a violation. Encode and the conditions take only that form.
+	Normalize(ctx context.Context, c *Conn, value any) (any, error)
 	// Encode returns the expression that stores a JSON value, or a *source.Rejected.
 	Encode(ctx context.Context, b *Builder, value any) (string, error)
 	// Exact is the expression whose result loses nothing of the stored value. It is often that of Selected.
 	Exact() string
-	// EncodeExact returns the expression that stores again what Exact gave.
+	// DecodeExact takes out of that result whatever depends on the session.
+	DecodeExact(stored any) any
+	// EncodeExact returns the expression that stores again what DecodeExact gave.
 	EncodeExact(b *Builder, exact any) string
 	// MatchID is the condition that Text is exactly id. It uses an index where it can.
 	MatchID(b *Builder, id string) string
@@ -177,12 +185,15 @@ type Codec interface {
 
 // Operand is something that a query can filter and sort by. Its methods return SQL.
 type Operand interface {
-	// Equals is the condition that it equals a JSON value, or is a list that holds it.
+	// Equals is the condition that it equals a JSON value, or is a list that holds it. A column's text goes by its
+	// collation, here and in the order.
 	Equals(b *Builder, value any) string
 	// Compare is the condition that it sorts below or above a value that is not null.
 	Compare(b *Builder, operator source.Operator, value any) string
 	// Contains is the condition of compare.HasText.
 	Contains(b *Builder, part string, atStart bool) string
+	// Member is one within it, where it holds JSON.
+	Member(path []string) JSONMember
 	// Text is its value as definitions.AsText formats it, or null.
 	Text() string
 	// SortKey orders by value. It is empty where only toolctl can compare values, in memory, which rules out the conditions too.

@@ -43,7 +43,7 @@ func TableNames(ctx context.Context, c *Conn, query string) (names []schema.Tabl
 func InsertReturning(ctx context.Context, b *Builder, text string, table *schema.Table, key []*schema.Column, given []any) ([]any, error) {
 	codecs, selected := make([]Codec, len(key)), make([]string, len(key))
 	for i, column := range key {
-		codecs[i] = b.Conn.Catalog().Codec(table, column)
+		codecs[i] = b.Conn.Catalog().Codec(b.Conn, table, column)
 		selected[i] = codecs[i].Selected()
 	}
 	return given, b.Select(ctx, text+" RETURNING "+strings.Join(selected, ", "), func(row []any) error {

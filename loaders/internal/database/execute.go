@@ -111,7 +111,7 @@ func (db *DB) checkOutToRepeat(ctx context.Context, statement source.Statement) 
 	if err != nil {
 		return nil, nil
 	}
-	c.cancel = repeater.Canceller(c.SQL)
+	c.cancel = repeater.Canceller(c)
 	return c, repeater
 }
 

@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -106,13 +107,11 @@ func BoundType(p source.Parameter) definitions.Type {
 	return p.Type
 }
 
-// ParameterText formats a parameter that is not null, with a date-time in UTC.
-func ParameterText(p source.Parameter) string {
-	text := definitions.AsText(p.Value)
-	if p.Type == definitions.TypeDatetime {
-		if instant, err := compare.ParseRFC3339(text); err == nil {
-			return instant.UTC().Format(DatetimeLayout)
-		}
+// Instant returns the value of a parameter that is a date-time.
+func Instant(p source.Parameter) (instant time.Time, ok bool) {
+	if p.Type != definitions.TypeDatetime {
+		return instant, false
 	}
-	return text
+	instant, err := compare.ParseRFC3339(definitions.AsText(p.Value))
+	return instant, err == nil
 }

@@ -22,8 +22,8 @@ func (r *repository) Fields(context.Context, string) (source.Fields, error) {
 			}
 		}
 	}
-	fields := source.Fields{Open: len(types) == 0, Members: true}
-	for _, name := range slices.Sorted(maps.Keys(types)) {
+	fields := source.Fields{Open: len(types) == 0, JSON: slices.Sorted(maps.Keys(types))}
+	for _, name := range fields.JSON {
 		fields.Values = append(fields.Values, &definitions.Value{
 			Name: name, Label: definitions.DefaultLabel(name), Type: cmp.Or(types[name], definitions.TypeAny), Optional: true,
 		})

@@ -100,14 +100,13 @@ func parse(path, shown string) (any, error) {
 		return nil, err
 	}
 	if strings.EqualFold(filepath.Ext(path), ".json") {
-		return definitions.ParseJSON(text)
+		return definitions.ParseStoredJSON(text)
 	}
 	document, err := definitions.ParseYAML(shown, text)
 	if err != nil {
 		return nil, err
 	}
-	value := document.As(&definitions.Value{Type: definitions.TypeAny})
-	return value, definitions.CheckLimits(value)
+	return document.As(&definitions.Value{Type: definitions.TypeAny}), nil
 }
 
 // Bundles returns the type's one bundle.

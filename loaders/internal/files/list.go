@@ -48,7 +48,11 @@ func (r *repository) Count(ctx context.Context, query source.Query) (int, error)
 
 func matches(entity *definitions.Entity, query source.Query) bool {
 	for _, c := range query.Conditions() {
-		if !slices.ContainsFunc(valuesAt(entity.Fields, c.Field), compare.Predicate(c, definitions.TypeAny)) {
+		holds := compare.Predicate(c, definitions.TypeAny)
+		if _, isField := entity.Fields[c.Field]; !isField && strings.Contains(c.Field, ".") {
+			holds = compare.MemberPredicate(c)
+		}
+		if !slices.ContainsFunc(valuesAt(entity.Fields, c.Field), holds) {
 			return false
 		}
 	}

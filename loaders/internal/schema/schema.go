@@ -35,13 +35,15 @@ type Table struct {
 
 // Column is one column of a Table.
 type Column struct {
-	Name      string
-	Type      definitions.Type
-	Native    string // the database's own name for the type or, in an array, for that of its items
-	Array     bool
-	Binary    bool     // it reads as base64
-	MaxLength int      // 0 for no limit
-	Choices   []string // an enum's values
+	Name          string
+	Type          definitions.Type
+	Native        string // the database's own name for the type or, in an array, for that of its items
+	Array         bool
+	JSON          bool
+	KeepsKeyOrder bool     // its JSON stays as it was written
+	Binary        bool     // it reads as base64
+	MaxLength     int      // 0 for no limit
+	Choices       []string // an enum's values
 
 	Charset, Collation string
 

@@ -17,7 +17,13 @@ func (r *repository) Bundles(context.Context) ([]definitions.Bundle, error) {
 
 // Fields gives a bundle that is no longer declared the type's own fields.
 func (r *repository) Fields(_ context.Context, bundle string) (source.Fields, error) {
-	return source.Fields{Values: r.declared(bundle)}, nil
+	fields := source.Fields{Values: r.declared(bundle)}
+	for _, field := range fields.Values {
+		if field.Type == definitions.TypeMap || field.Type == definitions.TypeAny {
+			fields.JSON = append(fields.JSON, field.Name)
+		}
+	}
+	return fields, nil
 }
 
 func (r *repository) declared(bundleID string) definitions.Values {

@@ -41,7 +41,12 @@ func (r *repository) selection(b *database.Builder, query source.Query) database
 		conditions = append(conditions, "bundle = "+b.Bind(query.Bundle))
 	}
 	for _, c := range query.Conditions() {
-		conditions = append(conditions, b.Condition(r.field(b, query.Bundle, c.Field), c))
+		name, member, inJSON := strings.Cut(c.Field, ".")
+		if field := r.field(b, query.Bundle, name); inJSON {
+			conditions = append(conditions, b.MemberCondition(field.Member(strings.Split(member, ".")), c))
+		} else {
+			conditions = append(conditions, b.Condition(field, c))
+		}
 	}
 	var label database.Operand
 	if r.entityType.LabelField != "" {

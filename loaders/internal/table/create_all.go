@@ -24,6 +24,12 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 			return err
 		}
 		conn.ExplainViolation = nil
+		writes := slices.Clone(writes)
+		for i := range writes {
+			if writes[i].Fields, err = m.normalize(ctx, conn, writes[i].Fields); err != nil {
+				return err
+			}
+		}
 		for len(created) < len(writes) {
 			inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
 			if err != nil {
@@ -107,7 +113,7 @@ func (m *mapping) insertText(ctx context.Context, b *database.Builder, writes []
 		for _, c := range columns {
 			value, err := b.Conn.Traits().Default, error(nil)
 			if value == "" || m.gives(write, c) {
-				value, err = c.Encode(ctx, b, write.Fields[c.Name])
+				value, err = c.Encode(ctx, b, c.inKeyOrder(write.Fields[c.Name], write, nil))
 			}
 			if err != nil {
 				return "", err

@@ -2,9 +2,11 @@ package table
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -33,6 +35,24 @@ func (k key) id(fields map[string]any) string {
 		return definitions.AsText(fields[k[0].Name])
 	}
 	return source.FormatID(k.values(fields))
+}
+
+// withZ respells an ID, so that each of its date-times ends in Z or not, as ends says. A column with no zone reads with
+// one only in UTC, and a run may have been recorded in another zone than its undo's.
+func (k key) withZ(id string, ends func(*column) bool) string {
+	if !slices.ContainsFunc(k, func(c *column) bool { return c.Type == definitions.TypeDatetime }) {
+		return id
+	}
+	parts := strings.SplitN(id, ",", len(k))
+	for i, part := range parts {
+		if _, _, ok := compare.ParseDatetime(part); ok && k[i].Type == definitions.TypeDatetime {
+			parts[i] = strings.TrimSuffix(part, "Z")
+			if ends(k[i]) {
+				parts[i] += "Z"
+			}
+		}
+	}
+	return strings.Join(parts, ",")
 }
 
 // text is source.FormatID in SQL.
@@ -71,11 +91,15 @@ func (k key) matchID(b *database.Builder, id string) string {
 	return strings.Join(parts, " AND ")
 }
 
+func (c *column) isText() bool {
+	return (c.Type == definitions.TypeString || c.Type == definitions.TypeText) && !c.Binary
+}
+
 // matchValues is the condition that a row holds these values, in whatever form they were given.
 func (k key) matchValues(b *database.Builder, values []any) string {
 	conditions := make([]string, len(k))
 	for i, c := range k {
-		if c.SortKey() == "" {
+		if c.SortKey() == "" || c.isText() {
 			conditions[i] = c.MatchID(b, definitions.AsText(values[i]))
 		} else {
 			conditions[i] = c.Equals(b, values[i])

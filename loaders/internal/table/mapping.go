@@ -2,12 +2,15 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
@@ -17,6 +20,7 @@ import (
 type mapping struct {
 	entityType  *definitions.EntityType
 	table       *schema.Table
+	timeZone    string
 	quoted      string // the table's name in a statement
 	nameWithKey string // as in source.Place
 	shown       []*column
@@ -34,11 +38,11 @@ type column struct {
 }
 
 func newColumn(conn *database.Conn, table *schema.Table, c *schema.Column) *column {
-	return &column{c, conn.Catalog().Codec(table, c)}
+	return &column{c, conn.Catalog().Codec(conn, table, c)}
 }
 
 func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.Conn) (*mapping, error) {
-	m := &mapping{entityType: t, table: table, quoted: database.QuoteTable(conn.Builder(), table.TableName)}
+	m := &mapping{entityType: t, table: table, timeZone: conn.TimeZone, quoted: database.QuoteTable(conn.Builder(), table.TableName)}
 	for _, c := range table.Columns {
 		mapped := newColumn(conn, table, c)
 		if slices.Contains(t.Hidden, c.Name) {
@@ -105,6 +109,7 @@ func (m *mapping) describeFields() {
 		field := &definitions.Value{
 			Name: c.Name, Type: c.Type, Label: definitions.DefaultLabel(c.Name),
 			Optional: c.Nullable && !slices.Contains(m.key, c), Omissible: c.HasDefault || c.Generated,
+			OffsetOptional: c.Type == definitions.TypeDatetime,
 		}
 		if c.MaxLength > 0 {
 			field.Length.Max = json.Number(strconv.Itoa(c.MaxLength))
@@ -114,6 +119,9 @@ func (m *mapping) describeFields() {
 		}
 		if c.Binary {
 			field.Description = "Binary data, as base64."
+		}
+		if c.JSON {
+			m.fields.JSON = append(m.fields.JSON, c.Name)
 		}
 		if c.Generated {
 			m.fields.Generated = append(m.fields.Generated, c.Name)
@@ -142,6 +150,40 @@ func (m *mapping) column(name string) *column {
 		return m.shown[i]
 	}
 	return nil
+}
+
+// normalize returns fields with each value as Codec.Normalize gives it. It copies them only if one changes.
+func (m *mapping) normalize(ctx context.Context, conn *database.Conn, fields map[string]any) (map[string]any, error) {
+	normalized, copied := fields, false
+	for _, c := range m.shown {
+		if fields[c.Name] == nil || c.Type != definitions.TypeDatetime && !c.Array {
+			continue
+		}
+		value, err := c.Normalize(ctx, conn, fields[c.Name])
+		if err != nil {
+			return nil, err
+		}
+		if !copied {
+			normalized, copied = maps.Clone(fields), true
+		}
+		normalized[c.Name] = value
+	}
+	return normalized, nil
+}
+
+// inKeyOrder returns a field's value for Encode. Before is the entity that the write changes, or nil.
+func (c *column) inKeyOrder(value any, write source.Write, before *definitions.Entity) any {
+	if !c.KeepsKeyOrder || compare.IsScalar(value) {
+		return value
+	}
+	var order definitions.KeyOrder
+	if before != nil {
+		order = definitions.ReadKeyOrder(before.JSONText[c.Name])
+	}
+	if write.KeyOrder != nil {
+		order = write.KeyOrder(c.Name, order)
+	}
+	return order.Apply(value)
 }
 
 // columnsFor returns the columns of the fields wanted, the key and the label, or for nil those of every field and the key.
@@ -179,6 +221,12 @@ func (m *mapping) entity(columns []*column, row []any, entity *definitions.Entit
 	}
 	for i, c := range columns {
 		entity.Fields[c.Name] = c.Decode(row[i])
+		if c.KeepsKeyOrder {
+			if entity.JSONText == nil {
+				entity.JSONText = map[string]string{}
+			}
+			entity.JSONText[c.Name] = database.DriverText(row[i])
+		}
 	}
 	entity.ID = m.key.id(entity.Fields)
 	if m.rowID != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -17,6 +18,9 @@ func (r *repository) Reverse(ctx context.Context, place source.Place, records []
 		if now := m.place(conn); now != place {
 			return &source.Irreversible{Reason: "the type " + r.entityType.ID + " was " + place.Table + " in " + place.Database +
 				", and is now " + now.Table + " in " + now.Database}
+		}
+		for _, record := range records {
+			record.ID = m.key.withZ(record.ID, (*column).readsWithZ)
 		}
 		if plain, err := conn.IsPlainTable(ctx, m.table); err != nil {
 			return err
@@ -57,6 +61,11 @@ func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, record *
 		return w.explain(ctx, v)
 	}
 	return w, nil
+}
+
+// readsWithZ reports whether a date-time column's values end in Z.
+func (c *column) readsWithZ() bool {
+	return strings.HasSuffix(definitions.AsText(c.Decode("2000-01-01 00:00:00")), "Z")
 }
 
 func (m *mapping) columnOrRowID(name string) *column { return cmp.Or(m.column(name), m.rowID) }

@@ -31,10 +31,11 @@ const (
 // rowReader selects whole rows.
 type rowReader struct {
 	*mapping
-	columns        string
-	decoded        []*column      // those that start the selection
-	storedAt       map[string]int // by name, where in the selection a column's exact value is
-	hiddenAt, size int
+	columns    string
+	decoded    []*column      // those that start the selection
+	storedAt   map[string]int // by name, where in the selection a column's exact value is
+	hiddenRead []*column      // those that end the selection
+	hiddenAt   int
 }
 
 func (m *mapping) newReader(detail detail) *rowReader {
@@ -58,10 +59,10 @@ func (m *mapping) newReader(detail detail) *rowReader {
 	r.hiddenAt = len(selected)
 	for _, c := range m.hidden {
 		if detail == withHidden && c.isRestorable() {
-			selected = append(selected, c.Exact())
+			r.hiddenRead, selected = append(r.hiddenRead, c), append(selected, c.Exact())
 		}
 	}
-	r.columns, r.size = strings.Join(selected, ", "), len(selected)
+	r.columns = strings.Join(selected, ", ")
 	return r
 }
 
@@ -72,14 +73,16 @@ func (r *rowReader) decode(values []any) row {
 	found := row{Entity: r.entity(r.decoded, values, nil)}
 	if r.storedAt != nil {
 		found.stored = make(source.Stored, len(r.storedAt))
-		for name, i := range r.storedAt {
-			found.stored[name] = database.FormatExact(values[i])
+		for _, c := range r.decoded {
+			if i, restorable := r.storedAt[c.Name]; restorable {
+				found.stored[c.Name] = database.FormatExact(c.DecodeExact(values[i]))
+			}
 		}
 	}
-	if r.hiddenAt < r.size {
-		text := strconv.AppendQuote(nil, found.ID)
-		for _, value := range values[r.hiddenAt:] {
-			text = strconv.AppendQuote(text, database.FormatExact(value))
+	if r.hiddenRead != nil {
+		text := strconv.AppendQuote(nil, r.key.withZ(found.ID, func(*column) bool { return true }))
+		for i, c := range r.hiddenRead {
+			text = strconv.AppendQuote(text, database.FormatExact(c.DecodeExact(values[r.hiddenAt+i])))
 		}
 		digest := sha256.Sum256(text)
 		found.hidden = base64.RawStdEncoding.EncodeToString(digest[:8])

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
 
 func (m *mapping) scan(ctx context.Context, conn *database.Conn, query source.Query, each func(*definitions.Entity) error) error {
 	b := conn.Builder()
-	conditions, err := m.conditions(b, query)
+	conditions, err := m.conditions(ctx, b, query)
 	if err != nil {
 		return err
 	}
@@ -22,7 +24,7 @@ func (m *mapping) scan(ctx context.Context, conn *database.Conn, query source.Qu
 			return err
 		}
 	}
-	page := b.Page(query, sortField, m.tieBreakers()...)
+	page := b.Page(query, sortField, m.tieBreakers(b)...)
 	wanted := query.Fields
 	if wanted != nil {
 		wanted = append(slices.Clip(wanted), b.FieldsInMemory()...)
@@ -32,14 +34,14 @@ func (m *mapping) scan(ctx context.Context, conn *database.Conn, query source.Qu
 
 func (m *mapping) count(ctx context.Context, conn *database.Conn, query source.Query) (int, error) {
 	b := conn.Builder()
-	conditions, err := m.conditions(b, query)
+	conditions, err := m.conditions(ctx, b, query)
 	if err != nil {
 		return 0, err
 	}
 	return b.Count(ctx, m.selection(b.FieldsInMemory(), conditions))
 }
 
-func (m *mapping) conditions(b *database.Builder, query source.Query) (conditions []string, err error) {
+func (m *mapping) conditions(ctx context.Context, b *database.Builder, query source.Query) (conditions []string, err error) {
 	if query.Bundle != "" && query.Bundle != m.entityType.ID {
 		conditions = append(conditions, database.Never)
 	}
@@ -52,17 +54,47 @@ func (m *mapping) conditions(b *database.Builder, query source.Query) (condition
 		}
 	}
 	for _, c := range query.Conditions() {
-		field, err := m.field(c.Field)
+		condition, err := m.condition(ctx, b, c)
 		if err != nil {
 			return nil, err
 		}
-		conditions = append(conditions, b.Condition(*field, c))
+		conditions = append(conditions, condition)
 	}
 	var label database.Operand
 	if c := m.column(m.entityType.LabelField); c != nil {
 		label = c
 	}
 	return append(conditions, b.Search(query, m.key.text(b), label)...), nil
+}
+
+func (m *mapping) condition(ctx context.Context, b *database.Builder, c source.Condition) (string, error) {
+	name, member, _ := strings.Cut(c.Field, ".")
+	if within := m.column(name); m.column(c.Field) == nil && within != nil && within.JSON {
+		return b.MemberCondition(within.Member(strings.Split(member, ".")), c), nil
+	}
+	field, err := m.field(c.Field)
+	if err != nil {
+		return "", err
+	}
+	if c.Value, err = m.column(c.Field).normalizeCondition(ctx, b.Conn, c); err != nil {
+		return "", err
+	}
+	return b.Condition(*field, c), nil
+}
+
+// normalizeCondition returns a condition's value as Codec.Normalize gives it.
+func (c *column) normalizeCondition(ctx context.Context, conn *database.Conn, condition source.Condition) (_ any, err error) {
+	switch condition.Operator {
+	case source.Contains, source.StartsWith:
+		return condition.Value, nil
+	case source.In:
+		items := slices.Clone(compare.Items(condition.Value))
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = c.Normalize(ctx, conn, items[i])
+		}
+		return items, err
+	}
+	return c.Normalize(ctx, conn, condition.Value)
 }
 
 func (m *mapping) field(name string) (*database.Field, error) {
@@ -74,7 +106,7 @@ func (m *mapping) field(name string) (*database.Field, error) {
 }
 
 // tieBreakers put the rows in a fixed order, so that pages never overlap. Without a key, that takes every column.
-func (m *mapping) tieBreakers() (sortKeys []string) {
+func (m *mapping) tieBreakers(b *database.Builder) (sortKeys []string) {
 	columns := m.key
 	if len(columns) == 0 && m.rowID != nil {
 		columns = key{m.rowID}
@@ -83,6 +115,9 @@ func (m *mapping) tieBreakers() (sortKeys []string) {
 	}
 	for _, c := range columns {
 		sortKeys = append(sortKeys, cmp.Or(c.SortKey(), c.Text()))
+		if len(m.key) == 0 && c.isText() { // a collation may take two rows for the same
+			sortKeys = append(sortKeys, b.Bytewise(c.Text()))
+		}
 	}
 	return sortKeys
 }

@@ -40,8 +40,8 @@ func (c *column) mayStoreAs(value, stored any, counted bool) bool {
 		b, _ := strconv.ParseFloat(held, 32)
 		return a == b
 	case c.Type == definitions.TypeDatetime:
-		a, _ := compare.ParseRFC3339(given)
-		b, _ := compare.ParseRFC3339(held)
+		a, _, _ := compare.ParseDatetime(given)
+		b, _, _ := compare.ParseDatetime(held)
 		return a.Equal(b) || counted && a.Sub(b).Abs() < time.Second
 	case c.Array, c.Type == definitions.TypeString && c.MaxLength == 0 && c.Native != "enum":
 		return counted // such as a time or an interval, which have many forms

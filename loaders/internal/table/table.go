@@ -79,7 +79,7 @@ func (r *repository) mapped(ctx context.Context, work func(*database.Conn, *mapp
 			return err
 		}
 		m := r.mapping.Load()
-		if m == nil || m.table != table {
+		if m == nil || m.table != table || m.timeZone != conn.TimeZone {
 			if m, err = newMapping(r.entityType, table, conn); err != nil {
 				return err
 			}

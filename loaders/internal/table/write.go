@@ -21,6 +21,7 @@ type rowWrite struct {
 	conn    *database.Conn
 	action  source.Action
 	before  row            // empty for a create
+	request source.Write   // empty for an undo
 	values  map[string]any // the fields to set
 	bound   map[int]string // by a parameter's number, the field that it holds
 	caveats schema.Caveats // read only for a write that is recorded
@@ -50,8 +51,11 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		return nil, nil, err
 	}
 	var written row
-	w.values = write.Fields
+	w.request = write
 	if write.Action == source.Create {
+		if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
+			return nil, nil, err
+		}
 		if written, err = w.insert(ctx); err == nil {
 			w.fillRecord(write.Record, written, "")
 		}
@@ -63,6 +67,10 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 	if w.values, err = compare.FieldsToSet(write, w.before.Fields); err != nil {
 		return nil, nil, err
 	}
+	if w.values, err = m.normalize(ctx, conn, w.values); err != nil {
+		return nil, nil, err
+	}
+	compare.DropUnchanged(w.values, w.before.Fields) // another spelling of the same time
 	var cascadesTo string
 	if write.Record != nil {
 		if cascadesTo, err = w.findCascade(ctx, w.matchBefore); err != nil {
@@ -206,7 +214,7 @@ func (w *rowWrite) assignments(ctx context.Context, b *database.Builder) (names,
 			return nil, nil, database.Reject(name, "The database computes this field. Leave it out.")
 		}
 		w.bound[b.Bound()+1] = name
-		value, err := c.Encode(ctx, b, w.values[name])
+		value, err := c.Encode(ctx, b, c.inKeyOrder(w.values[name], w.request, w.before.Entity))
 		if err != nil {
 			return nil, nil, err
 		}

@@ -8,7 +8,10 @@ import (
 
 // View says how the tool's inputs, or outputs, look to an invoker.
 func (t *Tool) View(invoker string, handles, output bool) validation.View {
-	return validation.View{Output: output, Invoker: invoker, Handles: handles, Instead: t.InsteadID(), IsConfig: t.catalog.Registry.IsConfig}
+	return validation.View{
+		Output: output, Invoker: invoker, Handles: handles, Instead: t.InsteadID(), IsConfig: t.catalog.Registry.IsConfig,
+		Stored: t.IsEntityTool() || output && (t.Query != nil || t.Steps != nil),
+	}
 }
 
 // Checker compiles the schema of each View once.

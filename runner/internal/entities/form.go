@@ -70,7 +70,7 @@ func (t *Type) newForm(fields source.Fields, bundle string, extent Extent) *Form
 		definition = AllOmissible(fields.Values).AsMap()
 	}
 	definition.Name = "fields"
-	return &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{}), repository: t.Repository, bundle: bundle}
+	return &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{Stored: true}), repository: t.Repository, bundle: bundle}
 }
 
 // LastForm returns what Form last did, or nil. It asks the source nothing.

@@ -38,6 +38,15 @@ func (f *Form) CheckPath(ctx context.Context, path, name string) error {
 	return f.CheckName(ctx, path, name)
 }
 
+// HoldsJSON reports whether pairs and conditions can reach the members of a field.
+func (f *Form) HoldsJSON(field string) bool { return slices.Contains(f.JSON, field) }
+
+// IsMember reports whether a name with dots leads into such a field. A field that has the whole name wins.
+func (f *Form) IsMember(name string) bool {
+	field, _, dotted := strings.Cut(name, ".")
+	return dotted && f.HoldsJSON(field) && f.Values.Get(name) == nil
+}
+
 // CheckOpenNames checks the names that Check lets through because the form is open.
 func (f *Form) CheckOpenNames(ctx context.Context, values map[string]any, locate func(field string) string) error {
 	if !f.Open {

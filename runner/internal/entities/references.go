@@ -18,7 +18,7 @@ func (a Access) Fields(ctx context.Context, t *Type, bundle string) (source.Fiel
 	if err != nil || len(fields.ForeignKeys) == 0 {
 		return fields, err
 	}
-	neighbours := slices.DeleteFunc(a.Types(), func(other *Type) bool { return other.Source != t.Source })
+	neighbours := a.typesIn(t.Source)
 	fields.Values = slices.Clone(fields.Values)
 	for i, field := range fields.Values {
 		if target, refers := fields.ForeignKeys[field.Name]; refers {
@@ -29,13 +29,61 @@ func (a Access) Fields(ctx context.Context, t *Type, bundle string) (source.Fiel
 	return fields, nil
 }
 
-// keyedBy returns the first type whose ID is that column, or "". It asks the database only about those whose table may be it.
+func (a Access) typesIn(sourceName string) []*Type {
+	return slices.DeleteFunc(a.Types(), func(t *Type) bool { return t.Source != sourceName })
+}
+
+// ResolveCondition returns a condition's value with each <field>:<value> that names the target of a reference replaced
+// by what the field holds for it.
+func (a Access) ResolveCondition(ctx context.Context, t *Type, form *Form, path string, c source.Condition) (_ any, err error) {
+	target, refers := form.ForeignKeys[c.Field]
+	if !refers || !slices.Contains([]source.Operator{source.Equals, source.NotEquals, source.In}, c.Operator) {
+		return c.Value, nil
+	}
+	if items, isList := c.Value.([]any); isList {
+		items = slices.Clone(items)
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = a.referenceTo(ctx, t, target, path, items[i])
+		}
+		return items, err
+	}
+	return a.referenceTo(ctx, t, target, path, c.Value)
+}
+
+func (a Access) referenceTo(ctx context.Context, from *Type, target source.Column, path string, value any) (any, error) {
+	text, _ := value.(string)
+	field, _, hasColon := strings.Cut(text, ":")
+	if !hasColon {
+		return value, nil
+	}
+	for _, t := range a.typesIn(from.Source) {
+		if fields, ok := t.onTable(ctx, target.Table); ok && slices.Contains(t.Lookup, field) && fields.Values.Get(target.Name) != nil {
+			entity, err := t.Load(ctx, path, text)
+			if err != nil {
+				return nil, err
+			}
+			if entity.Fields[target.Name] == nil { // as a condition, null would match the rows that refer to nothing
+				return nil, validation.Violate(path, "That %s has no %s, so nothing refers to it.", t.ID, target.Name)
+			}
+			return entity.Fields[target.Name], nil
+		}
+	}
+	return value, nil
+}
+
+// onTable returns the type's fields if it is a table's. It asks the database only if its table's name may be that one.
+func (t *Type) onTable(ctx context.Context, table string) (fields source.Fields, ok bool) {
+	if !strings.HasSuffix(strings.ToLower("."+table), strings.ToLower("."+t.Table)) {
+		return fields, false
+	}
+	fields, err := t.Repository.Fields(ctx, "")
+	return fields, err == nil && fields.Table == table
+}
+
+// keyedBy returns the first type whose ID is that column, or "".
 func keyedBy(ctx context.Context, types []*Type, target source.Column) string {
 	for _, t := range types {
-		if !strings.HasSuffix(strings.ToLower("."+target.Table), strings.ToLower("."+t.Table)) {
-			continue
-		}
-		if fields, err := t.Repository.Fields(ctx, ""); err == nil && fields.Table == target.Table && fields.Key == target.Name {
+		if fields, ok := t.onTable(ctx, target.Table); ok && fields.Key == target.Name {
 			return t.ID
 		}
 	}

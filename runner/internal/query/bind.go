@@ -32,7 +32,7 @@ func (p *parsed) bind(call *job.Call) (source.Statement, error) {
 	query, kind, parts, names := call.Tool.Query, p.kind, p.parts, p.names
 	s := source.Statement{
 		Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, IsPlain: p.isPlain,
-		WantsRows: query.Rows != "" || query.Row != "",
+		WantsRows: query.Rows != "" || query.Row != "", Instants: instants(call.Tool),
 	}
 	for i, name := range names {
 		value, declared, err := lookUp(call, name)
@@ -46,14 +46,14 @@ func (p *parsed) bind(call *job.Call) (source.Statement, error) {
 		}
 		switch {
 		case !inList:
-			s.Parameters, s.Parts = append(s.Parameters, parameter(value, declared)), append(s.Parts, parts[i+1])
+			s.Parameters, s.Parts = append(s.Parameters, parameter(name, value, declared)), append(s.Parts, parts[i+1])
 		case len(items) == 0:
 			s.Parts[len(s.Parts)-1] += ifEmpty
 		case len(s.Parameters)+len(items) > maxParameters:
 			return s, validation.Violate(name, "A statement takes at most %d values in all. Give fewer items at a time.", maxParameters)
 		default:
 			for _, item := range items {
-				s.Parameters, s.Parts = append(s.Parameters, parameter(item, declared.Item())), append(s.Parts, ",")
+				s.Parameters, s.Parts = append(s.Parameters, parameter(name, item, declared.Item())), append(s.Parts, ",")
 			}
 			s.Parts[len(s.Parts)-1] = parts[i+1]
 		}
@@ -84,9 +84,21 @@ func declaration(tool *definitions.Tool, path []string) *definitions.Value {
 	return declared
 }
 
-func parameter(value any, declared *definitions.Value) source.Parameter {
+func parameter(name string, value any, declared *definitions.Value) source.Parameter {
 	if declared.IsEntity() {
-		return source.Parameter{Value: value, Type: definitions.TypeString}
+		return source.Parameter{Name: name, Value: value, Type: definitions.TypeString}
 	}
-	return source.Parameter{Value: value, Type: declared.Type}
+	return source.Parameter{Name: name, Value: value, Type: declared.Type}
+}
+
+// instants returns the members of a tool's rows that it declares as date-times.
+func instants(tool *definitions.Tool) (names []string) {
+	for _, output := range tool.Outputs {
+		for _, column := range output.Leaf().Properties {
+			if column.Type == definitions.TypeDatetime {
+				names = append(names, column.Name)
+			}
+		}
+	}
+	return names
 }

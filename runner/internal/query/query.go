@@ -118,7 +118,7 @@ func Parse(ctx context.Context, sources *loaders.Sources, tool *definitions.Tool
 		if _, inList := definitions.InList(parts[i], parts[i+1], kind); inList && declared.Items != nil {
 			declared = declared.Items
 		}
-		statement.Parameters = append(statement.Parameters, parameter(nil, declared))
+		statement.Parameters = append(statement.Parameters, parameter(name, nil, declared))
 	}
 	return sources.Parse(ctx, tool.Query.Source, statement)
 }

@@ -40,13 +40,15 @@ func reread(arguments []validation.Argument, name string, definition *definition
 	return validation.AssembleOne(definition, arguments)
 }
 
-// rereadMap returns an input that is a map, each pair in it read by its member's type.
-func (c *call) rereadMap(name string, definition *definitions.Value) (map[string]any, error) {
+// rereadMap returns an input that is a map of fields, each pair in it read by its field's type. See AssembleFields.
+func (c *call) rereadMap(name string, definition *definitions.Value, jsonFields []string) (map[string]any, error) {
 	if c.Inputs[name] == nil {
 		return nil, nil
 	}
-	value, err := reread(c.Arguments, name, definition)
-	if fields, ok := value.(map[string]any); ok {
+	named := *definition
+	named.Name = name
+	value, err := validation.AssembleFields(&named, jsonFields, c.Arguments)
+	if fields, ok := value.(map[string]any); ok || value == nil {
 		return fields, err
 	}
 	fields, _ := c.Inputs[name].(map[string]any) // coercion found a map in something else
@@ -57,7 +59,7 @@ func (c *call) rereadMap(name string, definition *definitions.Value) (map[string
 // is read as one if its pair is repeated.
 func (c *call) rereadFields(input string, form *entities.Form) (map[string]any, error) {
 	if !form.Open {
-		return c.rereadMap(input, form.Definition)
+		return c.rereadMap(input, form.Definition, form.JSON)
 	}
 	definition, pairs := *form.Definition, map[string]int{}
 	for _, argument := range c.Arguments {
@@ -76,7 +78,7 @@ func (c *call) rereadFields(input string, form *entities.Form) (map[string]any, 
 		list := &definitions.Value{Name: field, Type: definitions.TypeList, Items: item, Optional: true}
 		definition.Properties = append(definitions.Values{list}, definition.Properties...) // ahead of the field itself, for Get to find
 	}
-	return c.rereadMap(input, &definition)
+	return c.rereadMap(input, &definition, form.JSON)
 }
 
 // under returns where the fields of a map input are.

@@ -1,6 +1,7 @@
 package toolbelt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,6 +21,8 @@ type fieldValues struct {
 	merged  []string          // the fields of which pairs give only some members
 	cells   []validation.Cell // those of a table's row that each give a field
 	checked map[string]any
+
+	arguments []validation.Argument
 }
 
 // readFields checks `fields`, laid over `base_fields`. Stored is what the entity holds, or nil for a new one.
@@ -43,7 +46,7 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 		}
 		return "fields"
 	}
-	f := &fieldValues{form: form, given: own, locate: func(field string) string { return under(inputOf(field))(field) }}
+	f := &fieldValues{form: form, given: own, arguments: c.Arguments, locate: func(field string) string { return under(inputOf(field))(field) }}
 	if base != nil || own == nil {
 		f.given = map[string]any{}
 		maps.Copy(f.given, base)
@@ -74,13 +77,27 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 	shown := maps.Clone(f.checked) // by a dry run, to an account that may not view what is stored
 	for field, value := range f.given {
 		if slices.Contains(f.merged, field) {
-			shown[field] = value
+			shown[field] = givenMembers(value, cmp.Or(f.checked[field], stored[field]))
 		} else if _, written := shown[field]; !written {
 			shown[field] = stored[field] // which is the value given
 		}
 	}
 	c.Inputs["fields"] = shown
 	return f, nil
+}
+
+// givenMembers returns those members of a field's new value that the arguments named.
+func givenMembers(given, value any) any {
+	named, isMap := given.(map[string]any)
+	if !isMap {
+		return value
+	}
+	all, _ := value.(map[string]any)
+	members := map[string]any{}
+	for name, within := range named {
+		members[name] = givenMembers(within, all[name])
+	}
+	return members
 }
 
 func (c *call) form(ctx context.Context, bundle string, extent entities.Extent) (*entities.Form, error) {
@@ -110,11 +127,7 @@ func (f *fieldValues) dependsOnStored() bool { return f.merged != nil || len(f.c
 
 // check returns the values to write to an entity that holds stored, or to a new one for nil.
 func (f *fieldValues) check(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
-	values = f.given
-	if stored != nil {
-		values, err = f.changes(stored, locate)
-	}
-	if err == nil {
+	if values, err = f.changes(stored, locate); err == nil {
 		values, err = f.form.Check(values, locate)
 	}
 	if err != nil {
@@ -126,11 +139,7 @@ func (f *fieldValues) check(stored map[string]any, locate func(field string) str
 // changes leaves out each value that changes nothing, which is then not even checked.
 func (f *fieldValues) changes(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
 	values = maps.Clone(f.given)
-	for _, field := range f.merged {
-		if values[field], err = setMembers(locate(field), stored[field], values[field].(map[string]any)); err != nil {
-			return nil, err
-		}
-	}
+
 	for _, cell := range f.cells { // as a value, what an export printed may read otherwise: the text "1" as a number
 		held, field := stored[cell.Path[1]], f.form.Values.Get(cell.Path[1])
 		neverNull := field != nil && !field.Optional // so an empty cell is a "" whose quotes a spreadsheet has dropped
@@ -138,26 +147,25 @@ func (f *fieldValues) changes(stored map[string]any, locate func(field string) s
 			delete(values, cell.Path[1])
 		}
 	}
-	maps.DeleteFunc(values, func(field string, value any) bool { return f.form.IsUnchanged(field, value, stored) })
-	return values, nil
+	var faults entities.Faults
+	for _, field := range slices.Concat(f.form.JSON, slices.DeleteFunc(slices.Clone(f.merged), f.form.HoldsJSON)) {
+		if value, given := values[field]; given {
+			values[field], err = validation.SetMembers(locate(field), stored[field], value, slices.Contains(f.merged, field))
+			faults.Add(err)
+		}
+	}
+	if stored != nil {
+		maps.DeleteFunc(values, func(field string, value any) bool { return f.form.IsUnchanged(field, value, stored) })
+	}
+	return values, faults.Err()
 }
 
-// setMembers returns a copy of a stored map with these members set, at any depth.
-func setMembers(path string, stored any, members map[string]any) (result map[string]any, err error) {
-	kept, isMap := stored.(map[string]any)
-	if items, isList := stored.([]any); !isMap && stored != nil && (!isList || len(items) > 0) { // PHP stores an empty map as []
-		return nil, validation.Violate(path, "What is stored here is no map, so it has no members to set. Give the whole value.")
+// keyOrder is that of source.Write. Members that are set one by one take their places among those stored.
+func (f *fieldValues) keyOrder(field string, stored definitions.KeyOrder) definitions.KeyOrder {
+	all := validation.KeyOrder(f.arguments)
+	given := slices.Concat(all.Within("fields"), all.Within("base_fields")).Within(field)
+	if slices.Contains(f.merged, field) {
+		return slices.Concat(stored, given)
 	}
-	result = map[string]any{}
-	maps.Copy(result, kept)
-	for name, value := range members {
-		if deeper, isMap := value.(map[string]any); isMap {
-			value, err = setMembers(path+"."+name, kept[name], deeper)
-		}
-		if err != nil {
-			return nil, err
-		}
-		result[name] = value
-	}
-	return result, nil
+	return slices.Concat(given, stored)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"toolctl/definitions"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -43,7 +42,7 @@ func list(ctx context.Context, c *call) (work, error) {
 			outputs["next_offset"] = json.Number(strconv.Itoa(end))
 			message += fmt.Sprintf(" More follow, from offset=%d.", end)
 		}
-		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": rows.Columns()}, Message: withNotes(message, *query.Notes)}, err
+		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": rows.Columns()}, Message: withNotes(message, *query.Notes)}, c.locateCondition(err)
 	}, nil
 }
 
@@ -53,22 +52,8 @@ func (c *call) listQuery(ctx context.Context) (source.Query, *entities.Form, err
 	if err != nil {
 		return query, nil, err
 	}
-	filter, err := c.rereadFields("filter", form)
-	if err != nil {
-		return query, nil, err
-	}
 	var faults entities.Faults
-	query.Filter, err = form.Check(filter, under("filter"))
-	faults.Add(err)
-	faults.Add(form.CheckOpenNames(ctx, filter, under("filter")))
-	if filter != nil {
-		c.Inputs["filter"] = query.Filter
-	}
-	query.Where, err = c.readWhere(ctx, form)
-	faults.Add(err)
-	if form.Members {
-		c.filterByMembers(&query, form)
-	}
+	faults.Add(c.readConditions(ctx, form, &query))
 	if names, given := c.Inputs["fields"].([]any); given {
 		query.Fields = make([]string, len(names))
 		for i, name := range names {
@@ -93,28 +78,4 @@ func (c *call) queriedFields() []string {
 		names = append(names, field)
 	}
 	return names
-}
-
-// filterByMembers makes a pair that reaches inside a field a test of that member, and not of the whole field.
-func (c *call) filterByMembers(query *source.Query, form *entities.Form) {
-	query.Filter = maps.Clone(query.Filter)
-	for field, value := range query.Filter {
-		if _, isMap := value.(map[string]any); isMap && !c.givesWhole("filter", field, form) {
-			delete(query.Filter, field)
-			query.Where = append(query.Where, memberConditions(field, value)...)
-		}
-	}
-}
-
-// memberConditions takes a pair's text for any value that it may stand for, since members have no declared types.
-func memberConditions(path string, value any) (conditions []source.Condition) {
-	members, isMap := value.(map[string]any)
-	if !isMap {
-		values := entities.PossibleValues(&definitions.Value{Type: definitions.TypeAny}, definitions.AsText(value))
-		return []source.Condition{{Field: path, Operator: source.In, Value: values}}
-	}
-	for name, member := range members {
-		conditions = append(conditions, memberConditions(path+"."+name, member)...)
-	}
-	return conditions
 }

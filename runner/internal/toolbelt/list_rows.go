@@ -23,12 +23,13 @@ type entityRows struct {
 	*job.RowStream
 	fields     []string
 	hasBundles bool
+	printed    bool // the rows go straight to a printer, which can keep the order of a JSON column's keys
 	row        []any
 }
 
 // writeEntities writes the entities that match, up to an amount unless that is 0, and reports whether more follow.
 func (c *call) writeEntities(ctx context.Context, query source.Query, form *entities.Form, amount int, to *job.RowStream) (written int, more bool, err error) {
-	rows := &entityRows{RowStream: to, fields: form.Values.Names()}
+	rows := &entityRows{RowStream: to, fields: form.Values.Names(), printed: to == c.Stream}
 	if to.Flat {
 		bundles, err := c.entityType.BundleIDs(ctx)
 		if err != nil {
@@ -106,7 +107,13 @@ func (r *entityRows) write(entity *definitions.Entity) error {
 	if r.hasBundles {
 		r.row = append(r.row, entity.Bundle)
 	}
+	first := len(r.row)
 	r.row = source.RowValues(r.row, r.fields, entity.Fields)
+	for field, text := range entity.JSONText {
+		if i := slices.Index(r.fields, field); i >= 0 && r.printed {
+			r.row[first+i] = definitions.ReadKeyOrder(text).Apply(entity.Fields[field])
+		}
+	}
 	if !r.Flat {
 		r.row = append(r.row, metadata(entity))
 	}

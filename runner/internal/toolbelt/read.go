@@ -71,7 +71,9 @@ func loadByProperty(ctx context.Context, c *call) (work, error) {
 	if form.NoKey {
 		return nil, c.entityType.NoKey("entity_type_id")
 	}
-	value, err := c.fieldValue(ctx, form, "property_name", "property_value", nil)
+	value, err := c.fieldValue(ctx, form, "property_name", "property_value", nil, func(value any) (any, error) {
+		return c.Access.ResolveCondition(ctx, c.entityType, form, "property_value", source.Condition{Field: field, Operator: source.Equals, Value: value})
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -108,12 +110,16 @@ func (c *call) collect(ctx context.Context, query source.Query, size func(*defin
 }
 
 // fieldValue checks one input as the value of the field that another input names, unless that field holds it now.
-func (c *call) fieldValue(ctx context.Context, form *entities.Form, nameInput, valueInput string, current map[string]any) (any, error) {
+// Resolve, unless it is nil, gets the value before the check.
+func (c *call) fieldValue(ctx context.Context, form *entities.Form, nameInput, valueInput string, current map[string]any, resolve func(any) (any, error)) (any, error) {
 	field := c.text(nameInput)
 	if err := form.CheckPath(ctx, nameInput, field); err != nil {
 		return nil, err
 	}
 	value, err := reread(c.Arguments, valueInput, form.Definition.Member(field))
+	if err == nil && resolve != nil {
+		value, err = resolve(value)
+	}
 	if err != nil {
 		return nil, err
 	}

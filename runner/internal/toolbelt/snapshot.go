@@ -39,7 +39,7 @@ func setField(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, err := c.fieldValue(ctx, form, "field_name", "value", stored(entity))
+	value, err := c.fieldValue(ctx, form, "field_name", "value", stored(entity), nil)
 	if err != nil {
 		return nil, err
 	}

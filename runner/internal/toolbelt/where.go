@@ -20,7 +20,7 @@ const maxInValues = "1000"
 func conditionsOn(field *definitions.Value) *definitions.Value {
 	item := *field.Leaf()
 	item.Name, item.Omissible, item.Default = "", false, nil
-	bound := definitions.Value{Type: item.Type} // a limit need not be a value that the field could hold
+	bound := definitions.Value{Type: item.Type, OffsetOptional: item.OffsetOptional} // a limit need not be a value that the field could hold
 	if slices.Contains([]definitions.Type{definitions.TypeText, definitions.TypePath, definitions.TypeEmail, definitions.TypeURI}, bound.Type) {
 		bound.Type = definitions.TypeString
 	}
@@ -43,31 +43,65 @@ func conditionsOn(field *definitions.Value) *definitions.Value {
 	return conditions
 }
 
-// readWhere defines only the fields that are named, since a schema for all would be slow to compile.
-func (c *call) readWhere(ctx context.Context, form *entities.Form) (conditions []source.Condition, err error) {
-	given, _ := c.Inputs["where"].(map[string]any)
-	if len(given) == 0 {
-		return nil, nil
-	}
-	var faults entities.Faults
+// defineWhere defines only the fields that are named, since a schema for all would be slow to compile.
+func defineWhere(form *entities.Form, given map[string]any) *definitions.Value {
 	where := &definitions.Value{Name: "where", Type: definitions.TypeMap}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		where.Properties = append(where.Properties, conditionsOn(form.Definition.Member(name)))
 	}
-	if given, err = c.rereadMap("where", where); err != nil {
-		return nil, err
+	return where
+}
+
+func (c *call) rereadWhere(form *entities.Form) (map[string]any, error) {
+	given, _ := c.Inputs["where"].(map[string]any)
+	return c.rereadMap("where", defineWhere(form, given), form.JSON)
+}
+
+// memberOperators defines what `where` takes for a member of JSON. Their names are those for any field.
+func memberOperators() definitions.Values {
+	return conditionsOn(&definitions.Value{Type: definitions.TypeAny, Optional: true}).Properties
+}
+
+func noOperator(field string) error {
+	return validation.Violate("where."+field, "Name a condition, as in where.%s.eq: one of %s.", field, strings.Join(memberOperators().Names(), ", "))
+}
+
+// resolveTests reads what only stored data can: the text for a field that holds JSON, and a lookup for a reference.
+func (c *call) resolveTests(ctx context.Context, form *entities.Form, field string, tests map[string]any) (err error) {
+	for _, test := range definitions.Sorted(tests) {
+		path, condition := "where."+field+"."+test.Name, source.Condition{Field: field, Operator: source.Operator(test.Name)}
+		if condition.Value, err = validation.SetMembers(path, nil, test.Value, false); err != nil {
+			return err
+		}
+		if tests[test.Name], err = c.Access.ResolveCondition(ctx, c.entityType, form, path, condition); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (c *call) checkWhere(ctx context.Context, form *entities.Form, given map[string]any) (conditions []source.Condition, err error) {
+	if len(given) == 0 {
+		if c.Inputs["where"] != nil {
+			c.Inputs["where"] = map[string]any{}
+		}
+		return nil, nil
+	}
+	var faults entities.Faults
+	where := defineWhere(form, given)
 	for _, field := range where.Properties {
 		err := form.CheckPath(ctx, "where."+field.Name, field.Name)
-		if _, isMap := validation.Coerce(field, given[field.Name]).(map[string]any); !isMap {
-			err = cmp.Or[error](err, validation.Violate("where."+field.Name, "Name a condition, as in where.%s.eq: one of %s.", field.Name, strings.Join(field.Properties.Names(), ", ")))
+		if tests, isMap := given[field.Name].(map[string]any); isMap && err == nil {
+			err = c.resolveTests(ctx, form, field.Name, tests)
+		} else if _, isMap := validation.Coerce(field, given[field.Name]).(map[string]any); !isMap {
+			err = cmp.Or(err, noOperator(field.Name))
 		}
 		faults.Add(err)
 	}
 	if err := faults.Err(); err != nil {
 		return nil, err
 	}
-	checked, err := validation.Compile(definitions.Values{where}.AsMap(), validation.View{}).Check(map[string]any{"where": given})
+	checked, err := validation.Compile(definitions.Values{where}.AsMap(), validation.View{Stored: true}).Check(map[string]any{"where": given})
 	if err != nil {
 		return nil, err
 	}

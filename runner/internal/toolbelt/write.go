@@ -63,7 +63,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	given, _ := c.Inputs["entity"].(*definitions.Entity)
 	var names []string
 	if fields != nil {
-		names = slices.Sorted(maps.Keys(fields.given))
+		names, write.KeyOrder = slices.Sorted(maps.Keys(fields.given)), fields.keyOrder
 	}
 	write.Given, write.Notes = names, new(source.Notes)
 	if !c.Access.MayView(c.entityType.ID) { // or a preview would tell which values it holds

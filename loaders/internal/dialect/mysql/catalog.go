@@ -69,8 +69,9 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 		case column.Native == "enum":
 			column.Choices = enumLabels(declared, column.Charset)
 		}
-		t := typeNamed(column.Native)
+		t := typeNamed(column.Native, conn.TimeZone)
 		column.Type, column.Binary = t.As, t.Binary
+		column.JSON, column.KeepsKeyOrder = column.Native == "json", column.Native == "json" && isMariaDB(table)
 		column.AutoIncrement, column.Generated = strings.Contains(extra, "auto_increment"), strings.Contains(extra, " GENERATED")
 		column.HasDefault = initial != "NULL" || column.AutoIncrement
 		column.Indexed = key != ""

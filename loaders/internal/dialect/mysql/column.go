@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +21,7 @@ type columnType struct {
 }
 
 // typeNamed takes a name as the catalog or the driver gives it.
-func typeNamed(name string) columnType {
+func typeNamed(name, zone string) columnType {
 	name = strings.TrimPrefix(strings.ToLower(name), "unsigned ")
 	t := columnType{Type: server.Type{As: definitions.TypeString, Single: name == "float"}, bit: name == "bit"}
 	switch name {
@@ -37,7 +36,7 @@ func typeNamed(name string) columnType {
 	case "date":
 		t.As = definitions.TypeDate
 	case "datetime", "timestamp":
-		t.As = definitions.TypeDatetime
+		t.As, t.Zoned, t.InUTC = definitions.TypeDatetime, name == "timestamp", server.IsUTC(zone)
 	case "json":
 		t.As = definitions.TypeAny
 	case "tinytext", "text", "mediumtext", "longtext":
@@ -97,27 +96,33 @@ func (t columnType) bind(b *database.Builder, text string) (string, bool) {
 // naming the column if the text does not fit that.
 func bindText(b *database.Builder, text string) string { return "CONCAT(" + b.Bind(text) + ")" }
 
-// sortedBytes is how much of a text counts in a sort, since the server holds all of that in memory.
-const sortedBytes = "4096"
-
 type codec struct {
 	server.Column
-	of     columnType
-	column *schema.Column
+	of      columnType
+	column  *schema.Column
+	dialect *dialect
 }
 
-func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
-	t, quoted := typeNamed(column.Native), d.Quote(column.Name)
-	c := &codec{of: t, column: column, Column: server.Column{
+// bind is that of the column's type, which alone does not know the session's zone.
+func (c *codec) bind(b *database.Builder, text string) (string, bool) {
+	if c.Zoned {
+		return c.dialect.bindInstant(b, text), true
+	}
+	return c.of.bind(b, text)
+}
+
+func (d *dialect) Codec(conn *database.Conn, _ *schema.Table, column *schema.Column) database.Codec {
+	t, quoted := typeNamed(column.Native, conn.TimeZone), d.Quote(column.Name)
+	c := &codec{of: t, column: column, dialect: d, Column: server.Column{
 		Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: "CONVERT(" + quoted + " USING utf8mb4)", SortExpr: quoted}}
 	c.EqualsText = func(b *database.Builder, text string) string {
-		if value, ok := t.bind(b, text); ok {
+		if value, ok := c.bind(b, text); ok {
 			return quoted + " = " + value
 		}
 		return database.Never
 	}
 	c.CompareText = func(b *database.Builder, symbol, text string) string {
-		value, ok := t.bind(b, text)
+		value, ok := c.bind(b, text)
 		if !ok { // too many digits for a decimal
 			approximate, _ := strconv.ParseFloat(text, 64)
 			value = b.Bind(max(-math.MaxFloat64, min(approximate, math.MaxFloat64)))
@@ -128,30 +133,56 @@ func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
 	case t.As == definitions.TypeAny:
 		c.SortExpr = ""
 	case t.Binary:
-		c.TextExpr = `REPLACE(TO_BASE64(` + quoted + `), '\n', '')`
+		c.TextExpr = "REPLACE(TO_BASE64(" + quoted + "), CHAR(10 USING utf8mb4), SPACE(0))" // some values of sql_mode misread '\n' and ''
 	case t.As == definitions.TypeBoolean:
 		c.TextExpr = "(CASE " + quoted + " WHEN 0 THEN 'false' WHEN 1 THEN 'true' ELSE CONCAT(" + quoted + ") END)"
 	case t.As == definitions.TypeInteger || t.As == definitions.TypeDecimal:
 		c.TextExpr = "CONCAT(" + quoted + " + 0)" // less any ZEROFILL
 	case t.As == definitions.TypeDatetime:
-		c.TextExpr = "CONCAT(TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM DATE_FORMAT(" + quoted + ", '%Y-%m-%dT%T.%f'))), 'Z')"
+		c.TextExpr = "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM DATE_FORMAT(" + c.Selected() + ", '%Y-%m-%dT%T.%f')))"
+		if t.ReadsAsUTC() {
+			c.TextExpr = "CONCAT(" + c.TextExpr + ", 'Z')"
+		}
 	case t.As == definitions.TypeString || t.As == definitions.TypeText:
-		if !slices.Contains([]string{"time", "inet4", "inet6"}, column.Native) { // which sort by value
-			c.SortExpr = "LEFT(" + asBytes(c.TextExpr) + ", " + sortedBytes + ")"
-			c.CompareText = func(b *database.Builder, symbol, text string) string {
-				return asBytes(c.TextExpr) + " " + symbol + " " + asBytes(b.Bind(text))
-			}
-		}
-		// The first comparison is for the index, and so in the column's collation.
-		c.EqualsText = func(b *database.Builder, text string) string {
-			value := bindText(b, text)
-			if column.Charset != "" {
-				value = "CONVERT(" + value + " USING " + d.Quote(column.Charset) + ") COLLATE " + d.Quote(column.Collation)
-			}
-			return quoted + " = " + value + " AND " + d.TextEquals(b, c.TextExpr, text)
-		}
+		c.compareAsText()
 	}
 	return c
+}
+
+// compareAsText sets the comparisons of a column that reads as text.
+func (c *codec) compareAsText() {
+	bytewise := func(b *database.Builder, symbol, text string) string {
+		return asBytes(c.TextExpr) + " " + symbol + " " + asBytes(b.Bind(text))
+	}
+	c.EqualsText = func(b *database.Builder, text string) string { return c.collated(b, "=", text, bytewise) }
+	switch c.column.Native {
+	case "enum", "set": // whose own order is that of their labels' numbers
+		c.SortExpr, c.CompareText = asBytes(c.TextExpr), bytewise
+	case "time", "inet4", "inet6": // which take any text that they cannot read for zero
+		c.EqualsText = func(b *database.Builder, text string) string {
+			return c.Quoted + " = " + bindText(b, text) + " AND " + bytewise(b, "=", text)
+		}
+	default:
+		c.CompareText = func(b *database.Builder, symbol, text string) string { return c.collated(b, symbol, text, bytewise) }
+	}
+}
+
+// collated compares in the column's collation, so that an index serves. Text that its character set cannot hold would
+// turn into question marks there, and gets the other comparison.
+func (c *codec) collated(b *database.Builder, symbol, text string, otherwise func(b *database.Builder, symbol, text string) string) string {
+	if c.column.Charset == "" {
+		return c.Quoted + " " + symbol + " " + bindText(b, text)
+	}
+	converted := func() string { return "CONVERT(" + bindText(b, text) + " USING " + b.Quote(c.column.Charset) + ")" }
+	fits := func() string { return b.TextEquals(b, "CONVERT("+converted()+" USING utf8mb4)", text) }
+	condition := c.Quoted + " " + symbol + " " + converted() + " COLLATE " + b.Quote(c.column.Collation)
+	switch {
+	case c.column.Charset == "utf8mb4":
+		return condition
+	case symbol == "=":
+		return condition + " AND " + fits()
+	}
+	return "(" + condition + " AND " + fits() + " OR NOT (" + fits() + ") AND " + otherwise(b, symbol, text) + ")"
 }
 
 // Selected keeps the server from cutting a FLOAT to six digits, and the driver from taking 2 for true.
@@ -159,10 +190,20 @@ func (c *codec) Selected() string {
 	if c.Single || c.As == definitions.TypeBoolean {
 		return c.Quoted + " + 0"
 	}
+	if c.Zoned && !c.InUTC {
+		return utcDigits(c.Quoted)
+	}
 	return c.Quoted
 }
 
 func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
+
+func (c *codec) Normalize(ctx context.Context, conn *database.Conn, value any) (any, error) {
+	if c.As != definitions.TypeDatetime {
+		return value, nil
+	}
+	return c.Type.Normalize(ctx, c.dialect.Zone(conn), c.Name, value)
+}
 
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
 	if value == nil {
@@ -175,7 +216,7 @@ func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (strin
 	if c.column.Charset != "" && c.As != definitions.TypeAny {
 		return bindText(b, text), nil
 	}
-	if expression, ok := c.of.bind(b, text); ok {
+	if expression, ok := c.bind(b, text); ok {
 		return expression, nil
 	}
 	return "", c.Unfit(c.Name)

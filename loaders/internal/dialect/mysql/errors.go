@@ -30,6 +30,8 @@ func connectFailure(err error) server.Refusal {
 		return server.BadLogin
 	case 1044, 1049: // DBACCESS_DENIED_ERROR, BAD_DB_ERROR
 		return server.BadDatabase
+	case 1298: // UNKNOWN_TIME_ZONE
+		return server.UnknownZone
 	}
 	return server.OtherRefusal
 }

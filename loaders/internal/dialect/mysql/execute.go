@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
@@ -16,12 +17,23 @@ import (
 
 func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
 	b := conn.Builder()
-	text, err := database.JoinStatement(statement, func(p source.Parameter) (string, error) { return bindParameter(b, p) })
+	text, err := database.JoinStatement(statement, func(p source.Parameter) (string, error) { return d.bindParameter(ctx, b, p) })
 	if err != nil {
 		return err
 	}
 	run := func() error {
-		decoder := func(column *sql.ColumnType) database.Decoder { return typeNamed(column.DatabaseTypeName()).Decode }
+		zone, done := d.ZoneWhileReading(conn)
+		defer done()
+		decoder := func(column *sql.ColumnType) database.Decoder {
+			switch t := typeNamed(column.DatabaseTypeName(), zone.Name); {
+			case t.Zoned:
+				return zone.AsUTC(ctx, typeNamed("datetime", zone.Name).Decode)
+			case t.As == definitions.TypeDatetime && slices.Contains(statement.Instants, column.Name()):
+				return zone.WithOffset(ctx, t.Decode)
+			default:
+				return t.Decode
+			}
+		}
 		return result.Run(ctx, b, text, decoder, "SELECT ROW_COUNT()")
 	}
 	mayCommit := definitions.WhyNotAtomic(text, definitions.MySQL)
@@ -98,15 +110,15 @@ func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source
 	})
 }
 
-func bindParameter(b *database.Builder, p source.Parameter) (string, error) {
+func (d *dialect) bindParameter(ctx context.Context, b *database.Builder, p source.Parameter) (string, error) {
 	t := columnType{Type: server.Type{As: database.BoundType(p)}}
-	switch {
-	case p.Value == nil || t.As == definitions.TypeBoolean:
+	if p.Value == nil || t.As == definitions.TypeBoolean {
 		return b.Bind(p.Value), nil
-	case t.As == definitions.TypeDatetime:
-		return "CAST(" + b.Bind(database.ParameterText(p)) + " AS DATETIME(6))", nil
 	}
-	expression, ok := t.bind(b, database.ParameterText(p))
+	if instant, ok := database.Instant(p); ok {
+		return d.bindDatetime(ctx, b, p.Name, instant)
+	}
+	expression, ok := t.bind(b, definitions.AsText(p.Value))
 	if !ok {
 		return "", t.Unfit("")
 	}

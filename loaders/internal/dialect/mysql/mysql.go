@@ -12,26 +12,35 @@ import (
 	"toolctl/loaders/internal/dialect/server"
 )
 
-// sessionSetup replaces the server's sql_mode whole, as some modes change how quotes and empty text are read.
-// MySQL fails to sort rows that do not fit its buffer many times over, and since 8.0.12 takes only as much of it as it needs.
-const sessionSetup = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, lc_messages = 'en_US', sql_auto_is_null = 0,
-	sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION'
+// sessionSettings are those that a connection starts with, and gets back after a tool's statement. MySQL fails to sort
+// rows that do not fit its buffer many times over, and since 8.0.12 takes only as much of it as it needs.
+const sessionSettings = `SET NAMES utf8mb4, autocommit = 1, lc_messages = 'en_US', sql_auto_is_null = 0
 	/*!80012 , sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 134217728) AS UNSIGNED) */`
+
+// sessionSetup adds strict mode to the server's own, which might cut a value short in silence. It keeps a copy of what
+// restoreSession needs. The zone is an expression.
+func sessionSetup(zone string) string {
+	const mode = "CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')"
+	return sessionSettings + ", @toolctl_time_zone = " + zone + ", time_zone = " + zone + ", @toolctl_sql_mode = " + mode + ", sql_mode = " + mode
+}
+
+const restoreSession = sessionSettings + ", time_zone = @toolctl_time_zone, sql_mode = @toolctl_sql_mode, @toolctl = RELEASE_ALL_LOCKS()"
 
 type dialect struct{ server.Server }
 
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
 		Prepares: true, Begin: "START TRANSACTION", Commit: "COMMIT", RowLock: " FOR UPDATE", FreshRead: " LOCK IN SHARE MODE", Default: "DEFAULT",
-		Restore: sessionSetup + ", @toolctl = RELEASE_ALL_LOCKS()",
+		Restore: restoreSession,
 	}
 }
 
-func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (func(context.Context), error) {
+func (d *dialect) Ping(ctx context.Context, conn *database.Conn) (func(context.Context), error) {
 	ctx, stop := context.WithTimeout(ctx, d.Timeout)
 	defer stop()
 	var id uint64
-	err := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&id)
+	const query = "SELECT CONNECTION_ID(), IF(@@time_zone = 'SYSTEM', CONCAT_WS('', 'SYSTEM (', @@system_time_zone, ')'), @@time_zone)"
+	err := conn.SQL.QueryRowContext(ctx, query).Scan(&id, &conn.TimeZone)
 	return func(ctx context.Context) {
 		other := sql.OpenDB(d.Connector) // not from the pool, which may have none to spare
 		defer other.Close()
@@ -58,6 +67,8 @@ func (*dialect) Placeholder(int) string   { return "?" }
 
 // asBytes takes text out of the reach of collations, which ignore case, accents or trailing spaces.
 func asBytes(text string) string { return "CAST(" + text + " AS BINARY)" }
+
+func (*dialect) Bytewise(text string) string { return asBytes(text) }
 
 func (*dialect) TextEquals(b *database.Builder, text, value string) string {
 	return asBytes(text) + " = " + asBytes(b.Bind(value))

@@ -27,6 +27,16 @@ func (c *codec) Exact() string {
 	return c.Selected()
 }
 
+func (*codec) DecodeExact(stored any) any { return stored }
+
+// allowZeroDates lets an undo put back a date such as 0000-00-00, which the server's mode may refuse for a new value.
+func allowZeroDates(context.Context) (database.Setting, error) {
+	return database.Setting{
+		Set:   "SET sql_mode = REGEXP_REPLACE(@@sql_mode, 'NO_ZERO_DATE|NO_ZERO_IN_DATE|TRADITIONAL', 'STRICT_ALL_TABLES')",
+		Reset: "SET sql_mode = @toolctl_sql_mode",
+	}, nil
+}
+
 func (c *codec) EncodeExact(b *database.Builder, exact any) string {
 	text := database.DriverText(exact)
 	switch {
@@ -36,8 +46,10 @@ func (c *codec) EncodeExact(b *database.Builder, exact any) string {
 		return "CONVERT(UNHEX(" + b.Bind(fmt.Sprintf("%x", text)) + ") USING " + b.Quote(c.column.Charset) + ") COLLATE " + b.Quote(c.column.Collation)
 	case c.of.bit:
 		text = new(big.Int).SetBytes([]byte(text)).String()
+	case (c.As == definitions.TypeDate || c.As == definitions.TypeDatetime) && strings.Contains(text, "-00"):
+		b.MayNeed(allowZeroDates)
 	}
-	if expression, ok := c.of.bind(b, text); ok {
+	if expression, ok := c.bind(b, text); ok {
 		return expression
 	}
 	return b.Bind(text) // a decimal of more digits than a cast takes

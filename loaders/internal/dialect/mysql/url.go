@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net"
 	"net/url"
@@ -16,7 +17,7 @@ import (
 
 // New takes a mysql:// URL.
 func New(config database.Config) (database.Dialect, error) {
-	d := &dialect{server.Server{Config: config, SessionSetup: sessionSetup, Refusal: connectFailure}}
+	d := &dialect{server.Server{Config: config, Refusal: connectFailure, SelectOffsets: selectOffsets, FixedOffset: fixedOffset}}
 	if config.Format != nil {
 		return nil, database.Unavailable("Cannot use %s: it can be kept in SQLite or PostgreSQL, but not in MySQL or MariaDB. Set %s to a path or a postgres:// URL.",
 			config.Title, config.Setting)
@@ -25,6 +26,13 @@ func New(config database.Config) (database.Dialect, error) {
 	if err != nil {
 		return nil, err
 	}
+	zone := "@@time_zone"
+	if server.IsUTC(config.Timezone) { // by name, it would need the server's time zone tables
+		zone = "'+00:00'"
+	} else if config.Timezone != "" {
+		zone = fmt.Sprintf("CONVERT(x'%x' USING utf8mb4)", config.Timezone)
+	}
+	d.SessionSetup = sessionSetup(zone)
 	settings := mysql.NewConfig()
 	settings.User = parsed.User.Username()
 	settings.Passwd, _ = parsed.User.Password()

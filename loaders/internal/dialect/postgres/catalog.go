@@ -154,6 +154,7 @@ func (r catalogRows) column(row []string, t columnType) *schema.Column {
 		Name: row[1], Type: t.As, Native: t.base, Array: t.array, Binary: t.Binary && !t.array,
 		Nullable: !notNull, Generated: generated || identity == "a", HasDefault: hasDefault || identity != "", AutoIncrement: identity != "",
 	}
+	column.JSON, column.KeepsKeyOrder = t.As == definitions.TypeAny && !t.array, t.base == "json" && !t.array
 	const header = 4 // what a type's modifier adds to its length
 	if t.array {
 		column.Type = definitions.TypeAny // its items may be null, or arrays

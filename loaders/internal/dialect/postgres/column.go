@@ -18,26 +18,26 @@ type codec struct {
 	server.Column
 	of     columnType
 	labels []string
+	server *server.Server
 }
 
-func (d *dialect) Codec(_ *schema.Table, column *schema.Column) database.Codec {
-	t, quoted := typeNamed(column.Native, column.Array), d.Quote(column.Name)
+func (d *dialect) Codec(conn *database.Conn, _ *schema.Table, column *schema.Column) database.Codec {
+	t, quoted := typeNamed(column.Native, column.Array, conn.TimeZone), d.Quote(column.Name)
 	// A cast to text would print some types, such as inet, otherwise than a query's result does.
 	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
-	c := &codec{of: t, labels: column.Choices, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
+	c := &codec{of: t, labels: column.Choices, server: &d.Server, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
 	c.EqualsText, c.CompareText = c.equalsText, c.compareText
 	switch {
 	case t.array || t.As == definitions.TypeAny:
 		c.SortExpr = ""
 	case t.Binary:
 		c.TextExpr = "translate(encode(" + quoted + ", 'base64'), chr(10), '')"
+	case t.As == definitions.TypeDatetime && t.ReadsAsUTC():
+		c.TextExpr = "(replace(timezone('UTC', " + quoted + "::timestamptz)::text, ' ', 'T') || 'Z')"
 	case t.As == definitions.TypeDatetime:
-		c.TextExpr = "(replace(" + quoted + "::timestamp::text, ' ', 'T') || 'Z')"
-	case t.As == definitions.TypeBoolean || t.base == "uuid":
+		c.TextExpr = "replace(" + quoted + "::text, ' ', 'T')"
+	case t.As == definitions.TypeBoolean || t.base == "uuid" || c.isTextual():
 		c.TextExpr = quoted + "::text"
-	case c.isTextual():
-		c.TextExpr = quoted + "::text"
-		c.SortExpr = c.TextExpr + ` COLLATE "C"`
 	case compare.IsPlainText(t.As) && !c.sortsByValue():
 		c.SortExpr = c.TextExpr + ` COLLATE "C"`
 	}
@@ -80,16 +80,16 @@ func (c *codec) equalsText(b *database.Builder, text string) string {
 		}
 		return c.Quoted + " = " + b.Bind(text) + "::int8"
 	case c.of.base == "uuid":
-		if id, err := uuid.Parse(text); err != nil || id.String() != text {
+		id, err := uuid.Parse(text)
+		if err != nil {
 			return database.Never
 		}
+		text = id.String()
 	case c.of.base == "enum":
 		if !slices.Contains(c.labels, text) {
 			return database.Never
 		}
-	case c.isTextual():
-		return c.Quoted + " = " + b.Bind(text) + " AND " + b.TextEquals(b, c.TextExpr, text)
-	case c.As == definitions.TypeString && !c.Binary:
+	case c.As == definitions.TypeString && !c.Binary && !c.isTextual():
 		return b.TextEquals(b, c.TextExpr, text)
 	}
 	return c.Quoted + " = " + b.Bind(text)
@@ -97,6 +97,13 @@ func (c *codec) equalsText(b *database.Builder, text string) string {
 
 func (c *codec) Selected() string      { return c.Quoted }
 func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
+
+func (c *codec) Normalize(ctx context.Context, conn *database.Conn, value any) (any, error) {
+	if c.As != definitions.TypeDatetime {
+		return value, nil
+	}
+	return c.Type.Normalize(ctx, c.server.Zone(conn), c.Name, value)
+}
 
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
 	if value == nil {

@@ -30,6 +30,10 @@ func connectFailure(err error) server.Refusal {
 		return server.BadDatabase
 	case "42704", "42602": // undefined_object, invalid_name
 		return server.UnknownOption
+	case "22023": // invalid_parameter_value
+		if strings.Contains(serverError(err).Message, `"TimeZone"`) {
+			return server.UnknownZone
+		}
 	case "08P01": // protocol_violation, which PgBouncer gives for all
 		if strings.HasPrefix(serverError(err).Message, "unsupported startup parameter") {
 			return server.UnknownOption

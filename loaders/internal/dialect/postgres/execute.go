@@ -8,20 +8,27 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/source"
 )
 
 func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
-	if known, values := d.statements.find(statement); known != nil && conn.InTransaction {
-		if ran, err := known.run(ctx, conn, values, []string{"SAVEPOINT describe"}, nil, result, nil); ran || conn.Lost {
+	if statement.Modifies && !conn.InTransaction { // so setup does not hold. A pooler keeps this setting for each client.
+		if err := conn.Exec(ctx, "SET DateStyle = 'ISO'"); err != nil {
+			return err
+		}
+	}
+	if known, values := d.findStatement(ctx, conn, statement); known != nil && conn.InTransaction {
+		if ran, err := known.run(ctx, conn, statement, values, []string{"SAVEPOINT describe"}, nil, result, nil); ran || conn.Lost {
 			return err
 		}
 		if err := conn.Exec(ctx, "ROLLBACK TO describe"); err != nil {
 			return err
 		}
 	}
-	p, err := prepare(ctx, conn, statement)
+	p, err := d.prepare(ctx, conn, statement)
 	if err != nil {
 		return err
 	}
@@ -32,25 +39,26 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 	if p.types, err = readTypes(ctx, conn, oids); err != nil {
 		return err
 	}
-	values, err := p.bind(statement)
+	values, err := p.bind(ctx, conn, statement)
 	if err != nil {
 		return err
 	}
 	if statement.IsPlain {
-		d.statements.add(statement, p)
+		d.statements.add(conn.TimeZone, statement, p)
 	}
 	return do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) error {
-		return p.readResult(pg.ExecParams(ctx, p.text, values, p.described.ParamOIDs, nil, nil), result)
+		return p.readResult(ctx, conn, statement, pg.ExecParams(ctx, p.text, values, p.described.ParamOIDs, nil, nil), result)
 	})
 }
 
-func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
-	_, err := prepare(ctx, conn, statement)
+func (d *dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
+	_, err := d.prepare(ctx, conn, statement)
 	return err
 }
 
 // prepared is a statement as the server has understood it.
 type prepared struct {
+	server    *server.Server
 	text      string
 	declared  []uint32 // the types of its parameters that the server was told
 	described *pgconn.StatementDescription
@@ -63,18 +71,19 @@ func joinStatement(conn *database.Conn, statement source.Statement) string {
 	return text
 }
 
-func prepare(ctx context.Context, conn *database.Conn, statement source.Statement) (*prepared, error) {
-	p := &prepared{text: joinStatement(conn, statement)}
+func (d *dialect) prepare(ctx context.Context, conn *database.Conn, statement source.Statement) (*prepared, error) {
+	p := &prepared{server: &d.Server, text: joinStatement(conn, statement)}
 	return p, do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) (err error) {
 		p.declared, p.described, err = describe(ctx, pg, p.text, statement.Parameters)
 		return err
 	})
 }
 
-func (p *prepared) bind(statement source.Statement) (values [][]byte, err error) {
+func (p *prepared) bind(ctx context.Context, conn *database.Conn, statement source.Statement) (values [][]byte, err error) {
+	zone := p.server.Zone(conn)
 	values = make([][]byte, len(statement.Parameters))
 	for i, parameter := range statement.Parameters {
-		if values[i], err = bindParameter(parameter, p.types[p.described.ParamOIDs[i]]); err != nil {
+		if values[i], err = bindParameter(ctx, zone, parameter, p.types[p.described.ParamOIDs[i]]); err != nil {
 			return nil, err
 		}
 	}
@@ -83,15 +92,22 @@ func (p *prepared) bind(statement source.Statement) (values [][]byte, err error)
 
 func do(ctx context.Context, conn *database.Conn, statement func(context.Context, *pgconn.PgConn) error) error {
 	return conn.Do(ctx, func(ctx context.Context) error {
-		return withPgConn(conn.SQL, func(pg *pgconn.PgConn) error { return statement(ctx, pg) })
+		return withPgConn(conn, func(pg *pgconn.PgConn) error { return statement(ctx, pg) })
 	})
 }
 
-func (p *prepared) readResult(rows *pgconn.ResultReader, result *database.Result) error {
+func (p *prepared) readResult(ctx context.Context, conn *database.Conn, statement source.Statement, rows *pgconn.ResultReader, result *database.Result) error {
+	zone, done := p.server.ZoneWhileReading(conn)
+	defer done()
 	var names []string
 	var decoders []database.Decoder
 	for _, field := range rows.FieldDescriptions() {
-		names, decoders = append(names, field.Name), append(decoders, new(p.types[field.DataTypeOID]).Decode)
+		t := p.types[field.DataTypeOID]
+		decode := t.Decode
+		if t.As == definitions.TypeDatetime && slices.Contains(statement.Instants, field.Name) {
+			decode = zone.WithOffset(ctx, decode)
+		}
+		names, decoders = append(names, field.Name), append(decoders, decode)
 	}
 	result.Start(names, decoders)
 	tag, err := readRows(rows, result.Add)

@@ -9,6 +9,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/source"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -102,19 +103,30 @@ func definiteOID(p source.Parameter) uint32 {
 }
 
 // bindParameter formats a parameter for the type that the server takes it as.
-func bindParameter(p source.Parameter, t columnType) ([]byte, error) {
+func bindParameter(ctx context.Context, zone *server.Zone, p source.Parameter, t columnType) ([]byte, error) {
 	if p.Value == nil {
 		return nil, nil
 	}
 	if _, isList := p.Value.([]any); isList && t.array {
-		text, ok := t.literal(p.Value)
+		items, err := t.Normalize(ctx, zone, p.Name, p.Value)
+		if err != nil {
+			return nil, err
+		}
+		text, ok := t.literal(items)
 		if !ok {
 			return nil, database.Reject("", "The statement takes a list of "+string(t.As)+" values here. Give only those.")
 		}
 		return []byte(text), nil
 	}
-	if t.Binary {
-		return []byte(t.escaped(database.ParameterText(p))), nil
+	instant, isInstant := database.Instant(p)
+	switch text := definitions.AsText(p.Value); {
+	case t.Binary:
+		return []byte(t.escaped(text)), nil
+	case !isInstant:
+		return []byte(text), nil
+	case t.Zoned:
+		return []byte(t.escaped(instant.UTC().Format(database.DatetimeLayout))), nil
 	}
-	return []byte(database.ParameterText(p)), nil
+	local, err := zone.Local(ctx, instant) // any other type would drop the offset
+	return []byte(local.Format(database.DatetimeLayout + "-07:00:00")), err
 }

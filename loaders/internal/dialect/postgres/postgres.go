@@ -3,7 +3,6 @@ package postgres
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,8 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// setup fixes the text form of values, whatever the server, the role or the URL sets.
-const setup = `; SET LOCAL client_encoding = 'UTF8'; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres';
+// setup fixes the text form of values, whatever the server, the role or the URL sets. The time zone stays the
+// database's own, and so does the half of DateStyle that says how to read 01/02/2025.
+const setup = `; SET LOCAL client_encoding = 'UTF8'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres';
 	SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on`
 
 // reset is DISCARD ALL, which cannot run in a transaction. Deferred triggers go first, as they may need what it drops.
@@ -40,7 +40,7 @@ func (*dialect) Traits() database.Traits {
 }
 
 // Ping outlasts ctx for a moment. The driver would send a cancel request and not wait for it, which crashes PgBouncer.
-func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (cancel func(context.Context), err error) {
+func (d *dialect) Ping(ctx context.Context, conn *database.Conn) (cancel func(context.Context), err error) {
 	ctx, release := database.WithGracePeriod(ctx)
 	defer release()
 	ctx, stop := context.WithTimeout(ctx, d.Timeout)
@@ -55,7 +55,7 @@ func (d *dialect) Ping(ctx context.Context, conn *sql.Conn) (cancel func(context
 	})
 }
 
-func (*dialect) Canceller(conn *sql.Conn) (cancel func(context.Context)) {
+func (*dialect) Canceller(conn *database.Conn) (cancel func(context.Context)) {
 	_ = withPgConn(conn, func(pg *pgconn.PgConn) error { // it fails only for a connection that is closed
 		cancel = func(ctx context.Context) { _ = pg.CancelRequest(ctx) }
 		return nil
@@ -63,8 +63,13 @@ func (*dialect) Canceller(conn *sql.Conn) (cancel func(context.Context)) {
 	return cancel
 }
 
-func withPgConn(conn *sql.Conn, use func(*pgconn.PgConn) error) error {
-	return conn.Raw(func(inner any) error { return use(inner.(*stdlib.Conn).Conn().PgConn()) })
+// withPgConn also notes the time zone, which the server reports whenever a statement changes it.
+func withPgConn(conn *database.Conn, use func(*pgconn.PgConn) error) error {
+	return conn.SQL.Raw(func(inner any) error {
+		pg := inner.(*stdlib.Conn).Conn().PgConn()
+		defer func() { conn.TimeZone = pg.ParameterStatus("TimeZone") }()
+		return use(pg)
+	})
 }
 
 func (*dialect) KeptWrites(context.Context, *database.Conn) (bool, error) { return false, nil }
@@ -109,5 +114,7 @@ func (*dialect) Contains(b *database.Builder, text, part string, atStart bool) s
 	}
 	return text + ` COLLATE "C" ~ ` + b.Bind(pattern.String())
 }
+
+func (*dialect) Bytewise(text string) string { return text + ` COLLATE "C"` }
 
 func (*dialect) Concat(texts ...string) string { return "(" + strings.Join(texts, " || ") + ")" }

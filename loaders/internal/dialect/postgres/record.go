@@ -10,6 +10,13 @@ import (
 // Exact is the server's text, which under toolctl's settings is what pg_dump would restore a value from.
 func (c *codec) Exact() string { return c.Quoted }
 
+func (c *codec) DecodeExact(stored any) any {
+	if text, ok := stored.(string); ok {
+		return c.of.inUTC(text)
+	}
+	return stored
+}
+
 func (*codec) EncodeExact(b *database.Builder, exact any) string { return b.Bind(exact) }
 
 func (d *dialect) Caveats(ctx context.Context, conn *database.Conn, table *schema.Table) (schema.Caveats, error) {

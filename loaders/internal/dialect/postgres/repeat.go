@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,8 +23,8 @@ type statementCache struct {
 	known map[string]*prepared
 }
 
-func cacheKey(statement source.Statement) string {
-	key := make([]byte, 0, 256)
+func cacheKey(zone string, statement source.Statement) string {
+	key := append(append(make([]byte, 0, 256), zone...), 0)
 	for i, part := range statement.Parts {
 		key = append(append(key, part...), 0)
 		if i < len(statement.Parameters) {
@@ -35,39 +34,41 @@ func cacheKey(statement source.Statement) string {
 	return string(key)
 }
 
-// find returns a statement that has run before, with the values to bind to it now, or nil.
-func (c *statementCache) find(statement source.Statement) (*prepared, [][]byte) {
-	c.mutex.Lock()
-	known := c.known[cacheKey(statement)]
-	c.mutex.Unlock()
+// findStatement returns one that has run before, with the values to bind to it now, or nil.
+func (d *dialect) findStatement(ctx context.Context, conn *database.Conn, statement source.Statement) (*prepared, [][]byte) {
+	d.statements.mutex.Lock()
+	known := d.statements.known[cacheKey(conn.TimeZone, statement)]
+	d.statements.mutex.Unlock()
 	if known == nil {
 		return nil, nil
 	}
-	values, err := known.bind(statement)
+	values, err := known.bind(ctx, conn, statement)
 	if err != nil { // its types may have changed since
 		return nil, nil
 	}
 	return known, values
 }
 
-func (c *statementCache) add(statement source.Statement, p *prepared) {
+func (c *statementCache) add(zone string, statement source.Statement, p *prepared) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.known == nil || len(c.known) == maxStatements {
 		c.known = map[string]*prepared{}
 	}
-	c.known[cacheKey(statement)] = p
+	c.known[cacheKey(zone, statement)] = p
 }
 
 // Repeat leaves out of the setup what the server has reported to be so, and of the reset what the rollback undoes.
 func (d *dialect) Repeat(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) (ran bool, err error) {
-	known, values := d.statements.find(statement)
+	known, values := d.findStatement(ctx, conn, statement)
 	if known == nil || !isSetUp(conn) {
 		return false, nil
 	}
-	before := []string{"BEGIN READ ONLY", "SET LOCAL IntervalStyle = 'postgres'", "SET LOCAL bytea_output = 'hex'", "SET LOCAL extra_float_digits = 3"}
+	before := []string{
+		"BEGIN READ ONLY", "SET LOCAL DateStyle = 'ISO'", "SET LOCAL IntervalStyle = 'postgres'", "SET LOCAL bytea_output = 'hex'", "SET LOCAL extra_float_digits = 3",
+	}
 	readOnly := false
-	ran, err = known.run(ctx, conn, values, before, []string{selectStillReadOnly + ", pg_advisory_unlock_all()", "ROLLBACK"}, result, func(row []any) {
+	ran, err = known.run(ctx, conn, statement, values, before, []string{selectStillReadOnly + ", pg_advisory_unlock_all()", "ROLLBACK"}, result, func(row []any) {
 		readOnly = row[0] == "t" && row[1] == "t"
 	})
 	if !conn.Lost && (err != nil || !ran) {
@@ -80,10 +81,9 @@ func (d *dialect) Repeat(ctx context.Context, conn *database.Conn, statement sou
 
 // isSetUp goes by the settings that a server, and a pooler too, tells its client of.
 func isSetUp(conn *database.Conn) (holds bool) {
-	_ = withPgConn(conn.SQL, func(pg *pgconn.PgConn) error { // it fails only for a connection that is closed
+	_ = withPgConn(conn, func(pg *pgconn.PgConn) error { // it fails only for a connection that is closed
 		reported := pg.ParameterStatus
-		holds = reported("client_encoding") == "UTF8" && reported("TimeZone") == "UTC" && reported("standard_conforming_strings") == "on" &&
-			strings.HasPrefix(reported("DateStyle"), "ISO")
+		holds = reported("client_encoding") == "UTF8" && reported("standard_conforming_strings") == "on"
 		return nil
 	})
 	return holds
@@ -92,7 +92,7 @@ func isSetUp(conn *database.Conn) (holds bool) {
 // run sends the statement with others before and after it, in one round trip, and passes the rows of those after to
 // each. The server describes it again on the way. If that fails or differs, as after ALTER TABLE, it counts as not run,
 // and must be rolled back.
-func (p *prepared) run(ctx context.Context, conn *database.Conn, values [][]byte, before, after []string, result *database.Result, each func([]any)) (ran bool, err error) {
+func (p *prepared) run(ctx context.Context, conn *database.Conn, statement source.Statement, values [][]byte, before, after []string, result *database.Result, each func([]any)) (ran bool, err error) {
 	err = do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) (err error) {
 		pipeline := pg.StartPipeline(ctx)
 		defer func() { err = cmp.Or(err, pipeline.Close()) }()
@@ -115,7 +115,7 @@ func (p *prepared) run(ctx context.Context, conn *database.Conn, values [][]byte
 		if reply, err = pipeline.GetResults(); err != nil {
 			return err
 		}
-		if err := p.readResult(reply.(*pgconn.ResultReader), result); err != nil {
+		if err := p.readResult(ctx, conn, statement, reply.(*pgconn.ResultReader), result); err != nil {
 			return err
 		}
 		return readResults(pipeline, len(after), each)

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
@@ -39,11 +38,6 @@ func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
 
 func (*dialect) Member(object string, field *definitions.Value) database.Operand {
 	return member{field: field, json: "NULLIF(" + asJSONB(object) + " -> " + database.SingleQuote(field.Name) + ", 'null')"}
-}
-
-// asJSONB recodes NUL, which jsonb cannot hold, in a way that keeps texts distinct and in order.
-func asJSONB(text string) string {
-	return "replace(replace(replace(" + text + `, '\\', '\u005c'), '\u0001', '\u0001\u0002'), '\u0000', '\u0001\u0001')::jsonb`
 }
 
 // member is a member of a JSON object.
@@ -85,5 +79,5 @@ func (m member) Compare(b *database.Builder, operator source.Operator, value any
 }
 
 func (m member) Contains(b *database.Builder, part string, atStart bool) string {
-	return b.Contains(b, m.Text(), strings.NewReplacer("\x01", "\x01\x02", "\x00", "\x01\x01").Replace(part), atStart)
+	return b.Contains(b, m.Text(), recodeNUL(part), atStart)
 }

@@ -43,7 +43,7 @@ func readTypes(ctx context.Context, conn *database.Conn, oids []uint32) (map[uin
 	var others []uint32
 	for _, oid := range oids {
 		if name := commonType(oid); name != "" {
-			types[oid] = typeNamed(name, false)
+			types[oid] = typeNamed(name, false, conn.TimeZone)
 		} else {
 			others = append(others, oid)
 		}
@@ -62,7 +62,7 @@ func readTypes(ctx context.Context, conn *database.Conn, oids []uint32) (map[uin
 			is_array, modifier, (SELECT json_agg(enumlabel ORDER BY enumsortorder)::text FROM pg_enum WHERE enumtypid = t.oid)
 		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(definitions.JSON(others), "[]")+"}")
 	for _, row := range rows {
-		t := typeNamed(row[1].(string), row[2].(bool))
+		t := typeNamed(row[1].(string), row[2].(bool), conn.TimeZone)
 		t.modifier = row[3].(int64)
 		if labels, isEnum := row[4].(string); isEnum {
 			err = cmp.Or(err, json.Unmarshal([]byte(labels), &t.labels))
@@ -72,9 +72,10 @@ func readTypes(ctx context.Context, conn *database.Conn, oids []uint32) (map[uin
 	return types, err
 }
 
-func typeNamed(base string, array bool) columnType {
+func typeNamed(base string, array bool, zone string) columnType {
 	t := columnType{Type: server.Type{As: valueType(base), Binary: base == "bytea", Single: base == "float4"}, base: base, array: array}
-	t.asSent = t.As.IsText() && t.As != definitions.TypeDatetime && !t.Binary && base != "bpchar"
+	t.Zoned, t.InUTC = base == "timestamptz", server.IsUTC(zone)
+	t.asSent = t.As.IsText() && t.As != definitions.TypeDatetime && !t.Binary && base != "bpchar" && base != "range"
 	return t
 }
 
@@ -121,7 +122,7 @@ func (t columnType) decodeItem(text string) any {
 	case "bpchar":
 		text = strings.TrimRight(text, " ")
 	}
-	return t.Parse(text)
+	return t.Parse(t.inUTC(text))
 }
 
 // decodeBytea also takes the escape form, which a server may use for a statement that runs in no transaction.
@@ -182,7 +183,11 @@ func (t columnType) literal(value any) (string, bool) {
 	return "{" + strings.Join(items, ",") + "}", true
 }
 
+// escaped completes what Format has made, for the server.
 func (t columnType) escaped(text string) string {
+	if t.Zoned {
+		return text + "+00"
+	}
 	if t.Binary {
 		return `\x` + hex.EncodeToString([]byte(text))
 	}

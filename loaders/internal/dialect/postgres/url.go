@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ import (
 
 // New takes a postgres:// URL.
 func New(config database.Config) (database.Dialect, error) {
-	d := &dialect{Server: server.Server{Config: config, Refusal: connectFailure}}
+	d := &dialect{Server: server.Server{Config: config, Refusal: connectFailure, SelectOffsets: selectOffsets}}
 	parsed, options, err := d.ParseURL()
 	if err != nil {
 		return nil, err
@@ -31,6 +32,10 @@ func New(config database.Config) (database.Dialect, error) {
 	}
 	if err := d.translateOptions(options); err != nil {
 		return nil, err
+	}
+	if zone := cmp.Or(config.Timezone, server.Take(options, "timezone", "TimeZone", "Timezone")); zone != "" {
+		server.Take(options, "TimeZone", "Timezone")
+		options.Set("timezone", zone) // as the driver spells PGTZ, which this then replaces
 	}
 	parsed.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
 	settings, err := pgx.ParseConfig(parsed.String())
@@ -97,9 +102,12 @@ func (d *dialect) setParameters(parameters map[string]string) error {
 			return d.BadOption(name, "asks for a kind of security that toolctl does not have")
 		}
 	}
+	if style := os.Getenv("PGDATESTYLE"); style != "" && parameters["datestyle"]+parameters["DateStyle"] == "" {
+		parameters["DateStyle"] = style
+	}
 	maps.Copy(parameters, map[string]string{
 		"application_name": cmp.Or(parameters["application_name"], "toolctl"),
-		"client_encoding":  "UTF8", "TimeZone": "UTC", "DateStyle": "ISO", "standard_conforming_strings": "on",
+		"client_encoding":  "UTF8", "standard_conforming_strings": "on",
 	})
 	return nil
 }

@@ -43,9 +43,9 @@ func (c *Column) Equals(b *database.Builder, value any) string {
 
 func (c *Column) Compare(b *database.Builder, operator source.Operator, value any) string {
 	given := definitions.AsText(value)
-	if instant, err := compare.ParseRFC3339(given); err == nil && c.As == definitions.TypeDatetime {
-		operator, instant = compare.TruncateBound(operator, instant, time.Microsecond)
-		value = instant.Format(time.RFC3339Nano)
+	if moment, _, ok := compare.ParseDatetime(given); ok && c.As == definitions.TypeDatetime {
+		operator, moment = compare.TruncateBound(operator, moment, time.Microsecond)
+		value = c.formatDatetime(moment)
 	}
 	if text, ok := c.Format(value); ok {
 		return c.CompareText(b, compare.Symbol(operator), text)
@@ -67,7 +67,8 @@ func (c *Column) MatchID(b *database.Builder, id string) string {
 		return b.TextEquals(b, c.TextExpr, id)
 	case !c.isCanonical(id):
 		return database.Never
-	case c.As == definitions.TypeDecimal:
+	case c.As == definitions.TypeDecimal, (c.As == definitions.TypeString || c.As == definitions.TypeText) && !c.Binary:
+		// The first comparison is for the index. It ignores the scale, or whatever the collation does.
 		return c.Equals(b, id) + " AND " + b.TextEquals(b, c.TextExpr, id)
 	}
 	return c.Equals(b, id)

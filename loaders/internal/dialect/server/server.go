@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"toolctl/loaders/internal/database"
@@ -30,12 +31,17 @@ type Server struct {
 	Timeout      time.Duration // for connecting
 	SessionSetup string        // run on each new connection, unless it is empty
 	Refusal      func(error) Refusal
+	// SelectOffsets is a query whose row ends with a zone's offset, in seconds, at each of some Unix times.
+	SelectOffsets func(zone string, times []int64) string
+	// FixedOffset, unless it is nil, reads the name of a zone that is only an offset.
+	FixedOffset func(zone string) (seconds int, fixed bool)
 
 	address           string // host, port and database
 	password          string
 	optionNames       []string
 	passwordInOptions bool
 	passwordUnescaped bool
+	zones             sync.Map // by name, the days of a Zone
 }
 
 // Refusal is why a server turned a connection down.
@@ -48,6 +54,7 @@ const (
 	BadLogin
 	BadDatabase
 	UnknownOption
+	UnknownZone
 )
 
 func (s *Server) Title() string   { return s.Config.Title + " (" + s.address + ")" }
@@ -102,6 +109,29 @@ func (s *Server) connectOnce(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
+// QueryRow returns the first row of a query as text, or nothing. It is for a connection that is not the pool's.
+func QueryRow(ctx context.Context, db *sql.DB, query string) ([]string, error) {
+	rows, err := db.QueryContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		return nil, rows.Err()
+	}
+	names, _ := rows.Columns() // it fails only for rows that are closed
+	values, targets := make([]sql.NullString, len(names)), make([]any, len(names))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	err = rows.Scan(targets...)
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = value.String
+	}
+	return texts, err
+}
+
 func (s *Server) cannotConnect(err error) error {
 	title, setting := s.Title(), s.Config.Setting
 	switch s.Refusal(err) {
@@ -116,6 +146,9 @@ func (s *Server) cannotConnect(err error) error {
 		return database.Unavailable("Cannot use %s: the database does not exist, or this user may not use it. Create it, or correct %s.", title, setting)
 	case UnknownOption:
 		return s.BadOption(s.optionNamedIn(err), "is not one that the server knows")
+	case UnknownZone:
+		return database.Unavailable("Cannot use %s: the server does not know the time zone that was asked for. Correct the source's `timezone`, "+
+			"or any in the URL or PGTZ. MySQL knows names only once its time zone tables are loaded, and else takes an offset such as +01:00.", title)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return database.Unavailable("Cannot reach %s: no answer came in %s. Check that the server is running, and the host and port in %s.", title, s.Timeout, setting)

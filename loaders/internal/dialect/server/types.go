@@ -19,6 +19,8 @@ type Type struct {
 	As     definitions.Type // TypeAny is JSON
 	Binary bool
 	Single bool // a float of 32 bits
+	Zoned  bool // a date-time that holds an instant, and travels as UTC
+	InUTC  bool // the session's zone is UTC
 }
 
 // Parse takes the server's text or, for binary data, its bytes. What does not fit the type comes back as it is.
@@ -40,12 +42,11 @@ func (t Type) Parse(text string) any {
 		}
 		return json.Number(text)
 	case definitions.TypeDatetime:
-		// Sessions run in UTC, which PostgreSQL marks as +00.
-		if instant, err := time.Parse(database.DatetimeLayout, strings.TrimSuffix(text, "+00")); err == nil {
-			return instant.Format(time.RFC3339Nano)
+		if digits, err := time.Parse(database.DatetimeLayout, strings.TrimSuffix(text, "+00")); err == nil {
+			return t.formatDatetime(digits)
 		}
 	case definitions.TypeAny:
-		if value, err := definitions.ParseJSON([]byte(text)); err == nil {
+		if value, err := definitions.ParseStoredJSON([]byte(text)); err == nil {
 			return value
 		}
 	}
@@ -87,8 +88,8 @@ func (t Type) Format(value any) (string, bool) {
 		day, err := time.Parse(time.DateOnly, text)
 		return text, err == nil && day.Year() > 0
 	case definitions.TypeDatetime:
-		instant, err := compare.ParseRFC3339(text)
-		return instant.UTC().Format(database.DatetimeLayout), err == nil && instant.UTC().Year() > 0
+		moment, hasOffset, ok := compare.ParseDatetime(text)
+		return moment.UTC().Format(database.DatetimeLayout), ok && hasOffset == t.ReadsAsUTC() && moment.UTC().Year() > 0
 	case definitions.TypeAny:
 		return definitions.JSON(value), true
 	}

@@ -33,7 +33,7 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 			upper(coalesce(c.dflt_value, 'NULL')) != 'NULL'
 				OR c.pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'),
 			EXISTS (SELECT 1 FROM pragma_index_list(t.name) AS i, pragma_index_info(i.name) AS x WHERE NOT i.partial AND x.seqno = 0 AND x.cid = c.cid),
-			t.type != 'view' AND NOT t.wr
+			t.type != 'view' AND NOT t.wr, t.strict
 		FROM pragma_table_list(?) AS t, pragma_table_xinfo(t.name) AS c, pragma_schema_version
 		WHERE t.schema = 'main' AND c.hidden != 1
 		ORDER BY c.cid`, name)
@@ -43,6 +43,9 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 	table := &schema.Table{TableName: schema.TableName{Name: rows[0][0]}, Version: rows[0][1]}
 	hasRowID := rows[0][9] == "1"
 	for _, row := range rows {
+		if row[10] == "1" && strings.EqualFold(row[3], "ANY") { // in a strict table, that converts nothing
+			row[3] = ""
+		}
 		column, _ := parseDeclaration(row[3])
 		column.Name, column.Nullable, column.Generated, column.HasDefault, column.Indexed = row[2], row[5] == "1", row[6] == "1", row[7] == "1", row[8] == "1"
 		position, _ := strconv.Atoi(row[4])
@@ -78,7 +81,7 @@ func parseDeclaration(declared string) (*schema.Column, format) {
 	size, scale, _ := strings.Cut(strings.ReplaceAll(arguments, " ", ""), ",")
 	column, f := &schema.Column{Native: declared}, format{scale: database.AnyScale}
 	column.Type, f.kind = valueType(strings.TrimSpace(name))
-	column.Binary = f.kind == kindBinary
+	column.Binary, column.JSON, column.KeepsKeyOrder = f.kind == kindBinary, f.kind == kindJSON, f.kind == kindJSON
 	if strings.Contains(name, "CHAR") {
 		column.MaxLength, _ = strconv.Atoi(size)
 	}

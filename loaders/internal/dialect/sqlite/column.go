@@ -9,6 +9,7 @@ import (
 	"math"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
@@ -25,7 +26,7 @@ type codec struct {
 	form   *atomic.Pointer[any] // what sample found
 }
 
-func (d *dialect) Codec(table *schema.Table, column *schema.Column) database.Codec {
+func (d *dialect) Codec(_ *database.Conn, table *schema.Table, column *schema.Column) database.Codec {
 	_, format := parseDeclaration(column.Native)
 	quoted := d.Quote(column.Name)
 	expression := quoted
@@ -45,13 +46,24 @@ func (c codec) Selected() string { return "+" + c.expression }
 
 func (c codec) Decode(stored any) any { return c.format.decode(stored) }
 
+func (c codec) Normalize(_ context.Context, _ *database.Conn, value any) (any, error) {
+	if text, isText := value.(string); isText && c.format.kind == kindDatetime {
+		if moment, _, ok := compare.ParseDatetime(text); ok {
+			return moment.UTC().Format(time.RFC3339Nano), nil
+		}
+	}
+	return value, nil
+}
+
 // comparesNatively reports whether SQLite's own comparison, and so its indexes, can be used.
 func (c codec) comparesNatively() bool {
 	return c.format.kind == kindPlain || c.format.kind == kindBinary
 }
 
 func (c codec) SortKey() string {
-	if c.comparesNatively() || c.format.kind == kindDecimal {
+	if c.format.kind == kindPlain {
+		return c.quoted
+	} else if c.format.kind == kindBinary || c.format.kind == kindDecimal {
 		return c.quoted + " COLLATE BINARY"
 	}
 	return c.operand.SortKey()
@@ -61,7 +73,11 @@ func (c codec) Equals(b *database.Builder, value any) string {
 	if value == nil && c.format.kind != kindJSON {
 		return c.quoted + " IS NULL"
 	}
-	return c.indexCondition(b, definitions.AsText(value)) + c.operand.Equals(b, value)
+	narrowed := c.indexCondition(b, definitions.AsText(value))
+	if text, isText := value.(string); isText && c.format.kind == kindPlain { // by the column's collation and affinity, as SQL does
+		return narrowed + "(" + c.quoted + " = " + b.Bind(text) + " OR " + c.operand.Equals(b, value) + ")"
+	}
+	return narrowed + c.operand.Equals(b, value)
 }
 
 func (c codec) MatchID(b *database.Builder, id string) string {

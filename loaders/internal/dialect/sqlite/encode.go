@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"math"
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"toolctl/definitions"
@@ -15,6 +17,7 @@ import (
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
+	"toolctl/validation"
 )
 
 func (c codec) Encode(ctx context.Context, b *database.Builder, value any) (string, error) {
@@ -55,7 +58,26 @@ func (c codec) stored(ctx context.Context, conn *database.Conn, value any) (any,
 	if _, isText := value.(string); !isText {
 		return nil, database.Reject(c.column.Name, "This column holds only text and numbers. Give one of those.")
 	}
+	if changed, ok := asAffinityStores(c.column.Native, text); ok && changed != text {
+		return nil, validation.Violate(c.column.Name, "SQLite would store this text as the number %s, since it takes the column's type, %s, for a numeric one. "+
+			"Declare the column as TEXT.", changed, c.column.Native)
+	}
 	return text, nil
+}
+
+// asAffinityStores returns how text reads back, if a column of the declared type would turn it into a number.
+func asAffinityStores(declared, text string) (changed string, converts bool) {
+	declared, digits := strings.ToUpper(declared), strings.Trim(text, " \t\n\v\f\r")
+	has := func(part string) bool { return strings.Contains(declared, part) }
+	keepsText := !has("INT") && (declared == "" || slices.ContainsFunc([]string{"CHAR", "CLOB", "TEXT", "BLOB"}, has))
+	if keepsText || strings.Trim(digits, "0123456789+-.eE") != "" {
+		return "", false
+	}
+	if approximate, err := strconv.ParseFloat(digits, 64); errors.Is(err, strconv.ErrRange) {
+		return definitions.AsText(database.PlainValue(approximate)), true
+	}
+	number, _ := parseNumber(digits)
+	return definitions.AsText(database.PlainValue(number)), number != nil
 }
 
 // storedNumber refuses what SQLite would round, except as a float. The field is "" for a parameter of a statement.

@@ -71,7 +71,10 @@ func bindParameter(p source.Parameter) (any, error) {
 	if p.Value == nil {
 		return nil, nil
 	}
-	text := database.ParameterText(p)
+	if instant, ok := database.Instant(p); ok {
+		return instant.UTC().Format(database.DatetimeLayout), nil
+	}
+	text := definitions.AsText(p.Value)
 	switch as := database.BoundType(p); as {
 	case definitions.TypeBoolean:
 		return p.Value, nil

@@ -32,7 +32,7 @@ func (f format) decode(stored any) any {
 	switch f.kind {
 	case kindJSON:
 		if text, ok := stored.(string); ok {
-			if value, err := definitions.ParseJSON([]byte(text)); err == nil {
+			if value, err := definitions.ParseStoredJSON([]byte(text)); err == nil {
 				return value
 			}
 		}

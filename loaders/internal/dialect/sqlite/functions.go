@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"database/sql/driver"
+	"strings"
 
 	"modernc.org/sqlite"
 
@@ -29,6 +30,17 @@ func newDriver() *sqlite.Driver {
 	}
 	register("toolctl_text", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value { return definitions.AsText(value) })
 	register("toolctl_rank", 0, func(value any, as definitions.Type, _ []driver.Value) driver.Value { return compare.Rank(value, as) })
+	register("toolctl_type", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value {
+		return string(definitions.JSONTypeOf(value))
+	})
+	register("toolctl_member", 1, func(value any, _ definitions.Type, rest []driver.Value) driver.Value {
+		path, _ := rest[0].([]byte)
+		for key := range strings.SplitSeq(string(path), ".") {
+			members, _ := value.(map[string]any)
+			value = members[key]
+		}
+		return definitions.JSON(value)
+	})
 	register("toolctl_matches", 1, func(value any, as definitions.Type, rest []driver.Value) driver.Value {
 		wanted, _ := rest[0].([]byte)
 		return compare.Matches(value, as, wanted)

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"fmt"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
@@ -39,7 +40,19 @@ func (o operand) Contains(b *database.Builder, part string, atStart bool) string
 	return "toolctl_has_text(" + o.arguments() + ", " + b.Bind(part, atStart) + ")"
 }
 
-// member is a member of a JSON object. It takes SQLite's faster comparison wherever that is right.
+// jsonMember is an operand that yields a member's JSON, or null.
+type jsonMember struct{ operand }
+
+func (o operand) Member(path []string) database.JSONMember {
+	expression := "toolctl_member(" + o.arguments() + ", " + fmt.Sprintf("x'%x'", strings.Join(path, ".")) + ")"
+	return jsonMember{operand{expression: expression, format: format{kind: kindJSON}, comparedAs: definitions.TypeAny}}
+}
+
+func (m jsonMember) HasType(_ *database.Builder, t definitions.JSONType) string {
+	return "coalesce(toolctl_type(" + m.arguments() + "), 'null') = '" + string(t) + "'"
+}
+
+// member is a field of an entity in the store. It takes SQLite's faster comparison wherever that is right.
 type member struct {
 	operand
 	native   string

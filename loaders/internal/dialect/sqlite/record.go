@@ -9,6 +9,8 @@ import (
 
 func (c codec) Exact() string { return "+" + c.quoted }
 
+func (codec) DecodeExact(stored any) any { return stored }
+
 func (codec) EncodeExact(b *database.Builder, exact any) string { return b.Bind(exact) }
 
 func (*dialect) Caveats(ctx context.Context, conn *database.Conn, table *schema.Table) (schema.Caveats, error) {

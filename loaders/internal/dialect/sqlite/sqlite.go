@@ -30,6 +30,9 @@ type dialect struct {
 
 // New takes sqlite:<path>, or a path alone.
 func New(config database.Config) (database.Dialect, error) {
+	if config.Timezone != "" && !strings.EqualFold(config.Timezone, "UTC") {
+		return nil, database.Unavailable("Cannot use %s: the time zone of SQLite is always UTC. Take `timezone` out of the source.", config.Title)
+	}
 	path := config.Location
 	if definitions.KindOf(path) == definitions.SQLite {
 		path = strings.TrimPrefix(path[min(len("sqlite:"), len(path)):], "//")
@@ -96,8 +99,8 @@ func (d *dialect) Open(create bool) (*sql.DB, error) {
 }
 
 // Ping reaches for the driver's handle, as the driver itself interrupts a query only up to its first row.
-func (*dialect) Ping(_ context.Context, conn *sql.Conn) (cancel func(context.Context), err error) {
-	err = conn.Raw(func(inner any) error {
+func (*dialect) Ping(_ context.Context, conn *database.Conn) (cancel func(context.Context), err error) {
+	err = conn.SQL.Raw(func(inner any) error {
 		handle := uintptr(reflect.Indirect(reflect.ValueOf(inner)).FieldByName("db").Uint())
 		cancel = func(context.Context) { codes.Xsqlite3_interrupt(nil, handle) }
 		return nil
@@ -107,22 +110,22 @@ func (*dialect) Ping(_ context.Context, conn *sql.Conn) (cancel func(context.Con
 
 func (*dialect) KeptWrites(context.Context, *database.Conn) (bool, error) { return false, nil }
 
-// create leaves the file to SQLite: closing a descriptor of our own would drop this process's locks on it.
+// create makes an empty file for its owner alone, and SQLite gives its working files the same mode. It never opens one
+// that exists: closing a descriptor of our own would drop this process's locks on it.
 func (d *dialect) create() error {
-	err := os.MkdirAll(filepath.Dir(d.path), 0o777)
-	if err != nil {
+	if err := os.MkdirAll(filepath.Dir(d.path), 0o700); err != nil {
 		return database.Unavailable("Cannot make the folder of %s: %v. Make room for it in a writable folder, or change %s.",
 			d.Title(), errors.Unwrap(err), d.config.Setting)
 	}
-	conn, err := new(sqlite.Driver).Open(d.uri(url.Values{"mode": {"rwc"}}))
+	file, err := os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
-		err = conn.Close()
+		err = file.Close()
 	}
-	if err == nil {
+	if err == nil || errors.Is(err, fs.ErrExist) {
 		d.opened, err = os.Stat(d.path)
 	}
 	if err != nil {
-		return d.Explain(err)
+		return database.Unavailable("Cannot make %s: %v. Check that its folder is not read-only, and that the disk is not full.", d.Title(), errors.Unwrap(err))
 	}
 	return nil
 }
@@ -155,6 +158,8 @@ func (*dialect) TextEquals(b *database.Builder, text, value string) string {
 func (*dialect) Contains(b *database.Builder, text, part string, atStart bool) string {
 	return database.FoundAt("instr(toolctl_fold("+text+"), "+b.Bind(compare.Fold(part))+")", atStart)
 }
+
+func (*dialect) Bytewise(text string) string { return text + " COLLATE BINARY" }
 
 func (*dialect) Concat(texts ...string) string { return "(" + strings.Join(texts, " || ") + ")" }
 
