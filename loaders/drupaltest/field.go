@@ -1,11 +1,8 @@
 package drupaltest
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 
-	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 )
 
@@ -47,26 +44,4 @@ func fill(properties []string, item any) map[string]any {
 		filled["processed"] = filled["value"]
 	}
 	return filled
-}
-
-// saveAlias changes the alias whose pid is given, and otherwise makes another.
-func (s *Server) saveAlias(path map[string]any) {
-	pid, _ := strconv.Atoi(definitions.AsText(path["pid"]))
-	alias, _ := path["alias"].(string)
-	if alias == "" {
-		delete(s.aliases, pid)
-		path["alias"], path["pid"] = nil, nil
-		return
-	}
-	if pid == 0 {
-		pid = s.nextID("path_alias")
-	}
-	s.aliases[pid], path["pid"] = alias, number(pid)
-}
-
-// Aliases returns every URL alias of the site, in order.
-func (s *Server) Aliases() []string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return slices.Sorted(maps.Values(s.aliases))
 }

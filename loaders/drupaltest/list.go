@@ -49,16 +49,21 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, bundle Bundle) {
 		}
 	}
 	matches := slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool { return r.Type != bundle.Type || !s.meets(r, conditions) })
+	if bundle.Type == aliasType && len(conditions) > 0 && userOf(r) != Editor {
+		matches = nil // a filter that the user may not apply matches nothing, and the answer does not say so
+	}
 	slices.SortStableFunc(matches, func(a, b *record) int { return s.compare(a, b, order) })
 
 	offset, _ := strconv.Atoi(query.Get("page[offset]"))
 	limit, _ := strconv.Atoi(query.Get("page[limit]"))
 	limit = min(cmp.Or(limit, 50), 50)
-	data, links := []any{}, map[string]any{}
+	data, links, meta := []any{}, map[string]any{}, map[string]any{}
 	// Access is checked after paging, so a page may be short or empty.
 	for _, match := range matches[min(offset, len(matches)):min(offset+limit, len(matches))] {
 		if match.visibleTo(r) {
 			data = append(data, s.resource(match, r))
+		} else {
+			meta["omitted"] = map[string]any{"detail": "Some resources have been omitted because of insufficient authorization."}
 		}
 	}
 	if offset+limit < len(matches) {
@@ -66,7 +71,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, bundle Bundle) {
 		query.Set("page[limit]", strconv.Itoa(limit))
 		links["next"] = link("http://" + r.Host + r.URL.Path + "?" + query.Encode())
 	}
-	reply(w, http.StatusOK, map[string]any{"data": data, "links": links})
+	reply(w, http.StatusOK, map[string]any{"data": data, "links": links, "meta": meta})
 }
 
 func (s *Server) meets(r *record, conditions []condition) bool {

@@ -27,7 +27,10 @@ func (b Bundle) entityType() string {
 }
 
 func (r *record) visibleTo(request *http.Request) bool {
-	return r.fields["status"] != false || userOf(request) == Editor
+	if r.Type == aliasType {
+		return userOf(request) == Editor
+	}
+	return r.fields["status"] != false || mayWrite(request)
 }
 
 // in returns the fields of a translation, or the original ones if there is none.

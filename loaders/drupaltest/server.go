@@ -12,9 +12,11 @@ import (
 	"toolctl/definitions"
 )
 
-// The logins that the server knows. Editor may do everything, and Reader only read what is published.
+// The logins that the server knows. Editor may do everything, Author all but see URL aliases as entities, and Reader
+// only read what is published.
 const (
 	Editor   = "editor"
+	Author   = "author"
 	Reader   = "reader"
 	Password = "s3cret pass/word"
 	Token    = "t0ken-of-the-editor"
@@ -45,7 +47,6 @@ type Server struct {
 	bundles  map[string]Bundle
 	records  []*record
 	lastIDs  map[string]int
-	aliases  map[int]string // by pid
 	readOnly bool
 	hook     Hook
 	requests []string
@@ -53,7 +54,7 @@ type Server struct {
 
 // New starts a site that stops when the test ends.
 func New(t testing.TB, bundles ...Bundle) *Server {
-	s := &Server{bundles: map[string]Bundle{}, lastIDs: map[string]int{}, aliases: map[int]string{}}
+	s := &Server{bundles: map[string]Bundle{aliasType: aliasBundle()}, lastIDs: map[string]int{}}
 	for _, bundle := range bundles {
 		s.bundles[bundle.Type] = bundle
 	}
@@ -106,11 +107,13 @@ func userOf(r *http.Request) string {
 	if r.Header.Get("Authorization") == "Bearer "+Token {
 		return Editor
 	}
-	if name, password, _ := r.BasicAuth(); password == Password && (name == Editor || name == Reader) {
+	if name, password, _ := r.BasicAuth(); password == Password && (name == Editor || name == Author || name == Reader) {
 		return name
 	}
 	return ""
 }
+
+func mayWrite(r *http.Request) bool { return userOf(r) == Editor || userOf(r) == Author }
 
 // languageOf reads the one prefix that the site has, as in /de/jsonapi.
 func languageOf(r *http.Request) string {
@@ -140,7 +143,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		Fail(w, http.StatusMethodNotAllowed, "JSON:API is configured to accept only read operations.")
 	case parts[2] != "" && found == nil:
 		Fail(w, http.StatusNotFound, `The "entity" parameter was not converted for the path.`)
-	case !reads && userOf(r) != Editor, found != nil && !found.visibleTo(r):
+	case !reads && !mayWrite(r), found != nil && !found.visibleTo(r):
 		deny(w, r)
 	case reads && found == nil:
 		s.list(w, r, bundle)

@@ -112,7 +112,7 @@ func (s *Server) save(r *record, data submission) {
 		r.fields[changed] = time.Date(2025, 1, 1, 0, 0, count, 0, time.UTC).Format("2006-01-02T15:04:05-07:00")
 	}
 	if path, isMap := r.fields["path"].(map[string]any); isMap && data.Attributes["path"] != nil {
-		s.saveAlias(path)
+		s.saveAlias(r, path)
 	}
 }
 

@@ -70,6 +70,9 @@ func (f field) item(value any, held map[string]any, textFormat string) any {
 	given, isMap := value.(map[string]any)
 	isFormatted := f.kind == formatted || formattedText(held) != nil
 	main := mainProperty(held)
+	if f.kind == urlAlias {
+		main = "alias"
+	}
 	switch {
 	case value == nil:
 		return nil

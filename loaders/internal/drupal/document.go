@@ -15,7 +15,10 @@ type document struct {
 	Data   resources
 	Errors []problem
 	Links  map[string]link
-	Meta   struct{ Links struct{ Me *link } }
+	Meta   struct {
+		Links   struct{ Me *link }
+		Omitted *struct{} // set if the page leaves out what the user may not see
+	}
 }
 
 type link struct{ Href string }

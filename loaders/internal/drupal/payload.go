@@ -21,21 +21,23 @@ func (repo *repository) Resolve(ctx context.Context, bundle string, values, stor
 	return resolved, e.eachField(ctx, bundle, values, stored, func(f field, value any) (err error) {
 		if f.kind == reference {
 			resolved[f.name], err = e.resolveReference(ctx, bundle, f, value, lookup)
+			return err
 		}
-		return err
+		return e.checkAttribute(ctx, f, f.attribute(value, e.entityType.TextFormat), values, stored)
 	})
 }
 
 // payload returns the resource that sets values on an entity. It leaves out those that would change nothing.
 func (e *endpoint) payload(ctx context.Context, current resource, values map[string]any) (resource, error) {
 	data := resource{Type: current.Type, ID: current.ID, Attributes: map[string]any{}, Relationships: map[string]relationship{}}
-	bundle := current.bundle()
-	return data, e.eachField(ctx, bundle, values, current.fields(), func(f field, value any) error {
+	bundle, stored := current.bundle(), current.fields()
+	return data, e.eachField(ctx, bundle, values, stored, func(f field, value any) error {
 		if f.kind != reference && !slices.ContainsFunc(compare.Items(value), isIdentifier) {
-			if attribute := f.attribute(value, e.entityType.TextFormat); !f.holds(attribute) {
+			attribute := f.attribute(value, e.entityType.TextFormat)
+			if !f.holds(attribute) {
 				data.Attributes[f.name] = attribute
 			}
-			return nil
+			return e.checkAttribute(ctx, f, attribute, values, stored)
 		}
 		value, err := e.resolveReference(ctx, bundle, f, value, nil)
 		if err != nil {
@@ -44,6 +46,20 @@ func (e *endpoint) payload(ctx context.Context, current resource, values map[str
 		data.Relationships[f.name] = relationship{withoutMissing(value)}
 		return checkIdentifiers(f.name, value)
 	})
+}
+
+// checkAttribute refuses what the site would accept, and then lose or show wrongly.
+func (e *endpoint) checkAttribute(ctx context.Context, f field, attribute any, values, stored map[string]any) error {
+	for _, item := range compare.Items(attribute) {
+		var err error
+		if f.kind == urlAlias {
+			err = e.checkAlias(ctx, f, item, values, stored)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eachField visits the values that may be written, and gathers the violations of all.

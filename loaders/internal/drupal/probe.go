@@ -13,7 +13,7 @@ import (
 // is wrong, rather than a field that the user may not read, and the properties of a field that is always empty.
 type probe struct {
 	exists bool
-	kind   kind // formatted, reference or unknown
+	kind   kind // formatted, reference, urlAlias or unknown
 }
 
 type probeKey struct{ bundle, path string }
@@ -36,6 +36,8 @@ func (e *endpoint) probe(ctx context.Context, bundle, path string) (probe, error
 		found.kind = reference
 	case strings.Contains(specifiers, "`value`") && strings.Contains(specifiers, "`format`"):
 		found.kind = formatted
+	case strings.Contains(specifiers, "`alias`") && strings.Contains(specifiers, "`pid`"):
+		found.kind = urlAlias
 	}
 	e.probes.Store(key, found)
 	return found, nil

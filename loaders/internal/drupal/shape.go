@@ -23,6 +23,7 @@ const (
 	datetime  // a date-time kept as text or as seconds
 	formatted
 	reference
+	urlAlias
 )
 
 // shape is the fields of a bundle.
@@ -63,6 +64,8 @@ func kindOf(value any) kind {
 		return unknown
 	case formattedText(values[0]) != nil:
 		return formatted
+	case isURLAlias(values[0]):
+		return urlAlias
 	}
 	return mixed
 }
