@@ -14,8 +14,10 @@ func drupalProject(t *testing.T, write http.HandlerFunc) string {
 		return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, document) }
 	}
 	site.Handle("GET /jsonapi", answer(`{"links":{"node--page":{"href":"/jsonapi/node/page"}}}`))
-	site.Handle("GET /jsonapi/node/page", answer(`{"data":[{"type":"node--page","id":"5f0b2b3e-8a53-4d0e-9a55-0d8e5f6c7a01",
-		"attributes":{"drupal_internal__nid":1,"title":"Home","field_link":{"uri":"https://example.com","title":"old"}}}]}`))
+	const node = `{"type":"node--page","id":"5f0b2b3e-8a53-4d0e-9a55-0d8e5f6c7a01",
+		"attributes":{"drupal_internal__nid":1,"title":"Home","field_link":{"uri":"https://example.com","title":"old"}}}`
+	site.Handle("GET /jsonapi/node/page", answer(`{"data":[`+node+`]}`))
+	site.Handle("GET /jsonapi/node/page/{uuid}", answer(`{"data":`+node+`}`))
 	site.Handle("/", write)
 	server := httptest.NewServer(site)
 	t.Cleanup(server.Close)

@@ -192,3 +192,15 @@ func TestDrupalRefusalOfATranslationIsQuoted(t *testing.T) {
 	s.Translate("node", 2, "de", nil)
 	s.fails(beltRun+"entity_delete_by_id entity_type_id=de entity_id=2 --yes", "translation is not yet supported", "its original language")
 }
+
+func TestDrupalUpdateLooksTheIDUpOnce(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(beltRun + "entity_create entity_type_id=node bundle=page fields.title=First")
+	s.Requests()
+	s.ok(updateNode + "fields.title=Second")
+	requests := s.Requests()
+	// The index, the ID in each of two bundles, the sample, the read before the write, and the write.
+	if len(requests) != 6 || strings.Replace(requests[4], "GET", "PATCH", 1) != requests[5] {
+		t.Errorf("the update sent %q", requests)
+	}
+}

@@ -194,3 +194,14 @@ func TestFieldTypesAreKnownOrInferred(t *testing.T) {
 	f.as(drupaltest.Editor, drupaltest.Password).create("article", `{"title":"x","field_rank":1,"field_when":"2024-01-01T00:00:00+00:00","body":"x"}`)
 	f.same(types("field_rank", "field_when", "field_code", "body", "field_tags"), " float datetime any any any")
 }
+
+func TestEntityThatWasFoundBeforeIsReadAfresh(t *testing.T) {
+	f := start(t)
+	f.create("page", `{"title":"a"}`)
+	f.load("1")
+	other := f.through(f.Source())
+	f.ok(other.tryUpdate(`{"title":"b"}`))
+	f.same(f.load("1").Label, "b")
+	f.ok(other.nodes.Delete(t.Context(), "1", nil))
+	f.same(f.tryUpdate(`{"title":"c"}`), source.ErrNotFound)
+}

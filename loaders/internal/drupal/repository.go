@@ -22,7 +22,11 @@ type repository struct {
 	entityType *definitions.EntityType
 	samples    sync.Map // sampleKey to sample, for each bundle that has content
 	probes     sync.Map // probeKey to probe
+	addresses  sync.Map // ID to address, for each entity that has been found
 }
+
+// address is where the site keeps an entity.
+type address struct{ bundle, uuid string }
 
 // endpoint is a repository whose site has answered.
 type endpoint struct {
@@ -108,8 +112,29 @@ func (repo *repository) Load(ctx context.Context, id string) (*definitions.Entit
 	return e.entity(found), nil
 }
 
-// find asks bundle by bundle, since JSON:API has no collection of a whole type.
+// find reads an entity afresh. It searches for an ID only if it does not know where that is.
 func (e *endpoint) find(ctx context.Context, id string) (resource, error) {
+	if known, ok := e.addresses.Load(id); ok {
+		at := known.(address)
+		if _, exists := e.collections[at.bundle]; exists {
+			a, err := e.send(ctx, http.MethodGet, e.individual(at.bundle, at.uuid), nil)
+			if err != nil {
+				return resource{}, err
+			}
+			if len(a.Data) == 1 {
+				return a.Data[0], nil
+			}
+		}
+	}
+	found, err := e.search(ctx, id)
+	if err == nil {
+		e.addresses.Store(e.entity(found).ID, address{found.bundle(), found.ID})
+	}
+	return found, err
+}
+
+// search asks bundle by bundle, since JSON:API has no collection of a whole type.
+func (e *endpoint) search(ctx context.Context, id string) (resource, error) {
 	for _, bundle := range e.bundles("") {
 		candidates, err := e.candidates(ctx, bundle, id)
 		if err != nil {
