@@ -79,7 +79,7 @@ func TestDrupalMatchInAnotherTranslationIsExplained(t *testing.T) {
 	s.ok(createArticle)
 	s.ok(createArticle + "fields.langcode=de")
 	s.Translate("node", 1, "de", map[string]any{"title": "Erste", "status": false})
-	wantText(t, s.lists(listNodes+"filter.langcode=de", "2"), "every translation", "/de/jsonapi")
+	wantText(t, s.lists(listNodes+"filter.langcode=de", "2"), "every translation", "url is for its language")
 	wantText(t, s.lists(listNodes+"filter.title=Erste fields=status"), "every translation")
 	wantText(t, s.lists(listNodes+"filter.status=false"), "every translation")
 	if message := s.lists(beltRun+"entity_list entity_type_id=de filter.langcode=de", "2", "1"); message != "Found 2 entities." {

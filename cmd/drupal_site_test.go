@@ -30,10 +30,10 @@ func newDrupalSite(t *testing.T) drupalSite {
 	link := []string{"uri", "title"}
 	s := drupalSite{T: t, Server: drupaltest.New(t,
 		drupaltest.Bundle{
-			Type: "node--article", Key: "nid", Computed: []string{"path", "moderation_state"},
+			Type: "node--article", Key: "nid", Computed: []string{"path", "moderation_state"}, Dates: []string{"field_day", "field_range"},
 			Attributes: object(`{"drupal_internal__vid":null,"changed":null,"langcode":"en","title":null,"status":true,"moderation_state":null,
 				"path":{"alias":null,"pid":null,"langcode":"en"},"body":null,"field_link":null,"field_range":null,"field_size":null,
-				"field_code":null,"field_words":[],"field_notes":[],"field_links":[]}`),
+				"field_day":null,"field_code":null,"field_words":[],"field_notes":[],"field_links":[]}`),
 			Properties: map[string][]string{
 				"body": text, "field_notes": text[:3], "field_link": link, "field_links": link, "path": {"alias", "pid", "langcode"},
 				"field_range": {"value", "end_value"}, "field_size": {"width", "height"},

@@ -204,3 +204,21 @@ func TestDrupalUpdateLooksTheIDUpOnce(t *testing.T) {
 		t.Errorf("the update sent %q", requests)
 	}
 }
+
+func TestDrupalMissingTranslationNamesALanguageThatExists(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(createArticle)
+	s.fails(beltRun+"entity_update entity_type_id=de entity_id=1 fields.title=Neu", "url is for en, as in /en/jsonapi, or with no prefix")
+}
+
+func TestDrupalValueThatTheSiteCannotReadIsAViolation(t *testing.T) {
+	s := newDrupalSite(t)
+	s.fails(createArticle+"fields.field_day=tomorrow", `"path":"fields.field_day"`, "as in 2026-01-31.")
+	s.ok(createArticle + "fields.field_day=2026-06-01 fields.field_code=K")
+	s.fails(updateNode+"fields.field_range.value=2026-06-01 fields.field_range.end_value=2026-02-31", `"path":"fields.field_range"`)
+	s.fails(updateNode+"fields.field_link.uri=https://a.example fields.field_link.titel=A", `"path":"fields.field_link"`, "'titel' does not exist")
+	out, _ := shell(t, s.root, updateNode+"fields.field_day=tomorrow fields.title=tomorrow fields.field_code=tomorrow fields.body=tomorrow --json")
+	if !strings.Contains(out, `"path":"fields.field_day"`) || strings.Count(out, `"path":`) != 1 {
+		t.Errorf("more than the date is blamed, or less: %s", out)
+	}
+}

@@ -1,8 +1,11 @@
 package drupaltest
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
+	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 )
 
@@ -44,4 +47,23 @@ func fill(properties []string, item any) map[string]any {
 		filled["processed"] = filled["value"]
 	}
 	return filled
+}
+
+// cannotRead returns the objection to a value that fails before validation, and so comes with no pointer.
+func (b Bundle) cannotRead(name string, value any) (detail string) {
+	for _, item := range compare.Items(value) {
+		given, isMap := item.(map[string]any)
+		if !isMap {
+			given = map[string]any{"value": item}
+		}
+		for property, part := range given {
+			if properties := b.Properties[name]; isMap && properties != nil && !slices.Contains(properties, property) {
+				return fmt.Sprintf("The property '%s' does not exist on the '%s' field of type 'map'.", property, name)
+			}
+			if _, err := time.Parse(time.DateOnly, definitions.AsText(part)); err != nil && part != nil && slices.Contains(b.Dates, name) {
+				return fmt.Sprintf(`The specified date "%s" is not in an accepted format: "Y-m-d" (date-only).`, definitions.AsText(part))
+			}
+		}
+	}
+	return ""
 }

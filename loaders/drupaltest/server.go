@@ -30,6 +30,7 @@ type Bundle struct {
 	Relationships map[string]any      // likewise
 	Properties    map[string][]string // of each attribute that has several, the main one first
 	Targets       map[string]string   // the entity type that each relationship refers to
+	Dates         []string            // attributes that hold days without a time
 	Computed      []string            // attributes that are not in the database
 	Unreadable    []string            // attributes that can only be written
 	Required      []string

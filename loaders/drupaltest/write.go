@@ -142,6 +142,9 @@ func (s *Server) apply(r *record, data submission) (status int, detail string) {
 		case (name == changed || name == revision) && definitions.AsText(value) != definitions.AsText(r.fields[name]):
 			return http.StatusForbidden, "The current user is not allowed to PATCH the selected field (" + name + ")."
 		}
+		if detail := r.cannotRead(name, value); detail != "" {
+			return http.StatusUnprocessableEntity, detail
+		}
 		r.fields[name] = r.normalize(name, value)
 	}
 	for name, related := range data.Relationships {

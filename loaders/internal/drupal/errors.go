@@ -1,20 +1,19 @@
 package drupal
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
-	"toolctl/validation"
 )
 
-const noSuchField = "There is no such field."
+const (
+	noSuchField          = "There is no such field."
+	existingTranslations = "translations that do exist: "
+)
 
 func (a *answer) detail() string {
 	if len(a.Errors) == 0 {
@@ -79,71 +78,38 @@ func (c *client) refusal(a *answer, action string) error {
 	return c.unavailable("asked to %s, the site refused (%s).", action, c.describe(a))
 }
 
-// writeRefusal explains why the site did not take a write of these fields.
-func (c *client) writeRefusal(a *answer, action string, fields map[string]any) error {
+// writeRefusal explains why the site did not take a write of this resource.
+func (e *endpoint) writeRefusal(a *answer, action string, sent resource) error {
 	switch {
 	case a.status < 300:
-		return c.unknownOutcome(fmt.Errorf("the site's answer is not JSON:API (%s)", c.describe(a)))
+		return e.unknownOutcome(fmt.Errorf("the site's answer is not JSON:API (%s)", e.describe(a)))
 	case len(a.Errors) == 0:
 	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "only read operations"):
-		return c.unavailable("the site's JSON:API is read-only (%s). An administrator can allow writes at /admin/config/services/jsonapi.", c.describe(a))
+		return e.unavailable("the site's JSON:API is read-only (%s). An administrator can allow writes at /admin/config/services/jsonapi.", e.describe(a))
 	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "No route found"):
-		return c.unavailable("JSON:API cannot %s, whatever the site's settings (%s). It only reads such types as config entities.", action, c.describe(a))
+		return e.unavailable("JSON:API cannot %s, whatever the site's settings (%s). It only reads such types as config entities.", action, e.describe(a))
 	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "Deleting a resource object translation"):
 		return rejected("The site refused to %s (%s). Delete one translation on the site. To delete the entity with all of them, "+
-			"use a source whose url has its original language.", action, c.describe(a))
-	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), "translation"):
-		return rejected("The site refused to %s (%s). Use a source whose url has that language, such as /de/jsonapi.", action, c.describe(a))
+			"use a source whose url has its original language.", action, e.describe(a))
+	case a.status == http.StatusMethodNotAllowed && strings.Contains(a.detail(), existingTranslations):
+		return rejected("The site refused to %s (%s). %s", action, e.describe(a), e.translationAdvice(a))
 	case a.status == http.StatusBadRequest && strings.Contains(a.detail(), "working copy"):
-		return rejected("The site refused to %s, which has a draft (%s). %s", action, c.describe(a), draftAdvice)
+		return rejected("The site refused to %s, which has a draft (%s). %s", action, e.describe(a), draftAdvice)
 	case a.missingEntity():
 		return source.ErrNotFound
 	case slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}, a.status):
-		return c.rejection(a, fields)
+		return e.rejection(a, sent)
 	}
-	return c.refusal(a, action)
+	return e.refusal(a, action)
 }
 
-// rejection returns violations if the site names a field for each of its problems.
-func (c *client) rejection(a *answer, fields map[string]any) error {
-	var violations validation.Violations
-	refused := &source.Rejected{}
-	for _, p := range a.Errors {
-		field, message := p.blame(fields)
-		if _, sent := fields[field]; !sent {
-			field = c.quote(field)
-		}
-		message = cmp.Or(c.quote(message), "The site refused this, and gave no reason.")
-		refused.Problems = append(refused.Problems, source.Problem{Field: field, Message: message})
-		if field != "" {
-			violations = append(violations, validation.Violation{Path: field, Message: message})
-		}
+// translationAdvice names a language that the entity has. JSON:API does not show the site's prefixes.
+func (c *client) translationAdvice(a *answer) string {
+	_, languages, _ := strings.Cut(a.detail(), existingTranslations)
+	language, _, _ := strings.Cut(c.quote(strings.TrimSuffix(languages, ".")), ",")
+	endings := "/" + language + "/jsonapi"
+	if c.entry.Path != "/jsonapi" {
+		endings += ", or with no prefix if that is the site's default language"
 	}
-	if len(violations) == len(refused.Problems) {
-		return violations
-	}
-	return refused
-}
-
-// blame finds the field at fault, which Drupal names in the pointer, in the detail or not at all.
-func (p problem) blame(fields map[string]any) (field, message string) {
-	if match := regexp.MustCompile(`^/data/(?:attributes|relationships)/([^/]+)`).FindStringSubmatch(p.Source.Pointer); match != nil {
-		// Of "body.0.format: ...", only the property tells more than the path does.
-		prefix := regexp.MustCompile(`^` + regexp.QuoteMeta(match[1]) + `(\.\d+)?(\.value: |: |\.)`)
-		return match[1], prefix.ReplaceAllString(p.Detail, "")
-	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch {
-		case strings.HasPrefix(p.Detail, "The attribute "+name+" does not exist"):
-			return name, noSuchField
-		case strings.Contains(p.Detail, "provided as attributes: [ "+name+" "), strings.Contains(p.Detail, "provided as attributes: [ "+name+","):
-			return name, needsIdentifier
-		}
-		for _, item := range compare.Items(fields[name]) {
-			if id := targetUUID(item); id != "" && strings.Contains(p.Detail, ":"+id+"`") {
-				return name, "The entity that it refers to does not exist: " + id + "."
-			}
-		}
-	}
-	return "", p.Detail
+	return fmt.Sprintf("Add the translation on the site, or use a source whose url is for %s, as in %s.", language, endings)
 }

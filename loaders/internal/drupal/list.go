@@ -67,7 +67,7 @@ func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*def
 func explainList(notes *source.Notes, pagers []*pager) {
 	if slices.ContainsFunc(pagers, func(p *pager) bool { return p.contradicted }) {
 		notes.Add("The site matched more, which were left out because they show other values. It searches every translation: " +
-			"to list one, use a source whose url has its language, such as /de/jsonapi.")
+			"to list one, use a source whose url is for its language.")
 	}
 }
 

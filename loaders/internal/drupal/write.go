@@ -73,7 +73,7 @@ func (e *endpoint) create(ctx context.Context, write source.Write) (*definitions
 	case a.missingEntity():
 		return nil, e.refusal(a, "create this "+e.resource)
 	}
-	return nil, e.writeRefusal(a, "create this "+e.resource, data.fields())
+	return nil, e.writeRefusal(a, "create this "+e.resource, data)
 }
 
 func (e *endpoint) update(ctx context.Context, current resource, fields map[string]any, write source.Write) (*definitions.Entity, error) {
@@ -99,7 +99,7 @@ func (e *endpoint) update(ctx context.Context, current resource, fields map[stri
 		return nil, err
 	}
 	if a.status != http.StatusOK || len(a.Data) != 1 {
-		return nil, e.writeRefusal(a, "update this "+e.resource, data.fields())
+		return nil, e.writeRefusal(a, "update this "+e.resource, data)
 	}
 	return e.saved(a.Data[0], fields, write.Notes), nil
 }
@@ -122,5 +122,5 @@ func (e *endpoint) delete(ctx context.Context, current resource) error {
 	if err != nil || a.status == http.StatusNoContent {
 		return err
 	}
-	return e.writeRefusal(a, "delete this "+e.resource, nil)
+	return e.writeRefusal(a, "delete this "+e.resource, resource{})
 }
