@@ -93,3 +93,17 @@ func TestDrupalFiltersByARelatedEntity(t *testing.T) {
 	s.ok(createArticle + "fields.field_tags=2")
 	s.lists(listNodes+"filter.field_tags.name=Apples", "1")
 }
+
+func TestDrupalPasswordIsNoColumn(t *testing.T) {
+	s := newDrupalSite(t)
+	const listUsers = beltRun + "entity_list entity_type_id=user "
+	s.ok(beltRun + "entity_create entity_type_id=user fields.name=ada fields.pass.value=hunter2")
+	for _, inputs := range []string{"", "filter.name=ada"} {
+		if out := s.ok(listUsers + inputs + " --json"); !strings.Contains(out, `"name":"ada"`) || strings.Contains(out, `"pass"`) {
+			t.Errorf("the list is %s", out)
+		}
+	}
+	for _, inputs := range []string{"fields=pass", "filter.pass=x", "where.pass.starts_with=x", "sort_field=pass"} {
+		s.fails(listUsers+inputs, "can only be written")
+	}
+}

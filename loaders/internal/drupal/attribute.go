@@ -76,6 +76,8 @@ func (f field) item(value any, held map[string]any, textFormat string) any {
 	switch {
 	case value == nil:
 		return nil
+	case f.kind == password:
+		return passwordAsText(value)
 	case isMap:
 	case isFormatted:
 		given = map[string]any{"value": definitions.AsText(value)}

@@ -18,6 +18,9 @@ type field struct {
 
 // field joins what the entity, the bundle's sample and, if neither shows a value, a probe tell of a field.
 func (e *endpoint) field(ctx context.Context, bundle, name string, stored map[string]any) (field, error) {
+	if e.isPassword(name) {
+		return field{name: name, kind: password}, nil
+	}
 	s, err := e.sample(ctx, bundle, nil)
 	if err != nil {
 		return field{}, err

@@ -100,13 +100,15 @@ func (e *endpoint) startPagers(ctx context.Context, q source.Query, needed int) 
 	return pagers, violations.Err()
 }
 
-// checkNames refuses hidden fields, and names that the site would read as more than a name.
+// checkNames refuses hidden fields, passwords, and names that the site would read as more than a name.
 func (e *endpoint) checkNames(q source.Query) error {
 	var violations validation.Violations
 	path := regexp.MustCompile(`^\w[\w.-]*$`)
 	check := func(place, name string) {
 		if e.hides(name) || !path.MatchString(name) {
 			violations = append(violations, validation.Violate(place, noSuchField)...)
+		} else if e.isPassword(name) {
+			violations = append(violations, validation.Violate(place, "A password can only be written. Leave it out.")...)
 		}
 	}
 	for _, t := range fieldTests(q) {
@@ -114,6 +116,9 @@ func (e *endpoint) checkNames(q source.Query) error {
 	}
 	if q.SortField != "" {
 		check(sortPlace, q.SortField)
+	}
+	if slices.ContainsFunc(q.Fields, e.isPassword) {
+		check("fields", passwordField)
 	}
 	// The site filters by nid as well, but shows nothing under that name.
 	if key := core(e.resource).key; key != "" && slices.Contains(q.Fields, key) {

@@ -90,7 +90,7 @@ func (repo *repository) FieldsNamed(ctx context.Context, bundle string, names []
 	}
 	fields := source.Fields{Open: true, Key: keyAmong(e.resource, all)}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if slices.Contains(repo.entityType.Hidden, name) {
+		if slices.Contains(repo.entityType.Hidden, name) || e.isPassword(name) {
 			continue
 		}
 		fields.Values = append(fields.Values, &definitions.Value{
@@ -99,6 +99,10 @@ func (repo *repository) FieldsNamed(ctx context.Context, bundle string, names []
 		if slices.ContainsFunc(seen[name], isList) || all[name] == reference && len(seen[name]) == 0 {
 			fields.Lists = append(fields.Lists, name)
 		}
+	}
+	// A list makes a column of each field that it is told of, so this one is told of only on request.
+	if e.isPassword(passwordField) && !e.hides(passwordField) && (names == nil || slices.Contains(names, passwordField)) {
+		fields.Values = append(fields.Values, passwordDefinition())
 	}
 	return fields, nil
 }

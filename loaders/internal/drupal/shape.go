@@ -24,6 +24,7 @@ const (
 	formatted
 	reference
 	urlAlias
+	password
 )
 
 // shape is the fields of a bundle.

@@ -58,6 +58,7 @@ func start(t *testing.T) fixture {
 		},
 		drupaltest.Bundle{Type: "node--page", Key: "nid", Attributes: f.object(`{"title":null,"status":true,"created":null}`)},
 		drupaltest.Bundle{Type: "taxonomy_term--tags", Key: "tid", Attributes: f.object(`{"name":null}`)},
+		drupaltest.Bundle{Type: "user--user", Key: "uid", Attributes: f.object(`{"name":null,"pass":null}`), Unreadable: []string{"pass"}},
 		drupaltest.Bundle{Type: "gadget--gadget", Key: "gid", Attributes: f.object(`{"label":null}`)},
 		drupaltest.Bundle{Type: "node_type--node_type", Key: "type", Config: true},
 	)

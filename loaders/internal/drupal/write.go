@@ -49,6 +49,7 @@ func (repo *repository) Write(ctx context.Context, write source.Write) (before, 
 }
 
 func (e *endpoint) create(ctx context.Context, write source.Write) (*definitions.Entity, error) {
+	e.maskPasswords(write.Fields)
 	bundle := write.Bundle
 	if _, exists := e.collections[bundle]; !exists {
 		return nil, e.unavailable("the site's resource '%s' has no bundle '%s'.", e.resource, bundle)
@@ -77,6 +78,7 @@ func (e *endpoint) create(ctx context.Context, write source.Write) (*definitions
 }
 
 func (e *endpoint) update(ctx context.Context, current resource, fields map[string]any, write source.Write) (*definitions.Entity, error) {
+	e.maskPasswords(fields)
 	data, err := e.payload(ctx, current, fields)
 	if err != nil {
 		return nil, err
