@@ -19,6 +19,9 @@ type Resolver interface {
 	// Resolve returns the values of a write with each reference in the form in which it reads. Stored is nil for a new
 	// entity. It changes nothing, so a dry run can call it. The path of a violation is the field's name.
 	Resolve(ctx context.Context, bundle string, values, stored map[string]any, lookup Lookup) (map[string]any, error)
+	// ResolveCondition returns an eq, ne or in on a reference with each lookup in the form that a Query takes, and any
+	// other condition as it is. Bundle is "" for all. The path of a violation is the field's name.
+	ResolveCondition(ctx context.Context, bundle string, condition Condition, lookup Lookup) (Condition, error)
 }
 
 // Lookup finds the entity of a resource that text names as <field>:<value>. It returns nil if there is no such lookup,

@@ -100,9 +100,7 @@ func (e *endpoint) holdsNoDates(bundle, name string) bool {
 	}
 	known, _ := e.samples.Load(sampleKey{bundle: bundle})
 	s, _ := known.(sample)
-	return s.shape[name] == formatted || slices.ContainsFunc(s.values[name], func(value any) bool {
-		return slices.ContainsFunc(compare.Items(value), func(item any) bool { return kindOf(item) == text && !isDay(item) })
-	})
+	return s.shape[name] == formatted || slices.ContainsFunc(s.items(name), func(item any) bool { return kindOf(item) == text && !isDay(item) })
 }
 
 func isDay(value any) bool {

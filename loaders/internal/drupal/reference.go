@@ -28,6 +28,10 @@ func isMissing(item any) bool {
 
 func isIdentifier(item any) bool { return targetUUID(item) != "" || isMissing(item) }
 
+func identifierOf(resource string, target *definitions.Entity) map[string]any {
+	return map[string]any{"type": resource + typeSeparator + target.Bundle, "id": target.UUID}
+}
+
 // resolveReference turns each ID, UUID and lookup in a field's value into a resource identifier. A map is left as it is.
 func (e *endpoint) resolveReference(ctx context.Context, bundle string, f field, value any, lookup source.Lookup) (any, error) {
 	if _, isMap := value.(map[string]any); isMap {
@@ -58,7 +62,7 @@ func (e *endpoint) resolveReference(ctx context.Context, bundle string, f field,
 		}
 		identifier := f.heldTarget(target.UUID)
 		if identifier == nil {
-			identifier = map[string]any{"type": resource + typeSeparator + target.Bundle, "id": target.UUID}
+			identifier = identifierOf(resource, target)
 		}
 		resolved = append(resolved, identifier)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
 
@@ -16,6 +17,14 @@ import (
 type sample struct {
 	shape  shape
 	values map[string][]any // by field, one for each entity
+}
+
+// items returns those of a field in all of the entities.
+func (s sample) items(name string) (items []any) {
+	for _, value := range s.values[name] {
+		items = append(items, compare.Items(value)...)
+	}
+	return items
 }
 
 type sampleKey struct {
