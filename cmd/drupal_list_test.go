@@ -3,6 +3,7 @@ package cmd
 import (
 	"net/url"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -105,5 +106,23 @@ func TestDrupalPasswordIsNoColumn(t *testing.T) {
 	}
 	for _, inputs := range []string{"fields=pass", "filter.pass=x", "where.pass.starts_with=x", "sort_field=pass"} {
 		s.fails(listUsers+inputs, "can only be written")
+	}
+}
+
+func TestDrupalMisspelledFieldInATypeIsAMistake(t *testing.T) {
+	s := newDrupalSite(t)
+	define := func(keys string) {
+		writeFile(t, filepath.Join(s.root, "entities/node.yaml"), "source: site\nwritable: true\n"+keys)
+	}
+	define("hidden: [field_code, revision_log]\nlabel_field: body")
+	s.ok(createArticle) // no entity shows those fields yet
+	for keys, want := range map[string]string{
+		"hidden: [field_cod]": "Did you mean 'field_code'?", "label_field: titel": "Did you mean 'title'?",
+		"hidden: [nid]": "shows it as drupal_internal__nid", "hidden: [body.summary]": "has no field 'body.summary'",
+	} {
+		define(keys)
+		for _, line := range []string{listNodes, beltRun + "entity_load_by_id entity_type_id=node entity_id=1", "toolctl lint --connect"} {
+			s.fails(line, "entities/node.yaml", want)
+		}
 	}
 }

@@ -45,10 +45,18 @@ func (e *endpoint) probe(ctx context.Context, bundle, path string) (probe, error
 
 func (repo *repository) HasField(ctx context.Context, bundle, name string) (bool, error) {
 	e, err := repo.open(ctx)
-	if err != nil || e.hides(name) || !regexp.MustCompile(`^\w[\w-]*$`).MatchString(name) {
+	if err != nil || e.hides(name) {
 		return false, err
 	}
-	for _, bundle := range e.bundles(bundle) {
+	return e.anyBundleHas(ctx, bundle, name)
+}
+
+// anyBundleHas asks the bundle named or, for "", each.
+func (e *endpoint) anyBundleHas(ctx context.Context, named, name string) (bool, error) {
+	if !regexp.MustCompile(`^\w[\w-]*$`).MatchString(name) {
+		return false, nil
+	}
+	for _, bundle := range e.bundles(named) {
 		if found, err := e.probe(ctx, bundle, name); err != nil || found.exists {
 			return found.exists, err
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 
@@ -20,9 +21,10 @@ import (
 type repository struct {
 	site       *Site
 	entityType *definitions.EntityType
-	samples    sync.Map // sampleKey to sample, for each bundle that has content
-	probes     sync.Map // probeKey to probe
-	addresses  sync.Map // ID to address, for each entity that has been found
+	samples    sync.Map    // sampleKey to sample, for each bundle that has content
+	probes     sync.Map    // probeKey to probe
+	addresses  sync.Map    // ID to address, for each entity that has been found
+	fits       atomic.Bool // the site has each field that the type's file names
 }
 
 // address is where the site keeps an entity.
@@ -58,7 +60,7 @@ func (repo *repository) open(ctx context.Context) (*endpoint, error) {
 		return nil, c.unavailable("the site has no resource '%s', which the type %s needs. %s",
 			e.resource, repo.entityType.ID, c.quote(definitions.Suggest(e.resource, slices.Sorted(maps.Keys(offered)))))
 	}
-	return e, nil
+	return e, e.checkDefinition(ctx)
 }
 
 // bundles returns the one named, if the site has it, or all for "".
