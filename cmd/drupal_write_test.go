@@ -29,7 +29,15 @@ func TestDrupalReplacesAWholeValue(t *testing.T) {
 
 func TestDrupalSaysWhenItDropsAValue(t *testing.T) {
 	s := newDrupalSite(t)
-	wantText(t, s.ok(createArticle+"fields.field_link.title=Alone"), "The site left field_link empty")
+	wantText(t, s.ok(createArticle+"fields.field_size.height=2"), "The site left field_size empty")
+}
+
+func TestDrupalRefusesAValueThatWouldBeDropped(t *testing.T) {
+	s := newDrupalSite(t)
+	s.fails(createArticle+"fields.field_link.title=Alone --dry-run", `"path":"fields.field_link"`, "has no uri")
+	s.ok(createArticle + `--input='{"fields":{"field_links":[{"uri":"https://a.example"}]}}'`)
+	s.fails(updateNode+`fields.field_links='[{"title":"Alone"}]'`, `"path":"fields.field_links"`, "has no uri")
+	s.holds("field_links.0.uri", "https://a.example")
 }
 
 func TestDrupalKeepsOneAlias(t *testing.T) {
@@ -66,9 +74,13 @@ func TestDrupalRepeatedPairsAddItems(t *testing.T) {
 	s.writesNothing(updateNode + "fields.field_words=d fields.field_links=https://a.example fields.field_links=https://b.example")
 }
 
-func TestDrupalTextWithoutAFormatIsReported(t *testing.T) {
+func TestDrupalHTMLNeedsAFormat(t *testing.T) {
 	s := newDrupalSite(t)
-	wantText(t, s.ok(createArticle+"fields.body='<p>New</p>'"), "Drupal will show the text escaped", "text_format")
+	s.fails(createArticle+"fields.body='<p>New</p>'", `"path":"fields.body"`, "would show it escaped", "text_format")
+	s.ok(createArticle + "fields.body='1 < 2 & 3 > 2'")
+	s.fails(updateNode+"fields.body.summary='A &amp; B' --dry-run", `"path":"fields.body"`)
+	s.fails(updateNode+"fields.field_notes=a fields.field_notes='b<br>'", `"path":"fields.field_notes"`)
+	s.ok(createArticle + "fields.body.value='<p>New</p>' fields.body.format=plain_text")
 	s.setTextFormat()
 	s.ok(updateNode + "fields.body.summary=Short")
 	s.holds("body.format", "null")
@@ -79,9 +91,7 @@ func TestDrupalTextWithoutAFormatIsReported(t *testing.T) {
 func TestDrupalTextFormat(t *testing.T) {
 	s := newDrupalSite(t)
 	s.setTextFormat()
-	if out := s.ok(createArticle + "fields.body='<p>New</p>' fields.field_code=plain"); strings.Contains(out, "escaped") {
-		t.Errorf("text with a format was reported: %s", out)
-	}
+	s.ok(createArticle + "fields.body='<p>New</p>' fields.field_code=plain")
 	s.holds("body.format", "basic_html")
 	s.holds("field_code", "plain")
 	s.ok(updateNode + "fields.body.format=full_html")

@@ -11,6 +11,7 @@ import (
 type field struct {
 	name   string
 	kind   kind
+	main   string // its main property, if it is known to have one
 	isList bool
 	held   []any // its items in this entity
 	seen   []any // those, and then its items in other entities
@@ -30,6 +31,10 @@ func (e *endpoint) field(ctx context.Context, bundle, name string, stored map[st
 		f.isList = f.isList || isList(value)
 		f.seen = append(f.seen, compare.Items(value)...)
 	}
+	if len(f.seen) > 0 {
+		properties, _ := f.seen[0].(map[string]any)
+		f.main = mainProperty(properties)
+	}
 	switch {
 	case slices.ContainsFunc(f.seen, isIdentifier):
 		f.kind = reference
@@ -38,7 +43,7 @@ func (e *endpoint) field(ctx context.Context, bundle, name string, stored map[st
 		f.kind = kindOf(f.seen[0])
 	default:
 		found, err := e.probe(ctx, bundle, name)
-		f.kind = found.kind
+		f.kind, f.main = found.kind, found.main
 		return f, err
 	}
 	return f, nil

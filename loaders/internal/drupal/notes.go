@@ -10,7 +10,7 @@ import (
 )
 
 // explainWrite notes where the entity that the site saved is not what the values would lead one to expect.
-func (e *endpoint) explainWrite(notes *source.Notes, values map[string]any, saved resource) {
+func explainWrite(notes *source.Notes, values map[string]any, saved resource) {
 	if saved.isDraft() {
 		notes.Add("It was saved as a draft beside the published revision, which is unchanged and is the one that toolctl reads. " + draftAdvice)
 	}
@@ -22,9 +22,6 @@ func (e *endpoint) explainWrite(notes *source.Notes, values map[string]any, save
 			notes.Add(fmt.Sprintf("A reference to a deleted entity was dropped from %s.", name))
 		case shown && len(compare.Items(value)) == 0 && slices.ContainsFunc(given, lacksMainProperty):
 			notes.Add(fmt.Sprintf("The site left %s empty, as it does when a value lacks its main property.", name))
-		case slices.ContainsFunc(compare.Items(value), lacksFormat):
-			notes.Add(fmt.Sprintf("The field %s has no text format, so Drupal will show the text escaped. "+
-				"Give it a format, or set `text_format` in the file of the type %s.", name, e.entityType.ID))
 		}
 	}
 }
@@ -32,9 +29,4 @@ func (e *endpoint) explainWrite(notes *source.Notes, values map[string]any, save
 func lacksMainProperty(item any) bool {
 	properties, _ := item.(map[string]any)
 	return mainProperty(properties) == "" && len(properties) > 0 && !isIdentifier(item)
-}
-
-func lacksFormat(item any) bool {
-	properties := formattedText(item)
-	return properties != nil && properties["format"] == nil && properties["value"] != nil && properties["value"] != ""
 }

@@ -48,20 +48,6 @@ func (e *endpoint) payload(ctx context.Context, current resource, values map[str
 	})
 }
 
-// checkAttribute refuses what the site would accept, and then lose or show wrongly.
-func (e *endpoint) checkAttribute(ctx context.Context, f field, attribute any, values, stored map[string]any) error {
-	for _, item := range compare.Items(attribute) {
-		var err error
-		if f.kind == urlAlias {
-			err = e.checkAlias(ctx, f, item, values, stored)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // eachField visits the values that may be written, and gathers the violations of all.
 func (e *endpoint) eachField(ctx context.Context, bundle string, values, stored map[string]any, visit func(f field, value any) error) error {
 	if err := e.checkVersion(values, stored); err != nil {

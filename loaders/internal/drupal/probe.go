@@ -13,7 +13,8 @@ import (
 // is wrong, rather than a field that the user may not read, and the properties of a field that is always empty.
 type probe struct {
 	exists bool
-	kind   kind // formatted, reference, urlAlias or unknown
+	kind   kind   // formatted, reference, urlAlias or unknown
+	main   string // the field's main property, or ""
 }
 
 type probeKey struct{ bundle, path string }
@@ -30,13 +31,18 @@ func (e *endpoint) probe(ctx context.Context, bundle, path string) (probe, error
 	if err != nil || a.lacksField() {
 		return probe{}, err
 	}
-	found := probe{exists: true}
-	switch _, specifiers, _ := strings.Cut(a.detail(), "specifiers:"); {
-	case strings.Contains(specifiers, "`id`"):
+	_, specifiers, _ := strings.Cut(a.detail(), "specifiers:")
+	properties := map[string]any{}
+	for _, match := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(specifiers, -1) {
+		properties[match[1]] = nil
+	}
+	found := probe{exists: true, main: mainProperty(properties)}
+	switch _, hasID := properties["id"]; {
+	case hasID:
 		found.kind = reference
-	case strings.Contains(specifiers, "`value`") && strings.Contains(specifiers, "`format`"):
+	case formattedText(properties) != nil:
 		found.kind = formatted
-	case strings.Contains(specifiers, "`alias`") && strings.Contains(specifiers, "`pid`"):
+	case isURLAlias(properties):
 		found.kind = urlAlias
 	}
 	e.probes.Store(key, found)

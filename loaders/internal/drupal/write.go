@@ -115,7 +115,7 @@ func (e *endpoint) submit(ctx context.Context, method string, target url.URL, da
 }
 
 func (e *endpoint) saved(r resource, fields map[string]any, notes *source.Notes) *definitions.Entity {
-	e.explainWrite(notes, fields, r)
+	explainWrite(notes, fields, r)
 	return e.entity(r)
 }
 

@@ -1,0 +1,50 @@
+package drupal
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"toolctl/loaders/internal/compare"
+	"toolctl/validation"
+)
+
+// checkAttribute refuses what the site would accept, and then lose or show wrongly.
+func (e *endpoint) checkAttribute(ctx context.Context, f field, attribute any, values, stored map[string]any) (err error) {
+	for _, item := range compare.Items(attribute) {
+		switch f.kind {
+		case urlAlias:
+			err = e.checkAlias(ctx, f, item, values, stored)
+		case formatted:
+			err = e.checkFormat(f, item)
+		default:
+			err = f.checkMainProperty(item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkFormat refuses new markup that has no text format. Other text looks the same without one.
+func (e *endpoint) checkFormat(f field, item any) error {
+	isNewMarkup := func(property string) bool {
+		written := textAt(item, property)
+		wasSo := func(held any) bool { return textAt(held, property) == written && textAt(held, "format") == "" }
+		return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9-]*(\s[^<>]*)?/?>|&#?\w+;`).MatchString(written) && !slices.ContainsFunc(f.held, wasSo)
+	}
+	if textAt(item, "format") != "" || !isNewMarkup("value") && !isNewMarkup("summary") {
+		return nil
+	}
+	return validation.Violate(f.name, "This HTML has no text format, so Drupal would show it escaped. Give a format beside the value, "+
+		"such as basic_html or plain_text, or set `text_format` in the file of the type %s.", e.entityType.ID)
+}
+
+// checkMainProperty refuses an item that Drupal would take for empty, and drop.
+func (f field) checkMainProperty(item any) error {
+	if f.main != "" && lacksMainProperty(item) {
+		return validation.Violate(f.name, "Drupal would drop a value that has no %s. Give that property too.", f.main)
+	}
+	return nil
+}
