@@ -64,6 +64,9 @@ func parseDocument(text []byte) (parsed document) {
 	return parsed
 }
 
+// encode returns the body of a request that writes the resource.
+func (r resource) encode() ([]byte, error) { return json.Marshal(map[string]resource{"data": r}) }
+
 func (r resource) bundle() string {
 	_, bundle, _ := strings.Cut(r.Type, typeSeparator)
 	return bundle

@@ -33,6 +33,11 @@ type answer struct {
 
 // send makes a request, again if the site is busy, and returns an answer that is a success or blames the request.
 func (c *client) send(ctx context.Context, method string, target url.URL, body []byte) (*answer, error) {
+	return c.sendWhile(ctx, method, target, body, func() error { return nil })
+}
+
+// sendWhile is send for a request that may no longer be right after a wait. It gives up if recheck returns an error.
+func (c *client) sendWhile(ctx context.Context, method string, target url.URL, body []byte, recheck func() error) (*answer, error) {
 	writes, mayHaveWritten := method != http.MethodGet, false
 	fail := func(reason error) error {
 		switch {
@@ -57,6 +62,9 @@ func (c *client) send(ctx context.Context, method string, target url.URL, body [
 		case a.status == http.StatusTooManyRequests, a.status == http.StatusServiceUnavailable && (!writes || method == http.MethodPost):
 			if err := waitToRetry(ctx, a, attempt); err != nil {
 				return nil, fail(err)
+			}
+			if err := recheck(); err != nil {
+				return nil, err
 			}
 		case a.status >= 500 && (writes || a.unqueryable() == ""):
 			return nil, fail(fmt.Errorf("the site failed with %s", c.describe(a)))

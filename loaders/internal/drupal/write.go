@@ -2,10 +2,9 @@ package drupal
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/google/uuid"
@@ -42,7 +41,7 @@ func (repo *repository) Write(ctx context.Context, write source.Write) (before, 
 		return nil, nil, err
 	}
 	if write.Action == source.Delete {
-		return before, nil, e.delete(ctx, current)
+		return before, nil, e.delete(ctx, current, write)
 	}
 	after, err = e.update(ctx, current, fields, write)
 	return before, after, err
@@ -59,7 +58,11 @@ func (e *endpoint) create(ctx context.Context, write source.Write) (*definitions
 	if err != nil {
 		return nil, err
 	}
-	a, err := e.submit(ctx, http.MethodPost, e.collections[bundle], data)
+	body, err := data.encode()
+	if err != nil {
+		return nil, err
+	}
+	a, err := e.send(ctx, http.MethodPost, e.collections[bundle], body)
 	switch {
 	case err != nil:
 		return nil, err
@@ -96,7 +99,11 @@ func (e *endpoint) update(ctx context.Context, current resource, fields map[stri
 		// The state is the published revision's, but is meant for the draft. Only the site can say whether that works.
 		data.Attributes[moderationState] = current.Attributes[moderationState]
 	}
-	a, err := e.submit(ctx, http.MethodPatch, e.individual(current.bundle(), current.ID), data)
+	body, err := data.encode()
+	if err != nil {
+		return nil, err
+	}
+	a, err := e.change(ctx, http.MethodPatch, current, body, write)
 	if err != nil {
 		return nil, err
 	}
@@ -106,12 +113,22 @@ func (e *endpoint) update(ctx context.Context, current resource, fields map[stri
 	return e.saved(a.Data[0], fields, write.Notes), nil
 }
 
-func (e *endpoint) submit(ctx context.Context, method string, target url.URL, data resource) (*answer, error) {
-	body, err := json.Marshal(map[string]resource{"data": data})
-	if err != nil {
-		return nil, err
-	}
-	return e.send(ctx, method, target, body)
+// change sends an update or a delete. After a wait to retry, it reads the entity again, and refuses if a field that
+// the write sets or expects is no longer as it was.
+func (e *endpoint) change(ctx context.Context, method string, current resource, body []byte, write source.Write) (*answer, error) {
+	watched := current.fields()
+	maps.DeleteFunc(watched, func(name string, _ any) bool {
+		_, isSet := write.Fields[name]
+		_, isExpected := write.Expected[name]
+		return !isSet && !isExpected && !slices.Contains(write.Given, name)
+	})
+	return e.sendWhile(ctx, method, e.individual(current.bundle(), current.ID), body, func() error {
+		latest, err := e.find(ctx, e.entity(current).ID)
+		if err == nil {
+			_, err = compare.FieldsToSet(source.Write{Expected: watched}, latest.fields())
+		}
+		return err
+	})
 }
 
 func (e *endpoint) saved(r resource, fields map[string]any, notes *source.Notes) *definitions.Entity {
@@ -119,8 +136,8 @@ func (e *endpoint) saved(r resource, fields map[string]any, notes *source.Notes)
 	return e.entity(r)
 }
 
-func (e *endpoint) delete(ctx context.Context, current resource) error {
-	a, err := e.send(ctx, http.MethodDelete, e.individual(current.bundle(), current.ID), nil)
+func (e *endpoint) delete(ctx context.Context, current resource, write source.Write) error {
+	a, err := e.change(ctx, http.MethodDelete, current, nil, write)
 	if err != nil || a.status == http.StatusNoContent {
 		return err
 	}

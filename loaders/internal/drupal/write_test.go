@@ -151,3 +151,23 @@ func TestInterruptedWriteHasAnUnknownOutcome(t *testing.T) {
 	f.outcomeUnknown(err)
 	f.same(errors.Is(err, context.Canceled), true)
 }
+
+func TestChangeDuringAWaitToRetryIsNotOverwritten(t *testing.T) {
+	f := start(t)
+	f.create("page", `{"title":"a"}`)
+	other := f.through(f.Source())
+	meanwhile := func(method, fields string) {
+		f.on(method, 1, func(w http.ResponseWriter, r *http.Request, site http.Handler) {
+			f.same(other.tryUpdate(fields), nil)
+			busy(http.StatusTooManyRequests)(w, r, site)
+		})
+	}
+	meanwhile(http.MethodPatch, `{"status":false}`)
+	f.ok(f.tryUpdate(`{"title":"b"}`))
+	meanwhile(http.MethodPatch, `{"title":"theirs"}`)
+	fails[*source.Stale](f, f.tryUpdate(`{"title":"mine"}`), "(title)")
+	loaded := f.load("1")
+	f.same(loaded.Label, "theirs")
+	meanwhile(http.MethodDelete, `{"title":"kept"}`)
+	fails[*source.Stale](f, f.nodes.Delete(t.Context(), "1", loaded.Fields), "(title)")
+}
