@@ -88,6 +88,24 @@ func TestDrupalMatchInAnotherTranslationIsExplained(t *testing.T) {
 	}
 }
 
+func TestDrupalConditionsHoldForTheTranslationShown(t *testing.T) {
+	s := newDrupalSite(t)
+	s.ok(createArticle + "fields.body=Text fields.field_words=a fields.field_day=2026-01-01 fields.field_link.uri=https://a.example fields.field_topic=1")
+	s.Translate("node", 1, "de", map[string]any{
+		"title": "Erste", "body": map[string]any{"value": "Wort", "format": nil}, "field_words": []any{"b"}, "field_day": "2026-12-01", "field_code": "K",
+		"field_link":  map[string]any{"uri": "https://b.example"},
+		"field_topic": map[string]any{"type": "taxonomy_term--tags", "id": "x", "meta": map[string]any{"drupal_internal__target_id": 2}},
+	})
+	for _, inputs := range []string{
+		"where.title.contains=rste", "where.title.starts_with=Er", "filter.body=Wort", "filter.field_words=b", "where.field_day.gt=2026-06-01",
+		"where.field_code.is_null=false", "filter.field_code=K", "filter.field_link.uri=https://b.example", "filter.field_topic=2",
+	} {
+		wantText(t, s.lists(listNodes+inputs), "every translation")
+	}
+	s.lists(listNodes+"where.title.contains=IRS filter.body=Text filter.field_words=a where.field_day.lt=2026-06-01 "+
+		"filter.field_link.uri=https://a.example filter.field_topic=1", "1")
+}
+
 func TestDrupalFiltersByARelatedEntity(t *testing.T) {
 	s := newDrupalSite(t)
 	s.ok(createArticle + "fields.field_tags=1")

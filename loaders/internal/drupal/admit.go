@@ -1,51 +1,13 @@
 package drupal
 
 import (
-	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
-
-// contradicts reports whether the entity shows another value than a test asked for. The site matches an entity by
-// any of its translations, and then shows the one of the URL's language.
-func (p *pager) contradicts(entity *definitions.Entity) bool {
-	return slices.ContainsFunc(p.tests, func(t fieldTest) bool {
-		wanted := []any{t.Value}
-		if t.Operator == source.In {
-			wanted = compare.Items(t.Value)
-		} else if t.Operator != source.Equals {
-			return false
-		}
-		return !slices.ContainsFunc(wanted, func(want any) bool { return !differs(entity.Fields[t.Field], want) })
-	})
-}
-
-// differs is false wherever the site may have written an equal value in another way.
-func differs(have, want any) bool {
-	switch have := have.(type) {
-	case bool:
-		return want == !have
-	case json.Number:
-		_, isNumber := want.(json.Number)
-		return isNumber && !source.Equal(have, want)
-	case string:
-		wanted, isText := want.(string)
-		return isText && kindOf(have) == text && !strings.EqualFold(have, wanted) && !sameDecimal(have, wanted)
-	}
-	return false
-}
-
-// sameDecimal compares by value, since a decimal field reads as text without its trailing zeros.
-func sameDecimal(a, b string) bool {
-	x, xErr := strconv.ParseFloat(a, 64)
-	y, yErr := strconv.ParseFloat(b, 64)
-	return xErr == nil && yErr == nil && x == y
-}
 
 // admits makes the tests that the site's filters make loosely, or cannot make.
 func (p *pager) admits(entity *definitions.Entity) bool {
