@@ -125,7 +125,11 @@ func compareStored(a, b string) int {
 func (s *Server) compare(r, other *record, order []string) int {
 	for _, term := range order {
 		path, descending := strings.CutPrefix(term, "-")
-		result := slices.CompareFunc(s.stored(r, path), s.stored(other, path), compareStored)
+		own, others := s.stored(r, path), s.stored(other, path)
+		result := slices.CompareFunc(own, others, compareStored)
+		if s.nullLast && (own == nil || others == nil) {
+			result = -result
+		}
 		if descending {
 			result = -result
 		}

@@ -49,6 +49,7 @@ type Server struct {
 	records  []*record
 	lastIDs  map[string]int
 	readOnly bool
+	nullLast bool
 	hook     Hook
 	requests []string
 }
@@ -92,6 +93,13 @@ func (s *Server) RefuseWrites() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.readOnly = true
+}
+
+// SortNullLast makes the site sort as it does on PostgreSQL.
+func (s *Server) SortNullLast() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.nullLast = true
 }
 
 // Requests returns the method and address of each request since it was last called.

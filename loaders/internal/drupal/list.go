@@ -43,6 +43,7 @@ func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*def
 	}
 	defer explainList(q.Notes, slices.Clone(pagers))
 	byHead := e.headOrder(q)
+	merges := false
 	for position := range end {
 		for _, p := range pagers {
 			if err := p.fill(ctx, end-position); err != nil {
@@ -52,6 +53,11 @@ func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*def
 		pagers = slices.DeleteFunc(pagers, func(p *pager) bool { return len(p.queue) == 0 })
 		if len(pagers) == 0 {
 			break
+		}
+		if merges = merges || len(pagers) > 1; merges {
+			if err := checkMerge(ctx, pagers, position == 0); err != nil {
+				return err
+			}
 		}
 		first := slices.MinFunc(pagers, byHead)
 		if position >= q.Offset {

@@ -38,6 +38,10 @@ type pager struct {
 	contradicted bool // a match of the site's was left out for showing other values
 	links        map[string]bool
 	seen         map[string]bool // rows shift between pages while others write
+
+	order      ordering
+	previous   *resource // the last match, if there is a sort field
+	misordered bool      // the site's order is not toolctl's
 }
 
 // startPager reads the first page. A field that the bundle lacks counts as null throughout it.
@@ -51,6 +55,7 @@ func (e *endpoint) startPager(ctx context.Context, bundle string, q source.Query
 		return nil, err
 	}
 	p := &pager{endpoint: e, bundle: bundle, shape: s.shape, query: q, tests: fieldTests(q), links: map[string]bool{}, seen: map[string]bool{}}
+	p.order = newOrdering(e.resource, q.SortField)
 	canMatch := !slices.ContainsFunc(p.tests, func(t fieldTest) bool { return t.Operator == source.In && len(compare.Items(t.Value)) == 0 })
 	// Even a bundle that cannot match is asked about the other fields, since a name is a mistake only if all lack it.
 	for canMatch || len(p.tests) > 0 || p.query.SortField != "" {
@@ -151,6 +156,7 @@ func (p *pager) take(a *answer) error {
 			case p.contradicts(entity):
 				p.contradicted = true
 			default:
+				p.noteOrder(r)
 				p.queue = append(p.queue, r)
 			}
 		}

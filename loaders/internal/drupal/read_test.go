@@ -100,6 +100,23 @@ func TestMergesBundlesInOrder(t *testing.T) {
 	fails[validation.Violations](f, f.tryList(source.Query{SortField: "field_tags.name"}), "Name a bundle")
 }
 
+func TestMergeThatWouldBeOutOfOrderIsRefused(t *testing.T) {
+	f := start(t)
+	for _, fields := range []string{`{}`, `{}`, `{}`, `{"title":"z"}`} {
+		f.create("page", fields)
+	}
+	f.create("article", `{"title":"m"}`)
+	top := source.Query{SortField: "title", Descending: true, Limit: 1}
+	f.lists(top, "4")
+	f.SortNullLast()
+	for _, q := range []source.Query{top, {SortField: "title"}} {
+		fails[validation.Violations](f, f.tryList(q), "Input sort_field: ", "Name a bundle")
+	}
+	f.lists(source.Query{SortField: "title", Bundle: "page"}, "4 1 2 3")
+	top.Where = []source.Condition{{Field: "title", Operator: source.IsNull, Value: false}}
+	f.lists(top, "4")
+}
+
 func TestSearchesAndIDPrefixes(t *testing.T) {
 	f := start(t)
 	for i := range 11 {
