@@ -232,3 +232,12 @@ func TestDrupalValueThatTheSiteCannotReadIsAViolation(t *testing.T) {
 		t.Errorf("more than the date is blamed, or less: %s", out)
 	}
 }
+
+func TestDrupalJSONIsNotStoredAsTextInAnEmptyBundle(t *testing.T) {
+	s := newDrupalSite(t)
+	for field, value := range map[string]string{"body": `'{"value":"x"}'`, "field_words": `'["a"]'`, "field_code": "null"} {
+		s.fails(createArticle+"fields."+field+"="+value, `"path":"fields.`+field+`"`, "--input")
+	}
+	s.ok(createArticle + `fields.field_code='[draft]' --input='{"fields":{"field_words":["a"]}}'`)
+	s.holds("field_words", `["a"]`)
+}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/validation"
 )
@@ -47,4 +48,18 @@ func (f field) checkMainProperty(item any) error {
 		return validation.Violate(f.name, "Drupal would drop a value that has no %s. Give that property too.", f.main)
 	}
 	return nil
+}
+
+// checkUnreadJSON refuses JSON that has come as text only because the field's type is not known.
+func (f field) checkUnreadJSON(value any) error {
+	written, isText := value.(string)
+	if f.listed || !isText {
+		return nil
+	}
+	parsed, err := definitions.ParseJSON([]byte(written))
+	if _, isMap := parsed.(map[string]any); err != nil || parsed != nil && !isMap && !isList(parsed) {
+		return nil
+	}
+	return validation.Violate(f.name, "No entity shows this field yet, so this JSON would be stored as text. "+
+		"Give the value with --input. If text is meant, set it once the bundle has content.")
 }

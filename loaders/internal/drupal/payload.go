@@ -19,6 +19,9 @@ func (repo *repository) Resolve(ctx context.Context, bundle string, values, stor
 	}
 	resolved := maps.Clone(values)
 	return resolved, e.eachField(ctx, bundle, values, stored, func(f field, value any) (err error) {
+		if err := f.checkUnreadJSON(value); err != nil {
+			return err
+		}
 		if f.kind == reference {
 			resolved[f.name], err = e.resolveReference(ctx, bundle, f, value, lookup)
 			return err
