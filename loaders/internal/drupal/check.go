@@ -52,14 +52,16 @@ func (f field) checkMainProperty(item any) error {
 
 // checkUnreadJSON refuses JSON that has come as text only because the field's type is not known.
 func (f field) checkUnreadJSON(value any) error {
-	written, isText := value.(string)
-	if f.listed || !isText {
-		return nil
-	}
-	parsed, err := definitions.ParseJSON([]byte(written))
-	if _, isMap := parsed.(map[string]any); err != nil || parsed != nil && !isMap && !isList(parsed) {
+	if written, _ := value.(string); f.listed || !isJSONStructure(written) {
 		return nil
 	}
 	return validation.Violate(f.name, "No entity shows this field yet, so this JSON would be stored as text. "+
 		"Give the value with --input. If text is meant, set it once the bundle has content.")
+}
+
+// isJSONStructure reports whether text is a JSON map, a list or null.
+func isJSONStructure(written string) bool {
+	parsed, err := definitions.ParseJSON([]byte(written))
+	_, isMap := parsed.(map[string]any)
+	return err == nil && (isMap || isList(parsed) || parsed == nil)
 }
