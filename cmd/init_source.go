@@ -44,12 +44,13 @@ func holdsPassword(url string) bool {
 	return definitions.KindOf(url) != definitions.SQLite && regexp.MustCompile(`(?is)://[^:/]*:[^@].*@|://[^:/]*:@.*@|password=[^&]`).MatchString(literal)
 }
 
-// settingsWith puts a source in place of the starter's examples of one, turns the history on, and limits what an agent is sent.
+// settingsWith puts a source in place of the starter's examples of one, turns the history on, limits what an agent is
+// sent, and has a person approve its writes.
 func settingsWith(name, url string) projectFile {
 	text, _ := starter.ReadFile("starter/" + definitions.SettingsFile)
 	declared := "sources:\n  " + definitions.YAMLText(name) + ": {url: " + definitions.YAMLText(url) + "}"
 	settings := strings.Replace(string(text), "# history: true", "history: true", 1)
 	settings = strings.Replace(settings, "{sources: {shop:", "{sources: {"+definitions.YAMLText(name)+":", 1)
-	settings = regexp.MustCompile(`# (mcp:|  max_result:)`).ReplaceAllString(settings, "$1")
+	settings = regexp.MustCompile(`# (mcp:|  max_result:|  approve:)`).ReplaceAllString(settings, "$1")
 	return projectFile{name: definitions.SettingsFile, text: regexp.MustCompile(`# sources:\r?\n[^\r\n]*`).ReplaceAllLiteralString(settings, declared)}
 }

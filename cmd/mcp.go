@@ -24,7 +24,8 @@ func newMCPCommand(inv *invocation) *cobra.Command {
 server runs as one account, and passes entities as handles.
 
 Choose the tools with --tools or the mcp.tools setting. With neither, only tools
-that do not modify are offered. Set mcp.approve to have a person approve calls.`,
+that do not modify are offered. A person must approve each destructive call, or
+the calls that the mcp.approve setting names.`,
 		Example: `  toolctl mcp
   toolctl mcp --user=agent --tools='blog:*,tool_belt:entity_list'`,
 		Args: takes(0, 0, "no arguments; choose tools with --tools"),

@@ -35,7 +35,11 @@ func (c *mcpClient) ask(tool, arguments string) (pendingCall, mcpResult) {
 }
 
 func (p pendingCall) accept() mcpResult {
-	return p.send(fmt.Sprintf(`,"requestState":%q,"inputResponses":{"approval":{"action":"accept"}}`, p.token))
+	return p.answer(`{"action":"accept","content":{"approve":true}}`)
+}
+
+func (p pendingCall) answer(answer string) mcpResult {
+	return p.send(fmt.Sprintf(`,"requestState":%q,"inputResponses":{"approval":%s}`, p.token, answer))
 }
 
 func (p pendingCall) send(more string) mcpResult {
@@ -93,6 +97,28 @@ func TestAnApprovalHoldsForOneCallOnce(t *testing.T) {
 	wantTitles(t, root, "1,page,Hello\n")
 }
 
+func TestOnlyTrueApprovesACall(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, map[string]string{"toolctl.yaml": approveWrites})
+	current, older := startServer(t, root, "toolctl", "mcp"), startServer(t, root, "toolctl", "mcp")
+	older.initialize(`{"elicitation":{}}`)
+	const line = "Ask a person to run: toolctl run tool_belt:entity_create"
+	for _, answer := range []string{
+		`{"action":"accept"}`, `{"action":"accept","content":{}}`, `{"action":"accept","content":{"approve":false}}`,
+		`{"action":"accept","content":{"approve":"true"}}`, `{"action":"decline","content":{"approve":true}}`, `{"action":"cancel"}`,
+	} {
+		call, _ := current.ask("tool_belt__entity_create", newPage)
+		wantText(t, call.answer(answer).text(), line)
+
+		id := older.start("tool_belt__entity_create", newPage)
+		var question struct{ ID int }
+		must(t, json.Unmarshal([]byte(older.next("elicitation/create")), &question))
+		_, _ = fmt.Fprintf(older.in, `{"jsonrpc":"2.0","id":%d,"result":%s}`+"\n", question.ID, answer)
+		wantText(t, older.await(id).text(), line)
+	}
+	wantTitles(t, root, "")
+}
+
 func TestAnApprovedCallDoesOnlyWhatWasShown(t *testing.T) {
 	t.Parallel()
 	root := newProject(t, map[string]string{"toolctl.yaml": approveWrites})
@@ -133,8 +159,8 @@ func TestTheTimeThatAPersonTakesIsNotTheTools(t *testing.T) {
 func TestWhichCallsNeedApproval(t *testing.T) {
 	const protected = "environment: prod\nenvironments: {prod: {protected: true}}\n"
 	for _, e := range []struct{ name, settings, asked string }{
-		{"by default", `mcp: {tools: ["*"]}`, ""},
-		{"destructive", `mcp: {tools: ["*"], approve: destructive}`, "wipe"},
+		{"by default", `mcp: {tools: ["*"]}`, "wipe"},
+		{"none", `mcp: {tools: ["*"], approve: none}`, ""},
 		{"modifying", approveWrites, "write wipe"},
 		{"protected", protected + `mcp: {tools: ["*"], approve: none}`, "write wipe"},
 	} {

@@ -20,8 +20,8 @@
 # What `toolctl mcp` gives an agent. Without `tools`, nothing that modifies.
 # mcp:
 #   max_result: 100KiB
-#   tools: ["*"]
 #   approve: modifying
+#   tools: ["*"]
 
 # With no roles or users, every call runs as uid 1 and may do anything.
 # roles:

@@ -2,6 +2,7 @@ package connector_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,12 +33,14 @@ func TestTheApprovalFunctionDecides(t *testing.T) {
 		}
 		return err
 	}
+	never := func(context.Context, *runner.Proposal) error { return errors.New("no") }
 	for _, e := range []struct {
 		options     connector.Options
 		title, want string
 	}{
 		{connector.Options{}, "Good", "Ask a person to run: toolctl run tool_belt:entity_create"},
 		{connector.Options{Approve: onlyGoodTitles}, "Bad", "Declined."},
+		{connector.Options{Approve: never}, "Good", "Ask a person to run: toolctl run tool_belt:entity_create"},
 		{connector.Options{Approve: onlyGoodTitles}, "Good", "Created node 1."},
 	} {
 		c, err := connector.New(project, e.options)

@@ -12,7 +12,12 @@ const version = revision < "2026" ? { supportedProtocolVersions: [revision] } : 
 async function connect(person) {
   const client = new Client({ name: "test", version: "1" }, { ...version, capabilities: person ? { elicitation: { form: {} } } : {} });
   if (person) {
-    client.setRequestHandler("elicitation/create", async (request) => ({ action: await person(request.params.message) }));
+    client.setRequestHandler("elicitation/create", async ({ params }) => {
+      assert.deepEqual(params.requestedSchema.properties, { approve: { type: "boolean", title: "Run this call" } });
+      assert.deepEqual(params.requestedSchema.required, ["approve"]);
+      const action = await person(params.message);
+      return action === "accept" ? { action, content: { approve: true } } : { action };
+    });
   }
   await client.connect(new StdioClientTransport({ command: "toolctl", args: ["mcp", "-C", project] }));
   assert.equal(client.getNegotiatedProtocolVersion(), revision);

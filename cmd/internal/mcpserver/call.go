@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"reflect"
 	"time"
 
@@ -20,6 +21,12 @@ import (
 const (
 	questionKey  = "approval"
 	answerWithin = time.Hour // a client need not say that it has given up
+)
+
+// answerSchema has a required box with no default, because some clients accept an empty form without showing it.
+const (
+	answerKey    = "approve"
+	answerSchema = `{"type":"object","properties":{"` + answerKey + `":{"type":"boolean","title":"Run this call"}},"required":["` + answerKey + `"]}`
 )
 
 // call is one run of a tool.
@@ -78,7 +85,7 @@ func (s *Server) approve(ctx context.Context, proposal *runner.Proposal) error {
 	s.waiting.Store(token, c)
 	defer s.waiting.Delete(token)
 	c.response <- &mcp.CallToolResult{RequestState: token, InputRequests: mcp.InputRequestMap{questionKey: &mcp.ElicitParams{
-		Mode: "form", Message: message, RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}},
+		Mode: "form", Message: message, RequestedSchema: json.RawMessage(answerSchema),
 	}}}
 	select {
 	case err := <-c.answer:
@@ -94,15 +101,16 @@ func canElicit(client *mcp.ClientCapabilities) bool {
 	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }
 
-// readAnswer returns nil only if the person has accepted this very call.
+// readAnswer returns nil only if the person has approved this very call.
 func (c *call) readAnswer(again *mcp.CallToolParamsRaw) error {
 	answer, _ := again.InputResponses[questionKey].(*mcp.ElicitResult)
 	switch first := c.request.Params; {
 	case again.Name != first.Name || !sameJSON(again.Arguments, first.Arguments):
 		return notApproved("This approval is for another call")
-	case answer != nil && answer.Action == "accept":
+	case answer == nil:
+	case answer.Action == "accept" && answer.Content[answerKey] == true:
 		return nil
-	case answer != nil && answer.Action == "decline":
+	case answer.Action == "decline", answer.Action == "accept" && answer.Content[answerKey] == false:
 		return runner.Refuse(runner.ConfirmationRequired, "The person declined, so nothing was done. Do not repeat the call unless they ask for it.")
 	}
 	return notApproved("The person gave no answer")

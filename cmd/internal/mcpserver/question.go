@@ -40,7 +40,7 @@ func question(ctx context.Context, proposal *runner.Proposal) (string, error) {
 	} else if len(proposal.Inputs) > 0 {
 		facts.Add("inputs", proposal.Inputs)
 	}
-	return heading + ".\n\n" + plainText().Outline(facts) + "\n\n" + changes + "\nAccept to run it once.", nil
+	return heading + ".\n\n" + plainText().Outline(facts) + "\n\n" + changes + "\nAnswer yes to run it once.", nil
 }
 
 // plainText formats as for a terminal with no colour, so that no value can pass for a line of the question itself.
