@@ -1,7 +1,6 @@
 package definitions
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/subosito/gotenv"
 )
 
 // environmentVariable chooses an environment, and tells programs which was chosen.
@@ -23,6 +20,7 @@ type Environment struct {
 	Name      string
 	Protected bool // every tool that modifies needs confirmation
 	Sources   map[string]Source
+	Mistakes  Errors // those that stop a command only if it is in this environment
 
 	store       string
 	timeout     *time.Duration
@@ -38,17 +36,17 @@ type variableSettings struct {
 	at     Position // of the files
 }
 
-// misnamedSources warns of a source that replaces none while another is left as it is. If the name is a slip, the
+// misnamedSources finds each source that replaces none while another is left as it is. If the name is a slip, the
 // environment's writes go to the default database.
-func (e Environment) misnamedSources(defaults map[string]Source) (warnings Errors) {
+func (e Environment) misnamedSources(defaults map[string]Source) (mistakes Errors) {
 	kept := slices.DeleteFunc(slices.Sorted(maps.Keys(defaults)), func(name string) bool { return e.Sources[name].Name != "" })
 	for _, name := range slices.Sorted(maps.Keys(e.Sources)) {
 		if _, replaces := defaults[name]; !replaces && len(kept) > 0 {
-			warnings = append(warnings, e.Sources[name].At.Errorf("The source '%s' of the environment '%s' replaces none, so '%s' is still the top-level one. "+
+			mistakes = append(mistakes, e.Sources[name].At.Errorf("The source '%s' of the environment '%s' replaces none, so '%s' is still the top-level one. "+
 				"Correct the name or, if that is meant, repeat '%[3]s' in the environment.", name, e.Name, kept[0]))
 		}
 	}
-	return warnings
+	return mistakes
 }
 
 // UseEnvironment lays an environment over the settings and reads the dotenv files. With no name it takes the one
@@ -67,62 +65,59 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
 	s.History, s.LockTimeout = *cmp.Or(chosen.history, &s.History), cmp.Or(chosen.lockTimeout, s.LockTimeout)
-	warnings = chosen.misnamedSources(s.Sources)
 	maps.Copy(s.Sources, chosen.Sources)
 
-	s.Variables = Variables{defaults: map[string]string{}, overrides: map[string]string{}}
+	s.Variables = Variables{defaults: layer{}, overrides: layer{}}
 	_, mistakes := p.loadVariables(s.variables, s.Variables.defaults)
 	missing, own := p.loadVariables(chosen.variables, s.Variables.overrides)
 	for _, file := range missing {
 		warnings = append(warnings, chosen.variables.at.Errorf("The file %s of the environment '%s' does not exist, so it sets no variables.", file, name))
 	}
-	s.Variables.defaults[environmentVariable] = "" // so that a script under `set -u` may read it
-	if known {
-		s.Variables.overrides[environmentVariable] = name
+	if len(missing) > 0 && len(missing) == len(chosen.variables.files) {
+		own = append(own, s.borrowedLocations(missing[0])...)
 	}
-	return warnings, append(mistakes, own...).Err()
+	s.Variables.defaults[environmentVariable] = variable{} // so that a script under `set -u` may read it
+	if known {
+		s.Variables.overrides[environmentVariable] = variable{value: name}
+	}
+	return warnings, slices.Concat(chosen.Mistakes, mistakes, own).Err()
+}
+
+// borrowedLocations is for an environment whose files are all missing. It finds each database that the top-level
+// variables would then choose, as the environment's writes would go to the default one.
+func (s *Settings) borrowedLocations(missing string) (mistakes Errors) {
+	locations := map[string]string{"the store": s.Store}
+	for name, source := range s.Sources {
+		locations["the source '"+name+"'"] = source.URL
+	}
+	for _, title := range slices.Sorted(maps.Keys(locations)) {
+		whole, _ := s.Variables.Expand(locations[title])
+		if own, _ := (Variables{overrides: s.Variables.overrides}).Expand(locations[title]); own != whole {
+			mistakes = append(mistakes, s.Environment.variables.at.Errorf("The file %s of the environment '%s' does not exist, so the top-level variables would "+
+				"say where %s is. Create the file, or export the variables.", missing, s.Environment.Name, title))
+		}
+	}
+	return mistakes
 }
 
 // loadVariables fills one layer of the project's variables, from files and then from `env`.
-func (p *Project) loadVariables(from variableSettings, layer map[string]string) (missing []string, mistakes Errors) {
+func (p *Project) loadVariables(from variableSettings, into layer) (missing []string, mistakes Errors) {
 	for _, file := range from.files {
-		values, err := p.readDotenv(file)
+		err := p.readDotenv(file, into)
 		if errors.Is(err, fs.ErrNotExist) {
 			missing = append(missing, file)
 		}
 		mistakes = append(mistakes, Mistakes(err)...)
-		maps.Copy(layer, values)
 	}
-	expanded := map[string]string{}
+	expanded := layer{}
 	for name, text := range from.values {
-		expanded[name], _ = p.Settings.Variables.Expand(text) // as in a shell, what is unset is empty
-	}
-	maps.Copy(layer, expanded)
-	maps.DeleteFunc(layer, func(name, _ string) bool { return strings.HasPrefix(name, "TOOLCTL_") })
-	return missing, mistakes
-}
-
-// readDotenv never quotes the file, which holds secrets.
-func (p *Project) readDotenv(file string) (map[string]string, error) {
-	text, err := p.readFile(file)
-	if err != nil {
-		return nil, err
-	}
-	values, err := gotenv.StrictParse(bytes.NewReader(text))
-	if err != nil || bytes.ContainsRune(text, 0) {
-		return nil, Position{File: file, Line: firstBadLine(text)}.Errorf("The line is not NAME=value, or a quote in it is not closed. Correct it, or start it with #.")
-	}
-	return values, nil
-}
-
-// firstBadLine returns the number of the line after the longest start of a dotenv file that is sound.
-func firstBadLine(text []byte) int {
-	lines := slices.Collect(bytes.Lines(text))
-	for count := len(lines) - 1; count > 0; count-- {
-		start := slices.Concat(lines[:count]...)
-		if _, err := gotenv.StrictParse(bytes.NewReader(start)); err == nil && !bytes.ContainsRune(start, 0) {
-			return count + 1
+		if value, unset := p.Settings.Variables.Expand(text); unset != "" {
+			expanded[name] = variable{lacks: unset}
+		} else {
+			expanded[name] = variable{value: value}
 		}
 	}
-	return 1
+	maps.Copy(into, expanded)
+	maps.DeleteFunc(into, func(name string, _ variable) bool { return strings.HasPrefix(name, "TOOLCTL_") })
+	return missing, mistakes
 }

@@ -26,6 +26,7 @@ func (s section) readEnvironments(settings *Settings) {
 		if own.has("history") {
 			environment.history = new(own.history())
 		}
+		environment.Mistakes = environment.misnamedSources(settings.Sources)
 		settings.Environments[key.Value] = environment
 	}
 	settings.defaultEnvironment = s.choice("environment", slices.Sorted(maps.Keys(settings.Environments))...)

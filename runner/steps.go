@@ -79,6 +79,11 @@ func (c *call) checkAhead(ctx context.Context, inputs map[string]any, codeHasRun
 	if err := c.checkRequirements(!*codeHasRun); err != nil {
 		return err
 	}
+	if c.tool.Program != nil {
+		if err := program.CheckVariables(c.project.catalog.Files.Settings.Variables, c.tool.Program); err != nil {
+			return err
+		}
+	}
 	if c.tool.Program != nil && !*codeHasRun {
 		if _, err := program.Locate(c.project.catalog.Files, c.tool.Program, c.Dir); err != nil {
 			return err

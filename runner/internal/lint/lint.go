@@ -31,6 +31,9 @@ func Run(ctx context.Context, tools *catalog.Catalog, connect bool) (errors, war
 		Catalog: tools, connect: connect, usable: map[string]bool{},
 		admin: entities.Access{Registry: tools.Registry, Account: &account.Account{UID: account.Admin}, Offline: true},
 	}
+	for _, environment := range l.Files.Settings.Environments {
+		l.errors = append(l.errors, environment.Mistakes...)
+	}
 	l.openSources(ctx)
 	typeIDs := l.Files.EntityTypeIDs()
 	for _, file := range l.Files.EntityTypeFiles() {

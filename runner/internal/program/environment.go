@@ -1,9 +1,11 @@
 package program
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"toolctl/definitions"
 	"toolctl/runner/handler"
@@ -49,6 +51,23 @@ func environment(call *job.Call, dir string) ([]string, validation.Violations) {
 		})
 	}
 	return env, violations
+}
+
+// CheckVariables refuses a program whose own text names a variable of `env` that could not be filled in.
+func CheckVariables(variables definitions.Variables, program *definitions.Program) error {
+	endsName := func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }
+	for _, group := range program.Arguments {
+		for _, segment := range slices.Concat(group.Arguments...) {
+			for name := range strings.FieldsFuncSeq(segment.Text, endsName) {
+				isOwn := func(own definitions.Variable) bool { return own.Name == name }
+				if unset := variables.Lacks(name); unset != "" && !slices.ContainsFunc(program.Env, isOwn) {
+					return fmt.Errorf("The tool uses %s, which `env` in %s builds from the variable %s. That is not set. Export it, or write ${%[3]s:-} if it may be empty.",
+						name, definitions.SettingsFile, unset)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func cannotCarry(text string) string {

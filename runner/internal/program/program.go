@@ -59,6 +59,9 @@ func prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 	if err := oneForEachInput(append(arguments.violations, violations...), call.Tool.Inputs).Err(); err != nil {
 		return nil, err
 	}
+	if err := CheckVariables(call.Access.Project.Settings.Variables, program); err != nil {
+		return nil, err
+	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("The tool's folder '%s' does not exist. Create it, or correct `dir`.", dir)
 	}
