@@ -3,7 +3,11 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"io"
+	"os"
 	"strings"
+
+	tea "charm.land/bubbletea/v2"
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
@@ -43,7 +47,7 @@ func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 	if !c.tool.Destructive {
 		reason = "modifies the protected environment '" + environment.Name + "'"
 	}
-	if !inv.hasTerminal() {
+	if !inv.canAsk() {
 		return runner.Refuse(runner.ConfirmationRequired, "Tool '%s' %s, and there is no terminal to ask on. Pass --yes to run it.", c.tool.ID, reason)
 	}
 	inv.stderr.Values(c.facts(environment))
@@ -91,13 +95,32 @@ func (c confirmation) facts(environment definitions.Environment) definitions.Obj
 
 func readAnswer(ctx context.Context, inv *invocation, prompt string) (string, error) {
 	inv.stderr.Print(prompt)
-	answer, err := unlessInterrupted(ctx, func() (string, error) {
-		line := make([]byte, 256)
-		length, _ := inv.stdin.Read(line) // a terminal gives one line to a read; its end is a no
-		return string(line[:length]), nil
-	})
+	answer, err := unlessInterrupted(ctx, func() (string, error) { return inv.readTypedLine(), nil })
 	if !strings.HasSuffix(answer, "\n") {
 		inv.stderr.Println("")
 	}
 	return strings.ToLower(strings.TrimSpace(answer)), err
+}
+
+// canAsk reports whether there is a person to ask. Standard input that is redirected for no use of toolctl's is the
+// sign of a script, which must not wait.
+func (inv *invocation) canAsk() bool {
+	return inv.hasTerminal() || inv.stdinHasData && inv.stderr.IsTerminal()
+}
+
+// readTypedLine reads from the terminal that shows the question. Its end gives "", which is a no.
+func (inv *invocation) readTypedLine() string {
+	terminal := inv.stdin
+	if !screen.IsTerminal(terminal) {
+		terminal = inv.stderr.Raw.(*os.File)
+	}
+	line := make([]byte, 256)
+	length, err := terminal.Read(line) // a terminal gives one line to a read
+	if err != nil && err != io.EOF {   // it is open only for writing, as after 2>/dev/tty
+		if in, _, err := tea.OpenTTY(); err == nil {
+			defer in.Close()
+			length, _ = in.Read(line)
+		}
+	}
+	return string(line[:length])
 }

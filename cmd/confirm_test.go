@@ -87,6 +87,33 @@ func TestConfirmationCountsTheLinesOfAPipe(t *testing.T) {
 	term.waitForExit(1)
 }
 
+func TestConfirmationIsAskedWhenStandardInputCarriesData(t *testing.T) {
+	t.Parallel()
+	const update = "toolctl run tool_belt:entity_update entity_type_id=t "
+	for _, c := range []struct {
+		name, line, shows, answer string
+		status                    int
+		sum                       string
+	}{
+		{"a batch", "head -1 lines.jsonl | " + update + "fields.n=7 --batch=-", "batch: 1 line", "y", 0, "27"},
+		{"an input", "echo 7 | " + update + "entity_id=1 fields.n@=-", "n: 7", "y", 0, "27"},
+		{"a terminal that is open for writing", "echo 7 | " + update + "entity_id=1 fields.n@=- 2>/dev/tty", "n: 7", "y", 0, "27"},
+		{"the data is no answer", `printf 'y\ny\n' | toolctl run zero key@=-`, "key: ***", "n", 1, "30"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			db := newSQLite(t)
+			term := startTerminal(t, confirmProject(t, "sqlite", db), "bash", "-c", c.line)
+			term.waitFor(c.shows)
+			term.answer("[y/N]", c.answer+"\r")
+			term.waitForExit(c.status)
+			if got := db.text(t, "SELECT sum(n) FROM t"); got != c.sum {
+				t.Errorf("the sum is %s, want %s", got, c.sum)
+			}
+		})
+	}
+	startTerminal(t, confirmProject(t, "sqlite", newSQLite(t)), "bash", "-c", "yes | toolctl run zero key=x").waitFor("there is no terminal to ask on")
+}
+
 func TestExplorePreviewsAndThenRuns(t *testing.T) {
 	t.Parallel()
 	db := newSQLite(t)

@@ -26,6 +26,7 @@ type invocation struct {
 	args           []string
 	alias          string // the environment that was given as @name
 	stdin          io.Reader
+	stdinHasData   bool // it carries a batch or an input, and so no answer
 	stdout, stderr *screen.Stream
 
 	globalFlags *pflag.FlagSet
@@ -89,7 +90,7 @@ the same way, and every call is checked against the schema that it publishes.`,
 	return root
 }
 
-// hasTerminal reports whether there is a person to ask.
+// hasTerminal reports whether a person is at both standard input and standard error.
 func (inv *invocation) hasTerminal() bool {
 	return screen.IsTerminal(inv.stdin) && inv.stderr.IsTerminal()
 }

@@ -172,6 +172,7 @@ func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options
 		return request, err
 	}
 	request.StdinTaken = reader.stdinTaken
+	inv.stdinHasData = reader.stdinTaken != "" || tool.Program != nil && tool.Program.Stdin == definitions.StdinInherit
 	return request, nil
 }
 

@@ -104,7 +104,7 @@ func (r *batchRun) admit(ctx context.Context) error {
 
 func (r *batchRun) confirm(ctx context.Context, proposal *runner.Proposal) error {
 	question := confirmation{tool: r.tool, proposal: proposal}
-	if !r.inv.hasTerminal() || r.input.typed && !r.options.atomic { // the lines are yet to be typed
+	if !r.inv.canAsk() || r.input.typed && !r.options.atomic { // the lines are yet to be typed
 		return question.ask(ctx, r.inv)
 	}
 	if err := r.readAll(ctx); err != nil {

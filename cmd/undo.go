@@ -67,7 +67,7 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 
 // confirmUndo shows the changes first. That also finds a conflict before anyone is asked.
 func confirmUndo(ctx context.Context, inv *invocation, tool *runner.Tool, proposal *runner.Proposal, as runner.Account, id string) error {
-	if !inv.hasTerminal() {
+	if !inv.canAsk() {
 		return runner.Refuse(runner.ConfirmationRequired, "An undo changes data, and there is no terminal to ask on. "+
 			"Pass --preview to see what it would change, or --yes to make it.")
 	}
