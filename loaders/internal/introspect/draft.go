@@ -12,8 +12,9 @@ import (
 // draft chooses what a table's type hides, and how its rows are identified, labelled and looked up.
 func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown []*schema.Column) {
 	t = &definitions.EntityType{}
+	secrets := newSecretNames()
 	for _, column := range table.Columns {
-		if isSecret(column) {
+		if secrets.hides(table, column) {
 			t.Hidden = append(t.Hidden, column.Name)
 		} else {
 			shown = append(shown, column)
@@ -45,26 +46,6 @@ func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown
 
 func isText(c *schema.Column) bool {
 	return (c.Type == definitions.TypeString || c.Type == definitions.TypeText) && !c.Binary && c.Choices == nil
-}
-
-// isSecret goes by words, so that it passes over secretary, token_id and a count such as total_tokens.
-func isSecret(c *schema.Column) bool {
-	name := snakeCase(c.Name)
-	if strings.HasSuffix(name, "_id") {
-		return false
-	}
-	for _, sign := range []string{"password", "passwd", "passphrase", "apikey", "privatekey"} {
-		if strings.Contains(strings.ReplaceAll(name, "_", ""), sign) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool {
-		word = strings.TrimSuffix(strings.TrimRight(word, "0123456789"), "hash")
-		if !c.Type.IsNumber() && word != "pass" {
-			word = strings.TrimSuffix(word, "s")
-		}
-		return word == "pwd" || word == "pass" && isText(c) || strings.HasSuffix(word, "secret") || strings.HasSuffix(word, "token") || word == "secretkey"
-	})
 }
 
 // uniqueKey returns the columns of the shortest unique index that can stand in for a primary key, or nil.

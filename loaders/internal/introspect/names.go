@@ -14,7 +14,7 @@ import (
 
 // typeIDs names each table's type. A table that is found without a schema and needs no new spelling keeps its name.
 func typeIDs(tables []schema.TableName, request source.Introspection) []string {
-	ids, taken := make([]string, len(tables)), map[string]bool{}
+	ids, taken := make([]string, len(tables)), map[string]bool{"history": true} // `view history` is the permission to read runs
 	for _, t := range request.Existing {
 		taken[t.ID] = true
 	}
