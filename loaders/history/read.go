@@ -28,12 +28,12 @@ func (e Missing) Error() string { return string(e) }
 // List returns runs, newest first.
 func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error) {
 	err = s.read(ctx, func(b *database.Builder) (err error) {
-		from, order := b.StoreTable("history_runs")+" WHERE ", "id"
+		from, order := b.StoreTable("history_runs")+" LEFT JOIN (SELECT DISTINCT run AS expired FROM "+expiredRows(b)+") AS past ON expired = id WHERE ", "id"
 		if filter.EntityType != "" { // CROSS JOIN makes SQLite start from the entity
 			from = b.StoreTable("history_entities") + " CROSS JOIN " + from + "id = run AND entity = " + b.Bind(entityKey(filter.EntityType, filter.EntityID)) + " AND "
 			order = "run"
 		}
-		from += "environment = " + b.Bind(s.environment) + " AND coalesce(finished, started) >= " + b.Bind(s.oldest())
+		from += "environment = " + b.Bind(s.environment) + " AND expired IS NULL"
 		if filter.Tool != "" {
 			from += " AND tool = " + b.Bind(filter.Tool)
 		}
@@ -57,11 +57,16 @@ func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
 		runs, err := selectRuns(ctx, b, b.StoreTable("history_runs")+" WHERE id = "+b.Bind(id))
 		if err != nil {
 			return err
-		} else if len(runs) > 0 {
-			run = runs[0]
-			return nil
 		}
 		b = b.Conn.Builder()
+		if len(runs) > 0 {
+			run = runs[0]
+			past, err := b.Query(ctx, "SELECT 1 FROM "+expiredRows(b)+" AND run = "+b.Bind(id))
+			if len(past) > 0 {
+				return Missing(fmt.Sprintf("Run %d has expired.", id))
+			}
+			return err
+		}
 		given, err := b.Query(ctx, "SELECT 1 FROM "+b.StoreTable("history_counter")+" WHERE last_run >= "+b.Bind(id))
 		if len(given) > 0 {
 			return expired
@@ -77,8 +82,6 @@ func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
 		return nil, Missing(fmt.Sprintf("Run %d was made in no environment, so it does not belong to '%s'.", id, s.environment))
 	case run.Environment != s.environment:
 		return nil, Missing(fmt.Sprintf("Run %d belongs to the environment '%s'. Add --env=%[2]s.", id, run.Environment))
-	case cmp.Or(run.Finished, run.Started).UnixMilli() < s.oldest():
-		return nil, Missing(fmt.Sprintf("Run %d has expired.", id))
 	}
 	return run, nil
 }

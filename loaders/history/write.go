@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,7 @@ import (
 type Store struct {
 	db          *database.DB
 	environment string
-	keep        time.Duration // 0 for ever
+	keep        time.Duration // the term of the runs that it records; 0 for ever
 }
 
 // New is for package loaders. Use Sources.History.
@@ -44,7 +43,10 @@ func (s *Store) Begin(ctx context.Context, run *Run) error {
 		b = conn.Builder()
 		_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_runs")+" (id, environment, tool, started, details, inputs) VALUES ("+
 			b.Bind(run.ID, run.Environment, run.Tool, run.Started.UnixMilli(), definitions.JSON(run.Details), definitions.JSON(run.Inputs))+")")
-		return err
+		if err != nil {
+			return err
+		}
+		return s.startTerm(ctx, conn, run)
 	})
 }
 
@@ -71,6 +73,9 @@ func (s *Store) Save(ctx context.Context, run *Run, part Part) error {
 		if run.Undoes != 0 && run.Status == Succeeded {
 			b = conn.Builder()
 			_, err = b.Exec(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET undone_by = "+b.Bind(run.ID)+" WHERE id = "+b.Bind(run.Undoes))
+		}
+		if err == nil && !run.Finished.IsZero() {
+			err = s.restartTerm(ctx, conn, run)
 		}
 		if err != nil || part.Size == 0 {
 			return err
@@ -120,33 +125,4 @@ func (s *Store) Delete(ctx context.Context, id int64) error {
 		}
 		return nil
 	})
-}
-
-// Expire removes the oldest of the runs that are past their time. It takes only so many, so that no one call waits long.
-func (s *Store) Expire(ctx context.Context) error {
-	const maxRuns = 100
-	if s.keep == 0 {
-		return nil
-	}
-	var rows [][]any
-	err := s.db.Read(s.db.Aside(ctx), func(conn *database.Conn) (err error) {
-		b := conn.Builder()
-		rows, err = b.Query(ctx, fmt.Sprint("SELECT id FROM ", b.StoreTable("history_runs"), " WHERE environment = ", b.Bind(s.environment),
-			" AND started < ", b.Bind(s.oldest()), " AND coalesce(finished, started) < ", b.Bind(s.oldest()), " ORDER BY started LIMIT ", maxRuns))
-		return err
-	})
-	for _, row := range rows {
-		if err == nil {
-			err = s.Delete(ctx, row[0].(int64))
-		}
-	}
-	return err
-}
-
-// oldest is the earliest time, in Unix milliseconds, at which a run that is still kept has ended.
-func (s *Store) oldest() int64 {
-	if s.keep == 0 {
-		return 0
-	}
-	return time.Now().Add(-s.keep).UnixMilli()
 }

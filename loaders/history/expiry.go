@@ -1,0 +1,65 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"toolctl/loaders/internal/database"
+)
+
+// Projects that share a store may keep runs for different times, so each run has its own expiry. That is a row of
+// history_entities, whose index finds the expired runs without reading the others, and needs no new format. A run
+// with no such row is kept for ever: it may be any project's.
+
+// expiryPrefix starts no entity's key, as a type's ID has no space.
+const expiryPrefix = "expires "
+
+// expiryKey has a fixed width, so that keys sort by time.
+func expiryKey(at time.Time) string { return fmt.Sprintf("%s%015d", expiryPrefix, at.UnixMilli()) }
+
+// startTerm counts from the run's start, so that one which never ends expires too.
+func (s *Store) startTerm(ctx context.Context, conn *database.Conn, run *Run) error {
+	if s.keep == 0 {
+		return nil
+	}
+	b := conn.Builder()
+	_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_entities")+" (entity, run) VALUES ("+b.Bind(expiryKey(run.Started.Add(s.keep)), run.ID)+")")
+	return err
+}
+
+// restartTerm counts from the run's end.
+func (s *Store) restartTerm(ctx context.Context, conn *database.Conn, run *Run) error {
+	if s.keep == 0 {
+		return nil
+	}
+	b := conn.Builder()
+	_, err := b.Exec(ctx, "UPDATE "+b.StoreTable("history_entities")+" SET entity = "+b.Bind(expiryKey(run.Finished.Add(s.keep)))+
+		" WHERE entity = "+b.Bind(expiryKey(run.Started.Add(s.keep)))+" AND run = "+b.Bind(run.ID))
+	return err
+}
+
+// expiredRows returns a table and a condition for the rows that name the expired runs. LIKE is for a collation that
+// passes over spaces and colons, and so sorts entities among them.
+func expiredRows(b *database.Builder) string {
+	return b.StoreTable("history_entities") + " WHERE entity >= " + b.Bind(expiryKey(time.UnixMilli(0))) + " AND entity < " + b.Bind(expiryKey(time.Now())) +
+		" AND entity LIKE '" + expiryPrefix + "%'"
+}
+
+// Expire removes the oldest of the runs that are past their time, whoever recorded them. It takes only so many, so that
+// no one call waits long.
+func (s *Store) Expire(ctx context.Context) error {
+	const maxRuns = 100
+	var rows [][]any
+	err := s.db.Read(s.db.Aside(ctx), func(conn *database.Conn) (err error) {
+		b := conn.Builder()
+		rows, err = b.Query(ctx, fmt.Sprint("SELECT run FROM ", expiredRows(b), " ORDER BY entity LIMIT ", maxRuns))
+		return err
+	})
+	for _, row := range rows {
+		if err == nil {
+			err = s.Delete(ctx, row[0].(int64))
+		}
+	}
+	return err
+}
