@@ -63,7 +63,9 @@ func (inv *invocation) printError(err error, asJSON bool) {
 		inv.stdout.JSON(runner.Report(nil, err))
 		return
 	}
-	refusal, refused := err.(*runner.Refusal)
+	failure, ran := errors.AsType[*handler.Failure](err)
+	refusal, refused := errors.AsType[*runner.Refusal](err)
+	refused = refused && !ran // a failure may wrap the refusal of a step
 	mistakes := definitions.Mistakes(err)
 	switch {
 	case !refused:
@@ -83,7 +85,7 @@ func (inv *invocation) printError(err error, asJSON bool) {
 	if refused && refusal.Hint != "" {
 		inv.stderr.Say(screen.Plain, refusal.Hint)
 	}
-	if failure, ran := err.(*handler.Failure); ran && failure.RolledBack {
+	if ran && failure.RolledBack {
 		inv.stderr.Say(screen.Plain, "Nothing was changed.")
 	} else if ran {
 		printRecorded(inv, failure.Recorded)

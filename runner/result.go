@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"errors"
+
 	"toolctl/definitions"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
@@ -64,17 +66,20 @@ func inColumnOrder(value any, columns []string) any {
 	return value
 }
 
-// Report returns the JSON document for what Run returned, as `toolctl run --json` prints it.
+// Report returns the JSON document for what Run returned, as `toolctl run --json` prints it. The error may
+// have been wrapped.
 func Report(result *Result, err error) definitions.Object {
 	report := make(definitions.Object, 0, 4)
 	report.Add("success", err == nil)
-	switch err := err.(type) {
-	case nil:
+	failure, ran := errors.AsType[*handler.Failure](err)
+	refusal, refused := errors.AsType[*Refusal](err)
+	switch {
+	case err == nil:
 		result.report(&report)
-	case *handler.Failure:
-		reportFailure(&report, err)
-	case *Refusal:
-		err.report(&report)
+	case ran: // first, as it may wrap the refusal of a step
+		reportFailure(&report, failure)
+	case refused:
+		refusal.report(&report)
 	default:
 		Refuse(ExecutionFailed, "%w", err).report(&report)
 	}

@@ -1,6 +1,9 @@
 package handler
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Category tells a caller whether trying again differently can help.
 type Category string
@@ -12,15 +15,18 @@ const (
 	Runtime Category = "runtime"
 )
 
-// CategoryOf returns the category of a failure or a refusal, and Runtime for any other error.
+// CategoryOf returns the category of the failure, or else the refusal, that err is or wraps. It is Runtime for
+// any other error.
 func CategoryOf(err error) Category {
-	switch err := err.(type) {
-	case *Failure:
-		return err.Category
-	case interface{ Category() Category }:
-		return err.Category()
-	case interface{ Unwrap() error }:
-		return CategoryOf(err.Unwrap())
+	type refusal interface {
+		error
+		Category() Category
+	}
+	if failure, ran := errors.AsType[*Failure](err); ran {
+		return failure.Category
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused.Category()
 	}
 	return Runtime
 }

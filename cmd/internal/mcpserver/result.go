@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"encoding/json"
+	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -41,14 +42,13 @@ func toolResult(reply connector.Reply) *mcp.CallToolResult {
 
 func failure(reply connector.Reply) *mcp.CallToolResult {
 	parts := []string{reply.Err.Error()}
-	switch err := reply.Err.(type) {
-	case *runner.Refusal:
-		parts = append(parts, err.Hint)
-	case *handler.Failure:
-		if err.RolledBack {
+	if failed, ran := errors.AsType[*handler.Failure](reply.Err); ran {
+		if failed.RolledBack {
 			parts = append(parts, "Nothing was changed.")
 		}
-		parts = append(parts, orEmpty(err.Stdout), recorded(err.Recorded))
+		parts = append(parts, orEmpty(failed.Stdout), recorded(failed.Recorded))
+	} else if refusal, refused := errors.AsType[*runner.Refusal](reply.Err); refused {
+		parts = append(parts, refusal.Hint)
 	}
 	if reply.InputSchema != nil {
 		parts = append(parts, "The input schema is: "+string(reply.InputSchema))
