@@ -108,7 +108,7 @@ func (c *call) checkAhead(ctx context.Context, inputs map[string]any, codeHasRun
 			err = inner.checkAhead(ctx, known, codeHasRun)
 		}
 		if err != nil {
-			return steps.Failed(step, inner.classify(ctx, err))
+			return steps.WouldFail(c.tool.ID, step, inner.classify(ctx, err))
 		}
 	}
 	return nil

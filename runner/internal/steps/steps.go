@@ -44,7 +44,7 @@ func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 func runStep(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (map[string]any, error) {
 	switch wanted, err := conditionsHold(step, scope); {
 	case err != nil:
-		return nil, Failed(step, err)
+		return nil, stepFailed(step, err)
 	case !wanted:
 		return nil, nil
 	case step.ForEach != nil:
@@ -53,7 +53,7 @@ func runStep(ctx context.Context, call *job.Call, step definitions.Step, scope p
 	call.Progress(step, 0, 0)
 	outputs, err := runOnce(ctx, call, step, scope)
 	if err != nil {
-		return nil, Failed(step, err)
+		return nil, stepFailed(step, err)
 	}
 	return outputs, nil
 }
@@ -65,7 +65,7 @@ func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope p
 		err = fmt.Errorf("`for_each` needs a list, and %s is not one.", step.ForEach)
 	}
 	if err != nil {
-		return nil, Failed(step, err)
+		return nil, stepFailed(step, err)
 	}
 	results := []any{}
 	scope = maps.Clone(scope)
@@ -106,8 +106,13 @@ func runOnce(ctx context.Context, call *job.Call, step definitions.Step, scope p
 	return call.Inline(ctx, step.Inline, scope)
 }
 
-// Failed makes any error of a step a failure of the whole, since the steps before it have run.
-func Failed(step definitions.Step, err error) *handler.Failure {
+// WouldFail is the failure of a tool whose step was found, before the first one ran, to be unable to run.
+func WouldFail(toolID string, step definitions.Step, err error) *handler.Failure {
+	return failed(fmt.Sprintf("No step of '%s' ran. %s would fail: ", toolID, step), err)
+}
+
+// stepFailed makes any error of a step a failure of the whole, since the steps before it have run.
+func stepFailed(step definitions.Step, err error) *handler.Failure {
 	return failed(step.String()+" failed: ", err)
 }
 
