@@ -24,6 +24,8 @@
 #   tools: ["*"]
 
 # With no roles or users, every call runs as uid 1 and may do anything.
+# With them, a call that names no account is anonymous, unless `uid` names one.
+# uid: 1
 # roles:
 #   editor: [view node, create node, update node, run greet]
 # users:

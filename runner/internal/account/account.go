@@ -91,8 +91,18 @@ func (a *Account) May(permission string) bool {
 func (a *Account) Require(permissions ...string) error {
 	for _, permission := range permissions {
 		if !a.May(permission) {
-			return &Denied{Permission: permission}
+			return a.Deny(permission)
 		}
 	}
 	return nil
+}
+
+// Deny returns the error for a permission that the account lacks. A project's first role makes its author anonymous,
+// so the fallback account is told the way back.
+func (a *Account) Deny(permission string) *Denied {
+	denied := &Denied{Permission: permission}
+	if a.Unnamed {
+		denied.Hint = "To run as the administrator whenever no account is named, add `uid: 1` to " + definitions.SettingsFile + "."
+	}
+	return denied
 }
