@@ -173,7 +173,11 @@ func (s section) readConstraints(v *Value) {
 	onlyFor(v.Type == TypeList || v.Type == TypeMap, "lists and maps", "count")
 	onlyFor(v.Type.IsText(), "text", "length")
 	onlyFor(v.Type.IsText() && v.Type != TypeDecimal, "text other than decimal", "pattern")
-	onlyFor(v.Type.IsNumber(), "integer and float", "range")
+	if v.Type == TypeDecimal {
+		s.forbid("does not apply to the type decimal, which is text. Use the type float, whose digits reach the tool unchanged", "range")
+	} else {
+		onlyFor(v.Type.IsNumber(), "integer and float", "range")
+	}
 	onlyFor(v.Type.IsText() || v.Type.IsNumber() || v.Type == TypeBoolean || v.Type == TypeAny, "single values, such as a list's items", "choices")
 	onlyFor(v.IsEntity(), "entities", "bundles")
 
