@@ -17,6 +17,7 @@ type junitReport struct {
 type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"` // some readers need it; every test that does not pass is a failure
 }
 
 type junitSuite struct {
@@ -40,7 +41,7 @@ type junitFailure struct {
 
 // JUnit returns the report as JUnit XML, with a suite for each tool.
 func (r Report) JUnit() string {
-	report := junitReport{junitCounts: junitCounts{len(r.Entries), r.failures()}}
+	report := junitReport{junitCounts: junitCounts{Tests: len(r.Entries), Failures: r.failures()}}
 	for i, entry := range r.Entries {
 		if i == 0 || entry.Tool != r.Entries[i-1].Tool {
 			report.Suites = append(report.Suites, junitSuite{Name: entry.Tool})
