@@ -2,6 +2,7 @@ package steps
 
 import (
 	"encoding/json"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -16,26 +17,35 @@ func conditionsHold(step definitions.Step, scope placeholders.Scope) (bool, erro
 			continue
 		}
 		value, err := scope.CheckedValue(condition)
-		if err != nil || isTrue(value, condition.Value) != (condition == step.If) {
+		if err != nil || isTrue(value, mayBeDecimal(condition)) != (condition == step.If) {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-func isTrue(value any, declared *definitions.Value) bool {
-	isZero := func(number string) bool { return source.Equal(json.Number(number), json.Number("0")) }
+// mayBeDecimal reports whether text there may be a number. A row declares no types, and its decimals are text.
+func mayBeDecimal(condition *definitions.Placeholder) bool {
+	return condition.Value.Type == definitions.TypeDecimal || condition.Value.Type == definitions.TypeAny && condition.Path[0] != "inputs"
+}
+
+func isTrue(value any, mayBeDecimal bool) bool {
 	switch value := value.(type) {
 	case nil:
 		return false
 	case bool:
 		return value
 	case json.Number:
-		return !isZero(string(value))
+		return !source.Equal(value, json.Number("0"))
 	case string:
-		return value != "" && (declared.Type != definitions.TypeDecimal || !isZero(value))
+		return value != "" && (!mayBeDecimal || !isZeroDecimal(value))
 	case []any:
 		return len(value) > 0
 	}
 	return true
+}
+
+func isZeroDecimal(text string) bool {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return whole != "" && strings.Trim(whole+fraction, "0") == ""
 }
