@@ -28,7 +28,7 @@ func (alreadyReported) Error() string { return "already reported" }
 func (inv *invocation) finish(command *cobra.Command, err error) int {
 	caught, silent := err.(interruption)
 	if err != nil && !silent && !errors.Is(inv.stdout.Err(), syscall.EPIPE) && !errors.Is(err, alreadyReported{}) {
-		isBatch := command.Flags().Changed("batch") && !printsWords(inv, command.Flag("format").Value.String())
+		isBatch := command.Flags().Changed("batch") && !printsWords(inv, command.Flag("format").Value.String(), command.Flags().Changed("format"))
 		inv.printError(err, command.Name() != "mcp" && (asksForJSON(inv.args) || isBatch))
 	}
 	if ctx := command.Context(); ctx != nil && ctx.Err() != nil {

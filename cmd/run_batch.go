@@ -32,7 +32,7 @@ type batchRun struct {
 // runBatch runs the tool for each line, laid over the request.
 func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request, options runOptions) (err error) {
 	r := &batchRun{inv: inv, options: options.batch, tool: tool, request: request}
-	r.inWords = printsWords(inv, options.format)
+	r.inWords = printsWords(inv, options.format, options.formatGiven)
 	if r.input, err = unlessInterrupted(ctx, func() (batchInput, error) { return openBatch(r.options.file, inv.stdin) }); err != nil {
 		return err
 	}

@@ -49,9 +49,9 @@ func (r *batchRun) arguments(line batch.Line) ([]validation.Argument, error) {
 	return append(slices.Clip(r.request.Arguments), inputs), nil
 }
 
-// printsWords reports whether a batch's results are for a person to read.
-func printsWords(inv *invocation, format string) bool {
-	return format == formatTable && inv.stdout.IsTerminal()
+// printsWords reports whether a batch's results are for a person to read: on a terminal, or by --format=table.
+func printsWords(inv *invocation, format string, formatGiven bool) bool {
+	return format == formatTable && (formatGiven || inv.stdout.IsTerminal())
 }
 
 // inWordsFor returns the format that gives each failure, and what a line printed. It gives the outputs only of a tool

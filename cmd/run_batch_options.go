@@ -65,7 +65,7 @@ func (o *batchOptions) check(preview bool, format string) error {
 	case o.wanted() && o.flags.Changed("field"):
 		return runner.Refuse(runner.InvalidOption, "Give --field or --batch, not both: a batch prints whole results.")
 	case o.wanted() && (format == formatCSV || format == formatMarkdown):
-		return runner.Refuse(runner.InvalidOption, "A batch prints its results as JSON, not with --format=%s. To say what it reads, use --batch-format.", format)
+		return runner.Refuse(runner.InvalidOption, "A batch prints its results as JSON or in words, not with --format=%s. To say what it reads, use --batch-format.", format)
 	case (o.columns != nil || o.ignoreUnknown) && !o.isCSV():
 		return runner.Refuse(runner.InvalidOption, "--column and --ignore-unknown are for a batch of CSV. If it is one, add --batch-format=csv.")
 	case slices.ContainsFunc(o.columns, func(column string) bool { return !strings.Contains(column, "=") }):
