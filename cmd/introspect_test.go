@@ -85,3 +85,22 @@ func TestExplorePicksAReferenceByLabel(t *testing.T) {
 		t.Errorf("the album's artist is %s, want 7", got)
 	}
 }
+
+func TestExploreFindsAnEntityByItsLookups(t *testing.T) {
+	t.Parallel()
+	eachDialect(t, func(t *testing.T, _ string, newDatabase func(testing.TB) testDatabase) {
+		db := newDatabase(t)
+		db.exec(t, `CREATE TABLE person (id INT PRIMARY KEY, name VARCHAR(20), email VARCHAR(40), badge INT);
+			INSERT INTO person VALUES (1, 'Ada', 'countess@example.com', 700), (2, 'Grace', 'admiral@example.com', 800)`)
+		root := sourceProjectAt(t, db.url)
+		writeFile(t, filepath.Join(root, "entities", "person.yaml"), "{source: db, table: person, label_field: name, lookup: [email, badge]}")
+		writeFile(t, filepath.Join(root, "tools", "hi.yaml"), readTool+`inputs: {who: {type: "entity:person"}}`+"\n"+`run: {command: [echo, "Hi {{inputs.who.label}}"]}`)
+		for typed, label := range map[string]string{"countess@example.com": "Ada", "email:admiral@": "Grace", "700": "Ada"} {
+			term := startTerminal(t, root, "toolctl", "explore", "hi")
+			term.answer("hi › Who", typed+"\r")
+			term.answer("> Run", "\r")
+			term.waitFor("Hi " + label)
+			term.waitForExit(0)
+		}
+	})
+}

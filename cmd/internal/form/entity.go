@@ -2,8 +2,10 @@ package form
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -82,14 +84,56 @@ func (f *Form) searchEntity(ctx context.Context, q question, entityType string, 
 			return result
 		})
 	}}
-	if err := f.showList(ctx, q, l, "type part of a label, or an ID"); err != nil {
+	if err := f.showList(ctx, q, l, "type part of a label or lookup, or an ID"); err != nil {
 		return nil, err
 	}
 	return f.Entities.Load(ctx, entityType, shown[l.cursor].ID) // the search fetched only labels
 }
 
+// find searches the labels and IDs, and then the type's lookup fields.
 func (f *Form) find(ctx context.Context, entityType string, allowed []string, text string) ([]*definitions.Entity, error) {
-	query := source.Query{Search: text, NeedsID: true, Fields: []string{}, Limit: searchLimit}
+	lookups, err := f.lookups(ctx, entityType, text)
+	if err != nil {
+		return nil, err
+	}
+	var entities []*definitions.Entity
+	for _, query := range append([]source.Query{{Search: text}}, lookups...) {
+		query.NeedsID, query.Fields, query.Limit = true, []string{}, searchLimit
+		more, err := f.findInBundles(ctx, entityType, allowed, query)
+		if err != nil {
+			return nil, err
+		}
+		for _, entity := range more {
+			if !slices.ContainsFunc(entities, func(known *definitions.Entity) bool { return known.ID == entity.ID }) {
+				entities = append(entities, entity)
+			}
+		}
+	}
+	return entities[:min(len(entities), searchLimit)], nil
+}
+
+// lookups returns a query for each lookup field that the text could be in. The text may name the field, as in a call.
+func (f *Form) lookups(ctx context.Context, entityType, text string) (queries []source.Query, err error) {
+	types := f.Entities.Types()
+	i := slices.IndexFunc(types, func(t *definitions.EntityType) bool { return t.ID == entityType })
+	if text == "" || i < 0 || types[i].Lookup == nil {
+		return nil, nil
+	}
+	fields, err := f.Entities.Fields(ctx, entityType, "")
+	for _, name := range types[i].Lookup {
+		condition := source.Condition{Field: name, Operator: source.Contains, Value: strings.TrimPrefix(text, name+":")}
+		if field := fields.Values.Get(name); field != nil && field.Leaf().Type.IsNumber() { // part of a number names nothing
+			condition.Operator, condition.Value = source.Equals, validation.Coerce(field.Leaf(), condition.Value)
+			if _, isNumber := condition.Value.(json.Number); !isNumber {
+				continue
+			}
+		}
+		queries = append(queries, source.Query{Where: []source.Condition{condition}})
+	}
+	return queries, err
+}
+
+func (f *Form) findInBundles(ctx context.Context, entityType string, allowed []string, query source.Query) ([]*definitions.Entity, error) {
 	if allowed == nil {
 		return f.Entities.Find(ctx, entityType, query)
 	}
