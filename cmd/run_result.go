@@ -94,10 +94,10 @@ func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.
 	inv.status(screen.Plain, result.Message)
 }
 
-// printPreview leaves out the outputs of a built-in tool, which only name the entity again.
+// printPreview leaves out the outputs of a built-in tool, which only name the entity again, and a count that the diff has.
 func printPreview(stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
 	stream.Print(stream.Preview(result.Preview))
-	if outputs := result.Shown(); len(outputs) > 0 && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
+	if outputs := result.Shown(); len(outputs) > 0 && result.HasOutputs() && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
 		stream.Values(definitions.Object{{Name: "outputs", Value: outputs}})
 	}
 }

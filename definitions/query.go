@@ -15,6 +15,7 @@ type Query struct {
 	Rows     string // the output that receives the rows, if any
 	Row      string // the output that receives the first row, if any
 	Affected string // the output that receives the count, if any
+	Implied  bool   // the manifest declares no outputs, so the tool has the one that suits its operation
 	Guard    *Guard // nil if any count will do
 	Item     *Value // in a step that has `for_each`, what :item stands for
 	At       Position
@@ -62,4 +63,9 @@ func (g *Guard) String() string {
 		return fmt.Sprint("at most ", g.Max)
 	}
 	return fmt.Sprint("from ", g.Min, " to ", g.Max)
+}
+
+// DeclaresOutputs reports whether the manifest has outputs of its own, as against none or an implied one.
+func (t *Tool) DeclaresOutputs() bool {
+	return len(t.Outputs) > 0 && (t.Query == nil || !t.Query.Implied)
 }

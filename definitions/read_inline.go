@@ -29,13 +29,9 @@ func (r *toolReader) readInline(s section, step *Step, source string, scope scop
 	step.Inline, r.tool, scope["inputs"] = t, t, t.Inputs.AsMap()
 
 	if s.has("sql") {
-		t.Query = r.readQuery(s, scope, source)
+		t.Query = r.readStatement(s, scope, source)
 		t.Query.Rows, t.Query.Row, t.Query.Affected = stepRows, stepRow, stepAffected
-		t.Outputs = Values{
-			{Name: stepRows, Type: TypeList, Items: &Value{Name: stepRows, Type: TypeMap}},
-			{Name: stepRow, Type: TypeMap, Optional: true},
-			{Name: stepAffected, Type: TypeInteger},
-		}
+		t.Outputs = Values{rowsOutput(), {Name: stepRow, Type: TypeMap, Optional: true}, affectedOutput()}
 	} else {
 		t.Program = r.readProgram(s, scope)
 		t.Program.Stdout, t.Outputs = stepStdout, Values{{Name: stepStdout, Type: TypeText}}

@@ -10,8 +10,27 @@ import (
 
 func queryKeys() []string { return []string{"source", "rows", "row", "affected", "expect"} }
 
-// readQuery takes the source to use if the section names none.
+// readQuery reads a tool's `sql`. A tool that declares no outputs gives its rows or, if it modifies, its count.
 func (r *toolReader) readQuery(s section, scope scope, source string) *Query {
+	t, query := r.tool, r.readStatement(s, scope, source)
+	query.Implied = len(t.Outputs) == 0
+	switch {
+	case query.Implied && t.Operation.Modifies():
+		query.Affected, t.Outputs = stepAffected, Values{affectedOutput()}
+	case query.Implied:
+		query.Rows, t.Outputs = stepRows, Values{rowsOutput()}
+	}
+	return query
+}
+
+func rowsOutput() *Value {
+	return &Value{Name: stepRows, Label: "Rows", Type: TypeList, Multiple: true, Items: &Value{Name: stepRows, Label: "Rows", Type: TypeMap}}
+}
+
+func affectedOutput() *Value { return &Value{Name: stepAffected, Label: "Affected", Type: TypeInteger} }
+
+// readStatement takes the source to use if the section names none.
+func (r *toolReader) readStatement(s section, scope scope, source string) *Query {
 	mistakes := len(r.errs)
 	query := &Query{
 		Text: r.code(s.values["sql"], "'sql'", "Write :name, which is bound as a parameter."), Source: source, Item: scope[LoopItem], At: s.at(s.values["sql"]),

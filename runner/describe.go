@@ -56,6 +56,7 @@ type Description struct {
 	Summary
 	Permission        string
 	Inputs, Outputs   definitions.Values
+	DeclaresOutputs   bool // see Result.HasOutputs
 	NeedsConfirmation bool
 
 	example               func() string
@@ -72,10 +73,10 @@ func (t *Tool) Describe(caller Caller) (*Description, error) {
 	invoker, handles := caller.Invoker.Name, caller.Invoker.Can(EntitiesAsHandles)
 	return &Description{
 		Summary: Summary(t.tool.Summary(access)), Permission: t.tool.Permission.String(), Inputs: t.Inputs, Outputs: t.Outputs,
-		NeedsConfirmation: t.NeedsConfirmation(),
-		example:           func() string { return caller.shell(access).Example(t.tool) },
-		entityTypes:       func(input string) []string { return t.tool.EntityTypes(access, input) },
-		inputView:         t.tool.View(invoker, handles, false), outputView: t.tool.View(invoker, handles, true),
+		DeclaresOutputs: t.DeclaresOutputs(), NeedsConfirmation: t.NeedsConfirmation(),
+		example:     func() string { return caller.shell(access).Example(t.tool) },
+		entityTypes: func(input string) []string { return t.tool.EntityTypes(access, input) },
+		inputView:   t.tool.View(invoker, handles, false), outputView: t.tool.View(invoker, handles, true),
 	}, nil
 }
 

@@ -34,7 +34,8 @@ type Result struct {
 }
 
 // HasOutputs reports whether the tool declares any. Outputs can be empty even so, if all are optional.
-func (r *Result) HasOutputs() bool { return len(r.tool.Outputs) > 0 }
+// A `sql` tool that declares none still has `rows` or `affected`.
+func (r *Result) HasOutputs() bool { return r.tool.DeclaresOutputs() }
 
 // Shown returns the outputs, or a dry run's inputs, as they are printed: in declared order, and with each entity
 // as its reference.

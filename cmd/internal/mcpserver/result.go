@@ -12,15 +12,16 @@ import (
 	"toolctl/runner/handler"
 )
 
-// messageSchema is for a tool with no outputs, since some clients show a model nothing but the structured content.
-const messageSchema = `{"type":"object","properties":{"message":{"type":"string"},"stdout":{"type":"string","description":"What the tool printed."}},` +
-	`"required":["message"],"additionalProperties":false}`
-
+// outputSchema has the message for a tool that declares no outputs, since some clients show a model nothing but the
+// structured content.
 func outputSchema(tool *runner.Description) string {
-	if len(tool.Outputs) == 0 {
-		return messageSchema
+	if tool.DeclaresOutputs {
+		return definitions.JSON(tool.OutputSchema())
 	}
-	return definitions.JSON(tool.OutputSchema())
+	properties, _ := tool.OutputSchema().Map()["properties"].(definitions.Object)
+	properties.Add("message", json.RawMessage(`{"type":"string"}`))
+	properties.Add("stdout", json.RawMessage(`{"type":"string","description":"What the tool printed."}`))
+	return `{"type":"object","properties":` + definitions.JSON(properties) + `,"required":["message"],"additionalProperties":false}`
 }
 
 // toolResult has raw outputs, which the SDK passes on with their digits intact.
@@ -29,15 +30,19 @@ func toolResult(reply connector.Reply) *mcp.CallToolResult {
 		return failure(reply)
 	}
 	result, printed := reply.Result, orEmpty(reply.Result.Stdout)
-	if result.HasOutputs() {
-		outputs := definitions.JSON(result.Shown()) // also as text, for clients that read nothing else
-		return &mcp.CallToolResult{StructuredContent: json.RawMessage(outputs), Content: texts(result.Message, outputs, printed, recorded(result.Recorded))}
+	content, outputs := result.Shown(), ""
+	if result.HasOutputs() || len(content) > 0 {
+		outputs = definitions.JSON(content) // also as text, for clients that read nothing else
 	}
-	content := definitions.Object{{Name: "message", Value: result.Message}}
-	if result.Stdout != nil {
-		content.Add("stdout", printed)
+	structured := outputs
+	if !result.HasOutputs() {
+		content.Add("message", result.Message)
+		if result.Stdout != nil {
+			content.Add("stdout", printed)
+		}
+		structured = definitions.JSON(content)
 	}
-	return &mcp.CallToolResult{StructuredContent: json.RawMessage(definitions.JSON(content)), Content: texts(result.Message, printed, recorded(result.Recorded))}
+	return &mcp.CallToolResult{StructuredContent: json.RawMessage(structured), Content: texts(result.Message, outputs, printed, recorded(result.Recorded))}
 }
 
 func failure(reply connector.Reply) *mcp.CallToolResult {

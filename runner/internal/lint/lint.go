@@ -103,9 +103,6 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 		}
 		return false
 	})
-	if t.Query != nil && len(t.Outputs) == 0 && t.Query.Guard == nil && !t.Operation.Modifies() {
-		l.warn(t.Query.At, "The tool returns none of the statement's rows. Declare an output as {type: map, multiple: true}, and name it in 'rows'.")
-	}
 	slices.Concat(t.Inputs, t.Outputs).Contains(func(v *definitions.Value) bool {
 		if piece := validation.Unportable(v.Pattern); piece != "" {
 			l.warn(v.At.Name, "The pattern of '%s' holds %s, which validators in other languages may not read.", v.Name, piece)
