@@ -45,7 +45,7 @@ func TestMCPOffersWhatIsChosenAndAllowed(t *testing.T) {
 	t.Parallel()
 	const writes = "description: d\noperation: write\ndestructive: true\nrun: {command: [touch, written]}"
 	root := newProject(t, map[string]string{
-		"toolctl.yaml":         `{roles: {anonymous: ["run blog:*"]}, mcp: {tools: ["blog:w*", greet]}}`,
+		"toolctl.yaml":         `{roles: {anonymous: ["run blog:*"]}, mcp: {tools: ["blog:w*", greet], approve: none}}`,
 		"tools/blog/wipe.yaml": writes,
 		"tools/blog/read.yaml": readTool + "run: {command: [echo]}",
 	})
@@ -99,7 +99,7 @@ func TestMCPCallsRunTogetherAndEndWithTheirChildren(t *testing.T) {
 
 func TestTheTypeScriptSDKCanUseHandles(t *testing.T) {
 	t.Parallel()
-	runTypeScriptClient(t, "client.mjs", newProject(t, nil))
+	runTypeScriptClient(t, "client.mjs", newProject(t, map[string]string{"toolctl.yaml": "mcp: {approve: none}"}))
 }
 
 func TestMCPToolWithoutOutputsHasStructuredContent(t *testing.T) {
@@ -215,4 +215,16 @@ func TestMCPCallsAreRecordedWithoutTheirHandles(t *testing.T) {
 	if strings.Contains(recorded, "handle:") {
 		t.Errorf("a handle was recorded: %s", recorded)
 	}
+}
+
+func TestMCPGivesTheRowsOfAStatementWithItsMessage(t *testing.T) {
+	t.Parallel()
+	c := startMCP(t, newProject(t, map[string]string{
+		"toolctl.yaml": `{sources: {db: {url: "sqlite:empty.db"}}, mcp: {tools: [one, large], max_result: 1KiB}}`, "empty.db": "",
+		"tools/one.yaml":   readTool + "run: {source: db, sql: select 1 as n}",
+		"tools/large.yaml": readTool + "run: {source: db, sql: select hex(zeroblob(1000)) as n}",
+	}), "toolctl", "mcp")
+	wantText(t, string(c.await(c.send("tools/list", "{}")).Tools[0].OutputSchema), `"rows":{`, `"message":{"type":"string"}`)
+	wantText(t, string(c.call("one", "{}").StructuredContent), `{"rows":[{"n":1}],"message":"Done."}`)
+	wantText(t, c.call("large", "{}").text(), "larger than the limit")
 }
