@@ -140,7 +140,7 @@ func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request
 func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
 	request = runner.Request{
 		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason,
-		Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true},
+		Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true}, Waiting: waitNotice(inv.stderr, inv.stderr.Raw),
 	}
 	if options.format != formatJSON {
 		request.Stdout = inv.stdout.Raw

@@ -166,7 +166,7 @@ func (r *batchRun) start(results *screen.Stream) (b batch.Batch, end func() erro
 	if bar == nil {
 		return b, func() error { return nil }
 	}
-	request.Stderr, b.Results = bar, bar.Results
+	request.Stderr, request.Waiting, b.Results = bar, waitNotice(r.inv.stderr, bar), bar.Results
 	b.Progress = func(t batch.Tally) { bar.Update(t.Bytes, t.Succeeded+t.Failed, t.Failed) }
 	return b, bar.End
 }

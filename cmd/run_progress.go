@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"time"
 
 	"toolctl/cmd/internal/screen"
@@ -26,6 +27,14 @@ func stepProgress(stream *screen.Stream, tool *runner.Tool) func(step definition
 		}
 		stream.Println(stream.Paint(screen.Faint, screen.Line(line)))
 	}
+}
+
+// waitNotice returns the Waiting of a request, which only a terminal gets. It writes the stream's text to a writer.
+func waitNotice(stream *screen.Stream, to io.Writer) func(message string) {
+	if !stream.IsTerminal() {
+		return nil
+	}
+	return func(message string) { _, _ = fmt.Fprintln(to, stream.Sentence(screen.Faint, message)) }
 }
 
 func stepTitle(step definitions.Step) string {

@@ -24,6 +24,7 @@ func addGlobalFlags(flags *pflag.FlagSet) {
 	flags.String("uid", "", "run as the account with this `number`")
 	flags.String("user", "", "run as the account with this `name`")
 	flags.String("handle-ttl", "", "keep agents' handles for this `time` (default: 168h)")
+	flags.String("lock-timeout", "", "wait this `time` for a lock (default: 30s; 5s to preview)")
 	flags.Bool("json", false, "short for --format=json")
 }
 
@@ -33,7 +34,7 @@ func (inv *invocation) addSettings(flags *pflag.FlagSet) {
 	addGlobalFlags(flags)
 	inv.globalFlags, inv.settings = flags, viper.New()
 	inv.settings.SetEnvPrefix("toolctl")
-	for _, name := range []string{"project", "store", "uid", "timeout", "handle_ttl"} {
+	for _, name := range []string{"project", "store", "uid", "timeout", "lock_timeout", "handle_ttl"} {
 		inv.settings.MustBindEnv(name)
 		if flag := flags.Lookup(strings.ReplaceAll(name, "_", "-")); flag != nil {
 			_ = inv.settings.BindPFlag(name, flag) // it fails only for a nil flag
@@ -70,6 +71,9 @@ func (inv *invocation) open() (*runner.Project, error) {
 		return nil, runner.Refuse(runner.InvalidOption, "--store is empty. Name a store, or leave the flag out.")
 	}
 	if options.Timeout, err = duration("TOOLCTL_TIMEOUT", inv.settings.GetString("timeout")); err != nil {
+		return nil, err
+	}
+	if options.LockTimeout, err = duration("--lock-timeout (or TOOLCTL_LOCK_TIMEOUT)", inv.settings.GetString("lock_timeout")); err != nil {
 		return nil, err
 	}
 	const ttlName = "--handle-ttl (or TOOLCTL_HANDLE_TTL)"

@@ -53,6 +53,7 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 		return err
 	}
 	request := runner.Request{Caller: caller, Inputs: map[string]any{"run": options.run}, Preview: options.preview, Reason: options.reason}
+	request.Waiting = waitNotice(inv.stderr, inv.stderr.Raw)
 	if !options.yes {
 		request.Approve = func(ctx context.Context, proposal *runner.Proposal) error {
 			return confirmUndo(ctx, inv, tool, proposal, caller.Account, options.run)

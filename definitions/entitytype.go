@@ -38,6 +38,12 @@ type Bundle struct {
 	Fields Values
 }
 
+// The resource of a Drupal site's users, and their field that can be written and never read.
+const (
+	DrupalUser     = "user"
+	DrupalPassword = "pass"
+)
+
 // IsConfig reports whether the type holds config entities rather than content.
 func (t *EntityType) IsConfig() bool { return t.Files != "" }
 

@@ -11,8 +11,8 @@ import (
 func queryKeys() []string { return []string{"source", "rows", "row", "affected", "expect"} }
 
 // readQuery reads a tool's `sql`. A tool that declares no outputs gives its rows or, if it modifies, its count.
-func (r *toolReader) readQuery(s section, scope scope, source string) *Query {
-	t, query := r.tool, r.readStatement(s, scope, source)
+func (r *toolReader) readQuery(s section, scope scope) *Query {
+	t, query := r.tool, r.readStatement(s, scope, "")
 	query.Implied = len(t.Outputs) == 0
 	switch {
 	case query.Implied && t.Operation.Modifies():

@@ -134,6 +134,7 @@ func (r *toolReader) readHead(s section) {
 	}
 
 	t.NoPreview = !s.flag("preview", t.Operation != Trigger)
+	t.VouchesForPreview = s.has("preview") && !t.NoPreview
 
 	if permissions := s.texts("permission"); len(permissions) > 0 {
 		t.Permissions = permissions
@@ -155,7 +156,7 @@ func (r *toolReader) readRun(node *yaml.Node, scope scope) {
 	case "steps":
 		r.tool.Steps = r.readSteps(s, scope)
 	case "sql":
-		r.tool.Query = r.readQuery(s, scope, "")
+		r.tool.Query = r.readQuery(s, scope)
 	case "command", "script":
 		r.tool.Program = r.readProgram(s, scope)
 	}

@@ -55,6 +55,10 @@ func (q *Query) Split(kind Kind) (parts, names []string, err error) {
 	if kind == PostgreSQL && copiesThroughClient(text) {
 		return nil, nil, errors.New("COPY cannot use STDIN or STDOUT here, as a tool has no stream to give it. Use INSERT with --batch, or SELECT.")
 	}
+	if turnsForeignKeysOff(text, kind) {
+		return nil, nil, errors.New("Foreign keys stay on: the setting would end with this statement, and later ones would still cascade. " +
+			"Take it out, or do this work in the database's own shell.")
+	}
 	if !ended {
 		parts = append(parts, text[partStart:])
 	}

@@ -45,19 +45,61 @@ func WhyNoPreview(text string, kind Kind) string {
 	changesOnlyRows := []string{
 		"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "MERGE", "VALUES", "TABLE", "SHOW", "CALL", "DO", "SET", "RESET", "LOCK", "NOTIFY",
 	}
-	keyword, tokens := FirstKeyword(text, kind), sqlTokens(text, kind)
-	switch why := WhyNotAtomic(text, kind); {
+	switch keyword, why := FirstKeyword(text, kind), WhyNotAtomic(text, kind); {
 	case why != "":
 		return why
-	case !slices.Contains(changesOnlyRows, keyword):
+	case !slices.Contains(changesOnlyRows, keyword) && LastingEffect(text, kind) != copyTo:
 		return "a preview shows changes to rows, and cannot show what " + keyword + " does"
 	}
-	for i := range tokens {
-		if startsWith(tokens[i:], "INTO", "OUTFILE") || startsWith(tokens[i:], "INTO", "DUMPFILE") {
-			return "the statement writes a file"
+	return ""
+}
+
+const copyTo = "COPY ... TO"
+
+// LastingEffect names what a statement plainly does that no rollback takes back, or returns "".
+func LastingEffect(text string, kind Kind) string {
+	tokens := sqlTokens(text, kind)
+	for i, token := range tokens {
+		var effect string
+		switch name := strings.ToLower(token.name()); {
+		case startsWith(tokens[i+1:], "(") && outlivesRollback(name):
+			effect = name
+		case startsWith(tokens[i:], "INTO", "OUTFILE"), startsWith(tokens[i:], "INTO", "DUMPFILE"):
+			effect = "INTO " + tokens[i+1].text
+		case token.text == "COPY" && kind == PostgreSQL && startsStatement(tokens, i) && startsWith(copyTarget(tokens[i:]), "TO"):
+			effect = copyTo
+		case tokens[0].text == "DO" && kind == PostgreSQL && len(token.text) > 2 && strings.ContainsAny(token.text[:1], "$'"): // the block is a string
+			effect = LastingEffect(blockBody(token.text), kind)
+		}
+		if effect != "" {
+			return effect
 		}
 	}
 	return ""
+}
+
+// startsStatement reports whether a token is the first of a statement, within a block too.
+func startsStatement(tokens []sqlToken, i int) bool {
+	return i == 0 || slices.Contains([]string{";", "BEGIN", "THEN", "ELSE", "LOOP"}, tokens[i-1].text)
+}
+
+// blockBody takes the quotes off the code of a DO statement.
+func blockBody(quoted string) string {
+	if quoted[0] == '\'' {
+		return strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'")
+	}
+	tag := quoted[:strings.IndexByte(quoted[1:], '$')+2]
+	return strings.TrimSuffix(strings.TrimPrefix(quoted, tag), tag)
+}
+
+// outlivesRollback knows the functions of PostgreSQL and its usual extensions, and MariaDB's setval.
+func outlivesRollback(function string) bool {
+	patterns := []string{
+		"setval", "pg_terminate_backend", "pg_cancel_backend", "dblink*", "lo_export", "pg_file_*", "pg_reload_conf", "pg_rotate_logfile", "pg_promote",
+		"pg_switch_wal", "pg_wal_replay_*", "pg_backup_*", "pg_stat_reset*", "pg_stat_statements_reset", "pg_create_*", "pg_drop_replication_slot",
+		"pg_replication_slot_advance", "pg_logical_slot_get_*", "pg_background_launch", "http_post", "http_put", "http_patch", "http_delete",
+	}
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return Matches(pattern, function) })
 }
 
 // IsPlain reports whether a statement only reads or writes rows, and by its own text leaves nothing on its connection,

@@ -40,10 +40,22 @@ func TestWriteTargets(t *testing.T) {
 	}
 }
 
-func TestAStatementThatWritesAFileHasNoPreview(t *testing.T) {
-	for statement, kind := range map[string]Kind{"select 1 into outfile 'a'": MySQL, "copy t to '/a'": PostgreSQL} {
-		if WhyNoPreview(statement, kind) == "" {
-			t.Errorf("%s has a preview", statement)
+func TestLastingEffect(t *testing.T) {
+	for statement, want := range map[string]string{
+		"select setval('s', 1)":                                   "setval",
+		`update t set n = pg_catalog."setval" ('s', n)`:           "setval",
+		"select pg_terminate_backend(pid) from pg_stat_activity":  "pg_terminate_backend",
+		"select * from DBLINK_EXEC('x', 'y')":                     "dblink_exec",
+		"copy (select 1 from t) to '/a'":                          "COPY ... TO",
+		"do $x$ begin perform setval('s', 1); end $x$":            "setval",
+		"do 'begin if true then copy t to ''/a''; end if; end'":   "COPY ... TO",
+		"select 1 into outfile 'a'":                               "INTO OUTFILE",
+		"copy t from '/a'":                                        "",
+		"select setval, 'setval(1)', copy from t -- dblink('x')":  "",
+		"update t set copy = 1 where a similar to 'pg_promote()'": "",
+	} {
+		if got := LastingEffect(statement, PostgreSQL); got != want {
+			t.Errorf("%s: got %q, want %q", statement, got, want)
 		}
 	}
 }

@@ -44,10 +44,17 @@ func controlsTransaction(text string, kind Kind) bool {
 
 // copiesThroughClient reports whether a statement of PostgreSQL is a COPY whose data the client must send or take.
 func copiesThroughClient(text string) bool {
-	if FirstKeyword(text, PostgreSQL) != "COPY" {
+	tokens := sqlTokens(text, PostgreSQL)
+	if !startsWith(tokens, "COPY") {
 		return false
 	}
-	tokens, depth := sqlTokens(text, PostgreSQL), 0
+	target := copyTarget(tokens)
+	return len(target) > 1 && (target[1].text == "STDIN" || target[1].text == "STDOUT")
+}
+
+// copyTarget takes the tokens of a COPY, and returns them from its own FROM or TO on.
+func copyTarget(tokens []sqlToken) []sqlToken {
+	depth := 0
 	for i, token := range tokens {
 		switch token.text {
 		case "(":
@@ -56,8 +63,23 @@ func copiesThroughClient(text string) bool {
 			depth--
 		case "FROM", "TO":
 			if depth == 0 {
-				return startsWith(tokens[i+1:], "STDIN") || startsWith(tokens[i+1:], "STDOUT")
+				return tokens[i:]
 			}
+		}
+	}
+	return nil
+}
+
+// turnsForeignKeysOff reports whether a statement sets SQLite's or MySQL's switch for them to anything but on.
+func turnsForeignKeysOff(text string, kind Kind) bool {
+	keyword, tokens := FirstKeyword(text, kind), sqlTokens(text, kind)
+	if (kind != SQLite || keyword != "PRAGMA") && (kind != MySQL || keyword != "SET" || startsWith(tokens, "SET", "STATEMENT")) {
+		return false
+	}
+	for i, token := range tokens[:max(len(tokens)-2, 0)] {
+		if name := token.name(); name == "FOREIGN_KEYS" || name == "FOREIGN_KEY_CHECKS" {
+			on, _ := ParseBool(strings.Trim(tokens[i+2].text, `'"`))
+			return !on
 		}
 	}
 	return false
@@ -68,6 +90,9 @@ type sqlToken struct {
 	text string
 	end  int
 }
+
+// name returns the token without quotes, or the dot before it.
+func (t sqlToken) name() string { return strings.Trim(t.text, ".\"`") }
 
 // sqlTokens leaves out comments and space. A comment that MySQL runs as code is one token.
 func sqlTokens(text string, kind Kind) (tokens []sqlToken) {

@@ -1,8 +1,8 @@
 package loaders
 
 import (
+	"cmp"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +40,9 @@ func schemeList() string { return strings.Join(slices.Sorted(maps.Keys(dialects(
 
 // newDialect connects to nothing. The store's location may also be a plain path.
 func newDialect(config database.Config) (dialect database.Dialect, err error) {
-	if config.Location, err = setting.Expand(config.Variables, escapePassword(config.Location, config.Variables), config.Title, config.Setting); err != nil {
+	location, password := cutPasswordVariable(config.Location)
+	config.Password = cmp.Or(config.Password, password)
+	if config.Location, err = setting.Expand(config.Variables, location, config.Title, config.Setting); err != nil {
 		return nil, err
 	}
 	for _, text := range []*string{&config.Username, &config.Password} {
@@ -62,20 +64,18 @@ func newDialect(config database.Config) (dialect database.Dialect, err error) {
 		config.Title, config.Setting, schemeList())
 }
 
-// escapePassword fills in a password that is one variable, if its value would break the URL. Any other value is left
-// to be read as part of the URL, since it may be escaped already.
-func escapePassword(location string, variables definitions.Variables) string {
-	if !strings.Contains(location, ":${") {
-		return location
+// cutPasswordVariable takes a password that is one variable out of a URL, so that its value is not read as part of that.
+func cutPasswordVariable(location string) (rest, variable string) {
+	if !strings.Contains(location, "${") {
+		return location, ""
 	}
-	parts := regexp.MustCompile(`^(\w+://[^:/]*:)(\$\{\w+\})(@.*)$`).FindStringSubmatch(location)
-	if parts == nil {
-		return location
+	const reference = `\$\{\w+(?::-[^}]*)?\}`
+	for _, pattern := range []string{`^(.*[?&]password=)(` + reference + `)(&.*|)$`, `^([^/]*://(?:` + reference + `|[^:/$])*:)(` + reference + `)(@.*)$`} {
+		if parts := regexp.MustCompile(pattern).FindStringSubmatch(location); parts != nil {
+			return parts[1] + parts[3], parts[2]
+		}
 	}
-	if password, _ := variables.Expand(parts[2]); strings.ContainsAny(password, "/#?") {
-		return parts[1] + url.PathEscape(password) + parts[3]
-	}
-	return location
+	return location, ""
 }
 
 // Check returns a definition error for each source whose URL is of no kind that toolctl knows.

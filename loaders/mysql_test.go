@@ -16,6 +16,7 @@ func TestMariaDB(t *testing.T) {
 	const id = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 	findsKeys(t, db, []keyCase{{"UUID", `"` + id + `"`, []string{strings.ToUpper(id)}}})
 	cannotConnect(t, db.URL+"?ssl-mode=REQUIRED", "TLS")
+	sendsNoLoginInTheClear(t, server, "ssl-mode=DISABLED")
 	db.Exec(t, "SET GLOBAL userstat = 1")
 	servesMySQL(t, server, "SELECT rows_read FROM information_schema.table_statistics WHERE table_schema = 'My s'")
 }

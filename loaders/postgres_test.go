@@ -115,7 +115,8 @@ func postgresOptions(t *testing.T, server *dbtest.Server) {
 	for _, options := range []string{"keepalives=1&keepalives_idle=30", "gssencmode=disable", "pgbouncer=true&connection_limit=1", "schema=public"} {
 		answers(t, shopAt(t, server.URL+"?"+options), statement("select 1 as n"), `1 [{"n":1}]`)
 	}
-	answers(t, shopAt(t, strings.Replace(server.URL, "127.0.0.1", "db.invalid", 1)+"?hostaddr=127.0.0.1"), statement("select 1 as n"), `1 [{"n":1}]`)
+	answers(t, shopAt(t, strings.Replace(server.URL, "127.0.0.1", "db.invalid", 1)+"?hostaddr=127.0.0.1&sslmode=prefer"), statement("select 1 as n"), `1 [{"n":1}]`)
+	sendsNoLoginInTheClear(t, server, "sslmode=disable")
 	for options, want := range map[string]string{
 		"gssencmode=require": "'gssencmode'", "sslcrl=x": "'sslcrl'", "sslmode=require": "TLS", "ssl=true": "TLS", "sslaccept=strict": "TLS",
 	} {

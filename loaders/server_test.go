@@ -169,9 +169,9 @@ func refusesLogins(t *testing.T, server *dbtest.Server) {
 	cannotConnect(t, start+place+"?password=a&s3cret=1")
 	answers(t, shopAt(t, start+place+"?password="+url.QueryEscape(dbtest.Password)), statement("select 1 as n"), `1 [{"n":1}]`)
 
-	for _, password := range []string{dbtest.Password, url.PathEscape(dbtest.Password)} { // in a variable, raw or escaped
+	for _, location := range []string{start + ":${PASSWORD}" + place, location.Scheme + "://${WHO:-tester}:${PASSWORD:-x}" + place, start + place + "?password=${PASSWORD}"} {
 		root := t.TempDir()
-		settings := fmt.Sprintf("env: {PASSWORD: %q}\nsources: {shop: {url: %q}}", password, start+":${PASSWORD}"+place)
+		settings := fmt.Sprintf("env: {PASSWORD: %q}\nsources: {shop: {url: %q}}", dbtest.Password, location)
 		check(t, os.WriteFile(filepath.Join(root, definitions.SettingsFile), []byte(settings), 0o666))
 		files, err := definitions.ReadProject(root)
 		check(t, err)

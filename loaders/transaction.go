@@ -54,6 +54,14 @@ func CheckDeferred(ctx context.Context) error { return database.CheckDeferred(ct
 // Aborted reports, for the work of a transaction, whether the database has undone all of it, as after a deadlock.
 func Aborted(ctx context.Context) bool { return database.Aborted(ctx) }
 
+// LockWait says how a call waits for the locks of a source.
+type LockWait = database.LockWait
+
+// WithLockWait applies to all that is done in a source under the context.
+func WithLockWait(ctx context.Context, wait LockWait) context.Context {
+	return database.WithLockWait(ctx, wait)
+}
+
 // WithRecentSchema lets reads outside a transaction go by a table's columns as they were up to a second ago, where each
 // would otherwise ask the database whether they have changed.
 func WithRecentSchema(ctx context.Context) context.Context { return database.WithRecentSchema(ctx) }

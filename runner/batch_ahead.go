@@ -43,6 +43,7 @@ func createAhead(ctx context.Context, calls []*call, failFast bool) (written int
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
+	ctx = calls[0].withLockWait(ctx)
 	var prepared int
 	err := loaders.Transact(ctx, func(ctx context.Context) error {
 		var writes []*entities.Write

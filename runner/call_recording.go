@@ -24,7 +24,7 @@ func (c *call) startRecording(ctx context.Context) error {
 	run := history.Run{Tool: c.tool.ID, Inputs: c.shownInputs()}
 	run.UID, run.Invoker, run.Reason = c.access.Account.UID, c.Invoker.Name, c.mask(c.Reason)
 	if c.plan == nil { // a batch's inputs are not checked yet
-		run.Reason = secrets.Mask(c.Reason, c.tool.Inputs, c.given)
+		run.Reason = secrets.Mask(c.Reason, c.inputsWithSecrets(), c.given)
 	}
 	if c.plan != nil {
 		run.Undoes = c.plan.Undoes

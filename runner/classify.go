@@ -31,7 +31,8 @@ func (c *call) classify(ctx context.Context, err error) error {
 		return c.resultTooLarge()
 	}
 	errorType, nothingDone := errorTypeOf(err)
-	if ctx.Err() != nil || is[*handler.Failure](err) || c.started && !nothingDone {
+	gaveUp := is[*source.LockTimeout](err) || is[*source.ServerTimeout](err) // the same failure, however far the call had got
+	if ctx.Err() != nil || is[*handler.Failure](err) || c.started && !nothingDone || gaveUp {
 		return c.failure(ctx, err)
 	}
 	return c.refusal(errorType, err)
@@ -154,6 +155,9 @@ func (c *call) failure(ctx context.Context, err error) *handler.Failure {
 	if !is[*handler.Failure](err) && (is[*source.Rejected](err) || is[*source.Stale](err)) {
 		failure.Category = handler.Input
 	}
+	if is[*source.ServerTimeout](err) {
+		failure.Kind = handler.Timeout
+	}
 	if ctx.Err() != nil && failure.Kind != handler.Timeout && failure.Kind != handler.Interrupted {
 		err = c.contextFailure(ctx)
 		if unknown {
@@ -164,7 +168,7 @@ func (c *call) failure(ctx context.Context, err error) *handler.Failure {
 		failure = job.Failed("", err)
 	}
 	c.recordFailure(unknown, kept)
-	failure.OutcomeUnknown, failure.RolledBack = unknown, c.isTransactional() && !unknown && !kept
+	failure.OutcomeUnknown, failure.RolledBack = unknown, (c.isTransactional() || !c.started && is[*source.LockTimeout](err)) && !unknown && !kept
 	failure.Message, failure.Stdout = c.mask(failure.Message), c.log.printed()
 	return failure
 }

@@ -71,7 +71,7 @@ func (c *call) shownInputs() definitions.Object {
 	} else if c.tool.IsTwin() {
 		inputs = c.checked
 	}
-	return validation.Shown(definition, validation.Masked(definition, inputs)).(definitions.Object)
+	return validation.Shown(definition, c.masked(inputs)).(definitions.Object)
 }
 
 func (c *call) proposal() *Proposal {

@@ -32,6 +32,9 @@ func (p *Preview) report(report *definitions.Object) {
 func (c *call) previewMessage() string {
 	counts := ChangeCounts{}
 	counts.Add(c.shownChanges())
+	if c.inBatch { // only the batch's own rollback, still to come, can tell that
+		return "Preview: " + counts.String() + "."
+	}
 	return "Preview: " + counts.String() + ". Nothing was saved."
 }
 

@@ -28,6 +28,8 @@ type Options struct {
 	Store     string // a path or URL, as in the file
 	HandleTTL time.Duration
 	Timeout   *time.Duration // for tools that set none; 0 for no limit
+	// LockTimeout is how long a write or a preview waits for a lock; 0 for ever.
+	LockTimeout *time.Duration
 	// Environment names one of the project's environments. Default: the one in TOOLCTL_ENV, or else in the file.
 	Environment string
 }
@@ -70,6 +72,7 @@ func open(root string, options Options) (p *Project, mistakes definitions.Errors
 	settings := files.Settings
 	settings.Store = cmp.Or(options.Store, settings.Store)
 	settings.Timeout = *cmp.Or(options.Timeout, &settings.Timeout)
+	settings.LockTimeout = cmp.Or(options.LockTimeout, settings.LockTimeout)
 	registry := entities.NewRegistry(files, loaders.New(root, settings))
 	p = &Project{
 		catalog:  &catalog.Catalog{Files: files, Registry: registry},

@@ -43,6 +43,9 @@ type Request struct {
 	// Progress is told of each of the tool's own steps as it starts, and of each item of a loop, counting from 1.
 	Progress func(step definitions.Step, item, items int)
 
+	// Waiting gets a sentence that says what the call is waiting for, once it has waited a second for a lock.
+	Waiting func(message string)
+
 	// MaxResult, unless it is 0, is the most bytes that a tool which does not modify may return. Past that, the tool is
 	// stopped, and the call fails with the category input.
 	MaxResult int

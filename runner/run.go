@@ -15,7 +15,6 @@ import (
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
 	"toolctl/runner/internal/recording"
-	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
 )
 
@@ -185,7 +184,7 @@ func (c *call) makePlan(ctx context.Context) (err error) {
 func (c *call) dryRun() *Result {
 	return &Result{
 		Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.plan.Command, tool: c.tool,
-		Inputs: validation.Masked(c.tool.InputMap, c.checked).(map[string]any),
+		Inputs: c.masked(c.checked),
 	}
 }
 
@@ -196,12 +195,17 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 	defer c.pending.Close()
 	result = &Result{tool: c.tool}
 	result.Preview, err = c.transact(ctx, func(ctx context.Context) (err error) {
+		if ctx, err = c.lockInputs(ctx); err != nil {
+			return err
+		}
 		if reply, err = c.plan.Run(ctx); err != nil {
 			_ = c.log.add(reply.Stdout, nil)
 			return c.blameTwin(err)
 		}
 		_ = c.log.add(reply.Stdout, c.withMask(reply.Changes)) // a program's own output is within the limit
-		result.Outputs, err = c.checkOutputs(ctx, reply.Outputs)
+		if result.Outputs, err = c.checkOutputs(ctx, reply.Outputs); err == nil {
+			err = c.lockOutputs(ctx, result.Outputs)
+		}
 		return cmp.Or(err, c.pending.Err())
 	})
 	c.record(ctx, result.Outputs, err)
@@ -240,28 +244,4 @@ func (c *call) message() string {
 		}
 		return text
 	})
-}
-
-// mask hides each of the call's secrets in text that came from the tool or a source.
-func (c *call) mask(text string) string { return secrets.Mask(text, c.tool.Inputs, c.checked) }
-
-// withMask makes changes hide the secrets of this call, and of those that it is a step of.
-func (c *call) withMask(changes []entities.Change) []entities.Change {
-	if len(changes) > 0 && c.hasSecrets() {
-		for i := range changes {
-			changes[i].Mask = c.maskAll
-		}
-	}
-	return changes
-}
-
-func (c *call) hasSecrets() bool {
-	return c.tool.Inputs.Contains((*definitions.Value).IsSecret) || c.parent != nil && c.parent.hasSecrets()
-}
-
-func (c *call) maskAll(text string) string {
-	for outer := c; outer != nil; outer = outer.parent {
-		text = outer.mask(text)
-	}
-	return text
 }

@@ -35,7 +35,8 @@ func (t Test) Run(ctx context.Context, caller Caller, stderr io.Writer) TestResu
 	}
 	request := Request{
 		Caller: caller, Arguments: []validation.Argument{validation.Document{Literal: t.declared.Inputs}},
-		Dir: t.target.project.Root(), Streams: handler.Streams{Stderr: stderr}, Preview: t.target.Operation.Modifies(),
+		Dir: t.target.project.Root(), Streams: handler.Streams{Stderr: stderr},
+		Preview: t.target.Operation.Modifies() || t.target.tool.Writes(nil).NoPreview != "", // so that even a read with lasting effects is not run
 	}
 	var outcome TestResult
 	c := t.target.newCall(request)

@@ -38,7 +38,7 @@ func (c *call) timed(ctx context.Context, part func(context.Context) error) erro
 	}
 	err := ctx.Err()
 	if err == nil {
-		err = part(ctx)
+		err = part(c.withLockWait(ctx))
 	}
 	return c.classify(ctx, err)
 }

@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// Password is that of the user `tester`, who may do anything. It holds what a URL must escape.
-const Password = "s3cret@/#%pw"
+// Password is that of the user `tester`, who may do anything. It holds what a URL must escape, and what looks like an escape.
+const Password = "s3cret@/#%41pw"
 
 // Zone is the time zone of every server. It is not UTC, and its clocks change.
 const Zone = "America/Los_Angeles"

@@ -13,23 +13,27 @@ import (
 )
 
 // MariaDB starts MariaDB, with a lax sql_mode, until the test ends.
-func MariaDB(t testing.TB) *Server {
+func MariaDB(t testing.TB) *Server { return startMariaDB(t, nil) }
+
+func startMariaDB(t testing.TB, certificate *Certificate) *Server {
 	t.Helper()
 	install, mariadbd := find(t, "mariadb-install-db"), find(t, "mariadbd", "/usr/sbin")
 	p := newMySQL(t)
 	options := append(p.storageOptions(), "--innodb-log-file-size=8M", "--debug-no-sync")
 	p.run(t, install, append(options, "--skip-test-db")...)
-	return p.startMySQL(t, mariadbd, options)
+	return p.serveMySQL(t, mariadbd, options, certificate)
 }
 
 // MySQL starts MySQL, with a lax sql_mode, until the test ends.
-func MySQL(t testing.TB) *Server {
+func MySQL(t testing.TB) *Server { return startMySQL(t, nil) }
+
+func startMySQL(t testing.TB, certificate *Certificate) *Server {
 	t.Helper()
 	mysqld := findMySQL(t)
 	p := newMySQL(t)
 	options := append(p.storageOptions(), "--innodb-redo-log-capacity=32M", "--innodb-doublewrite=off", "--skip-log-bin")
 	p.run(t, mysqld, append(options, "--initialize-insecure")...)
-	return p.startMySQL(t, mysqld, append(options, "--mysqlx=off"))
+	return p.serveMySQL(t, mysqld, append(options, "--mysqlx=off"), certificate)
 }
 
 // findMySQL passes over MariaDB, which installs a mysqld too.
@@ -67,8 +71,9 @@ func (p *process) storageOptions() []string {
 	return []string{"--no-defaults", "--datadir=" + p.path("data"), "--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"}
 }
 
-func (p *process) startMySQL(t testing.TB, program string, options []string) *Server {
+func (p *process) serveMySQL(t testing.TB, program string, options []string, certificate *Certificate) *Server {
 	t.Helper()
+	options = append(options, certificate.options(t, p, "--ssl-cert", "--ssl-key")...)
 	setUp := p.write(t, "setup.sql", "CREATE DATABASE test;\nCREATE USER tester@'127.0.0.1' IDENTIFIED BY '"+Password+"';\n"+
 		"GRANT ALL ON *.* TO tester@'127.0.0.1' WITH GRANT OPTION;\n")
 	return p.start(t, "test", program, append(options, "--bind-address=127.0.0.1", "--port="+p.port, "--socket="+p.path("socket"),

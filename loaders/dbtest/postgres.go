@@ -15,39 +15,40 @@ import (
 // Postgres starts a PostgreSQL older than 18, which takes 40 clients, until the test ends.
 func Postgres(t testing.TB) *Server {
 	t.Helper()
-	return startPostgres(t, findPostgres(t, "older than 18", func(major int) bool { return major < 18 }))
+	return startPostgres(t, findPostgres(t, false), nil)
 }
 
 // Postgres18 is Postgres for version 18 or later.
 func Postgres18(t testing.TB) *Server {
 	t.Helper()
-	return startPostgres(t, findPostgres(t, "18", func(major int) bool { return major >= 18 }))
+	return startPostgres(t, findPostgres(t, true), nil)
 }
 
 // findPostgres returns the folder of a version's programs, from PATH or from where Debian puts them.
-func findPostgres(t testing.TB, wanted string, fits func(major int) bool) string {
+func findPostgres(t testing.TB, from18 bool) string {
 	t.Helper()
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	for _, folder := range append(filepath.SplitList(os.Getenv("PATH")), debian...) {
 		var major int
 		version, _ := exec.Command(filepath.Join(folder, "postgres"), "--version").Output()
-		if _, err := fmt.Sscanf(string(version), "postgres (PostgreSQL) %d", &major); err == nil && fits(major) {
+		if _, err := fmt.Sscanf(string(version), "postgres (PostgreSQL) %d", &major); err == nil && (major >= 18) == from18 {
 			return folder
 		}
 	}
-	t.Skipf("needs PostgreSQL %s, which is not installed", wanted)
+	t.Skipf("needs PostgreSQL %s, which is not installed", map[bool]string{true: "18", false: "17 or older"}[from18])
 	return ""
 }
 
-func startPostgres(t testing.TB, folder string) *Server {
+func startPostgres(t testing.TB, folder string, certificate *Certificate) *Server {
 	t.Helper()
 	initdb, postgres := filepath.Join(folder, "initdb"), filepath.Join(folder, "postgres")
 	p := newProcess(t, "postgres", syscall.SIGQUIT)
 	p.open = func(database string) (*sql.DB, error) { return sql.Open("pgx", p.url(database)) }
 	p.run(t, initdb, "--pgdata=data", "--username=tester", "--pwfile="+p.write(t, "password", Password),
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
-	return p.start(t, "postgres", postgres, "-D", "data", "-h", "127.0.0.1", "-p", p.port, "--unix_socket_directories=", "--fsync=off",
-		"--max_connections=40", "--shared_buffers=16MB", "--TimeZone="+Zone, "--DateStyle=German", "--bytea_output=escape")
+	tls := append(certificate.options(t, p, "--ssl_cert_file", "--ssl_key_file"), fmt.Sprint("--ssl=", certificate != nil))
+	return p.start(t, "postgres", postgres, append(tls, "-D", "data", "-h", "127.0.0.1", "-p", p.port, "--unix_socket_directories=", "--fsync=off",
+		"--max_connections=40", "--shared_buffers=16MB", "--TimeZone="+Zone, "--DateStyle=German", "--bytea_output=escape")...)
 }
 
 // PgBouncer starts PostgreSQL behind PgBouncer in transaction mode, until the test ends. Only the URL leads through

@@ -101,6 +101,20 @@ type Conflict struct {
 
 func (e *Conflict) Error() string { return e.Message }
 
+// LockTimeout means that a statement gave up waiting for a lock that another transaction holds.
+type LockTimeout struct {
+	Message string
+}
+
+func (e *LockTimeout) Error() string { return e.Message }
+
+// ServerTimeout means that the server has rolled a transaction back, and ended its session, for taking too long.
+type ServerTimeout struct {
+	Message string
+}
+
+func (e *ServerTimeout) Error() string { return e.Message }
+
 // NoPreview means that a transaction has done what no count of rows would show. It can still be rolled back.
 type NoPreview struct {
 	Reason string // the end of a sentence

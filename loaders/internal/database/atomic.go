@@ -61,7 +61,7 @@ func Aborted(ctx context.Context) bool { return transactionOf(ctx).aborted != ni
 // applyAtomic readies the connection, before any statement of the work.
 func (tx *transaction) applyAtomic(ctx context.Context) (err error) {
 	c := tx.conn
-	c.Atomic = tx.atomic != nil
+	c.Atomic, c.Preview = tx.atomic != nil, tx.atomic != nil && tx.atomic.Preview
 	c.CountsRows = c.Atomic && tx.atomic.CountRows && tx.db.config.Format == nil // counts are for sources, not the store
 	if c.CountsRows && c.counter == nil {
 		c.counter, err = c.pool.dialect.CountRows(ctx, c)
@@ -84,14 +84,20 @@ func RowsWritten(ctx context.Context) (source.TableCounts, error) {
 	}
 }
 
-// CheckDeferred makes the checks that would wait for the commit of the context's transaction.
+// CheckDeferred makes the checks that would wait for the commit of the context's transaction. Where rows are being
+// counted, it also checks that nothing else has changed.
 func CheckDeferred(ctx context.Context) error {
 	tx := transactionOf(ctx)
 	if tx.conn == nil {
 		return nil
 	}
 	tx.conn.ExplainViolation = nil
-	return tx.join(ctx, func(c *Conn) error { return c.pool.dialect.CheckDeferred(ctx, c) })
+	return tx.join(ctx, func(c *Conn) error {
+		if err := c.pool.dialect.CheckDeferred(ctx, c); err != nil || c.counter == nil {
+			return err
+		}
+		return c.counter.CheckWhole(ctx)
+	})
 }
 
 // CheckRollsBack refuses, in an atomic transaction, a write to any of these tables that could not be rolled back.
@@ -108,7 +114,7 @@ func (c *Conn) CheckRollsBack(ctx context.Context, tables ...string) error {
 	}
 	for _, name := range c.withoutTransactions {
 		if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, name) }) {
-			return &source.NotAtomic{Reason: "the table '" + name + "' has no transactions"}
+			return &source.NotAtomic{Reason: "the table '" + name + "' has no transactions, or a trigger that writes to such a table"}
 		}
 	}
 	return nil

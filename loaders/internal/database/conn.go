@@ -15,12 +15,8 @@ import (
 	"toolctl/loaders/source"
 )
 
-const (
-	// maxLockWait bounds the wait for a lock, for calls that have no timeout.
-	maxLockWait = 2 * time.Minute
-	// maxPrepared bounds the statements that a connection keeps, since MySQL has one limit for all its clients.
-	maxPrepared = 32
-)
+// maxPrepared bounds the statements that a connection keeps, since MySQL has one limit for all its clients.
+const maxPrepared = 32
 
 // Conn is a connection that is checked out of its pool. Its errors are already worded for users.
 type Conn struct {
@@ -28,8 +24,11 @@ type Conn struct {
 	InTransaction bool
 	// TimeZone is the name of the session's, which the dialect of a server keeps up to date.
 	TimeZone string
-	// Atomic says that nothing may escape the transaction, and CountsRows that its writes are counted.
-	Atomic, CountsRows bool
+	// SessionID is the server's number for the connection.
+	SessionID uint64
+	// Atomic says that nothing may escape the transaction, CountsRows that its writes are counted, and Preview that it
+	// will be rolled back.
+	Atomic, CountsRows, Preview bool
 	// Committed says that a statement may have committed by itself, so that a rollback would not undo it.
 	Committed bool
 	// Lost says that the connection can no longer be used.
@@ -47,6 +46,9 @@ type Conn struct {
 
 	withoutTransactions []string // see CheckRollsBack; nil until it is read
 
+	lockWait          *LockWait // nil if the call has none
+	serverLimitsLocks bool      // its Limit is the server's own
+
 	inToolStatement bool // errors then keep the database's own message
 	needsReset      bool // a tool's statement may have changed the session, and Traits.Reset has not run
 	needsRestore    bool // likewise for Traits.Restore
@@ -58,12 +60,13 @@ func (c *Conn) Traits() *Traits { return &c.pool.traits }
 
 // Do runs one statement through the driver. It waits out a lock, and cancels the statement when ctx ends.
 func (c *Conn) Do(ctx context.Context, statement func(context.Context) error) error {
+	defer c.watchLocks(ctx)()
 	return c.withLockRetry(ctx, func() error { return c.cancellable(ctx, statement) })
 }
 
 // withLockRetry repeats attempt while the database is locked. A driver's own wait would not honour ctx.
 func (c *Conn) withLockRetry(ctx context.Context, attempt func() error) error {
-	start := time.Now()
+	start, noted := time.Now(), false
 	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 32*time.Millisecond) {
 		err := attempt()
 		if err == nil {
@@ -72,9 +75,12 @@ func (c *Conn) withLockRetry(ctx context.Context, attempt func() error) error {
 		if err = c.explain(err); err != ErrLocked {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if time.Since(start) > maxLockWait {
-			return Unavailable("Another program has kept %s locked for %.0f minutes. Let it finish, then try again.",
-				c.pool.dialect.Title(), maxLockWait.Minutes())
+		if err := c.checkLockWait(time.Since(start)); err != nil {
+			return err
+		}
+		if !noted && time.Since(start) > lockNoticeAfter {
+			c.noteLockWait("another program holds the whole file")
+			noted = true
 		}
 		Sleep(ctx, rand.N(pause))
 	}
@@ -94,8 +100,14 @@ func (c *Conn) explain(err error) error {
 		return c.Refused(typed, message)
 	case *source.Conflict:
 		return typed
+	case *source.ServerTimeout:
+		c.Lost, c.discard = true, true
+		return typed
 	case Broken:
 		c.Lost, c.discard = true, true
+	}
+	if explained == ErrLockTimeout {
+		return c.lockTimeout()
 	}
 	if c.inToolStatement && message != "" && explained != ErrNeedsAutocommit {
 		return fmt.Errorf("The statement failed in %s: %s", c.pool.dialect.Title(), Sentence(message))

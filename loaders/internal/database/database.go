@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -47,6 +48,7 @@ type pool struct {
 	address       func() string
 	tables        sync.Map // name to checkedTable
 	formatChecked atomic.Bool
+	ownLockLimit  atomic.Pointer[time.Duration]
 }
 
 // New opens nothing.
@@ -104,7 +106,7 @@ func (db *DB) checkOut(ctx context.Context, create bool) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := pool.liveConn(ctx)
+	c, err := pool.liveConn(ctx, db.lockWait(ctx))
 	if err != nil || create || db.config.Format == nil || pool.formatChecked.Load() {
 		return c, err
 	}
@@ -141,9 +143,9 @@ func (db *DB) openPool(create bool) (*pool, error) {
 }
 
 // liveConn passes over the connections that died while idle.
-func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
+func (p *pool) liveConn(ctx context.Context, wait *LockWait) (*Conn, error) {
 	for range maxConnections + 1 {
-		c, err := p.conn(ctx)
+		c, err := p.conn(ctx, wait)
 		if err != nil {
 			return nil, err
 		}
@@ -156,9 +158,9 @@ func (p *pool) liveConn(ctx context.Context) (*Conn, error) {
 	return nil, Unavailable("Cannot use %s: the server ends every connection at once. Check its log.", p.dialect.Title())
 }
 
-func (p *pool) conn(ctx context.Context) (*Conn, error) {
+func (p *pool) conn(ctx context.Context, wait *LockWait) (*Conn, error) {
 	c := &Conn{
-		pool: p, prepared: map[string]*sql.Stmt{}, names: map[string]string{}, tables: map[string]*schema.Table{},
+		pool: p, lockWait: wait, prepared: map[string]*sql.Stmt{}, names: map[string]string{}, tables: map[string]*schema.Table{},
 	}
 	return c, c.withLockRetry(ctx, func() (err error) {
 		c.SQL, err = p.Conn(ctx)

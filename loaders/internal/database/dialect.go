@@ -54,7 +54,7 @@ type Connector interface {
 	Open(create bool) (*sql.DB, error)
 	// Moved reports whether open connections no longer lead to what the location names.
 	Moved() bool
-	// Ping checks that a connection is alive, sets its TimeZone, and returns the function that cancels its running statement.
+	// Ping checks that a connection is alive, sets its TimeZone and SessionID, and returns the function that cancels its running statement.
 	Ping(ctx context.Context, c *Conn) (cancel func(context.Context), err error)
 	// Explain turns a driver's error into one of this package's or of package source.
 	Explain(err error) error
@@ -127,13 +127,15 @@ type Previewer interface {
 	CountRows(ctx context.Context, c *Conn) (RowCounter, error)
 	// CheckDeferred makes the checks that would wait for the commit.
 	CheckDeferred(ctx context.Context, c *Conn) error
-	// TablesWithoutTransactions lists those whose writes a rollback would keep.
+	// TablesWithoutTransactions lists those where a write would leave something that a rollback keeps.
 	TablesWithoutTransactions(ctx context.Context, c *Conn) ([]string, error)
 }
 
 // RowCounter counts the rows written on a connection, by cascades and triggers too.
 type RowCounter interface {
 	Counts(ctx context.Context) (source.TableCounts, error)
+	// CheckWhole returns a *source.NoPreview if the transaction has done more than the counts show.
+	CheckWhole(ctx context.Context) error
 	Stop()
 }
 

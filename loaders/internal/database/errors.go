@@ -14,6 +14,7 @@ func (e sentinel) Error() string { return string(e) }
 // The errors that callers act on.
 const (
 	ErrLocked          sentinel = "The database is locked."
+	ErrLockTimeout     sentinel = "The server has given up waiting for a lock."
 	ErrNotCreated      sentinel = "The database has not been made yet."
 	ErrNeedsAutocommit sentinel = "The statement cannot run within a transaction. Run it as a tool of its own."
 	errCancelled       sentinel = "The statement was cancelled."

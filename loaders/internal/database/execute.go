@@ -58,7 +58,11 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 		if err := c.Exec(ctx, "ROLLBACK"); err != nil {
 			return err
 		}
-		c.InTransaction, c.Committed = false, true
+		c.InTransaction = false
+		if err := c.LiftLockLimit(ctx); err != nil {
+			return err
+		}
+		c.Committed = true
 		return execute(c)
 	})
 	return count, err
@@ -96,7 +100,7 @@ func (c *Conn) noteToolStatement(statement source.Statement) {
 
 // checkOutToRepeat returns an idle connection, unchecked, or nil if the statement cannot go to a Repeater.
 func (db *DB) checkOutToRepeat(ctx context.Context, statement source.Statement) (*Conn, Repeater) {
-	if !statement.IsQuery || !statement.IsPlain || db.joins(ctx) {
+	if !statement.IsQuery || !statement.IsPlain || db.joins(ctx) || db.lockWait(ctx) != nil {
 		return nil, nil
 	}
 	pool, err := db.openPool(false)
@@ -107,7 +111,7 @@ func (db *DB) checkOutToRepeat(ctx context.Context, statement source.Statement) 
 	if !able || pool.Stats().Idle == 0 {
 		return nil, nil
 	}
-	c, err := pool.conn(ctx)
+	c, err := pool.conn(ctx, nil)
 	if err != nil {
 		return nil, nil
 	}

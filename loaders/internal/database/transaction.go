@@ -65,11 +65,13 @@ func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
 		return err
 	}
 	defer c.release()
-	if traits := c.pool.traits; traits.Setup != "" {
+	var begin string
+	if c.pool.traits.Setup != "" {
+		begin = c.pool.traits.Begin
 		defer func() { c.discard = c.discard || c.endWith(ctx, "ROLLBACK") != nil }()
-		if err := c.Exec(ctx, traits.Begin+traits.Setup); err != nil {
-			return err
-		}
+	}
+	if err := c.start(ctx, begin); err != nil {
+		return err
 	}
 	return read(c)
 }
@@ -181,7 +183,7 @@ func (c *Conn) begin(ctx context.Context, setIsolation bool) error {
 	if setIsolation {
 		statement += c.pool.traits.Isolation
 	}
-	err := c.Exec(ctx, statement+c.pool.traits.Setup)
+	err := c.start(ctx, statement)
 	c.InTransaction, c.discard = err == nil, c.discard || err != nil // Setup may have failed within it
 	return err
 }
@@ -192,7 +194,7 @@ func (c *Conn) end(ctx context.Context, err error) error {
 		committed := c.Committed
 		c.Committed = true // so that a success counts, even after a request to cancel
 		err = c.endWith(ctx, c.pool.traits.Commit)
-		if err != nil && c.discard {
+		if _, rolledBack := errors.AsType[*source.ServerTimeout](err); err != nil && c.discard && !rolledBack {
 			return &source.OutcomeUnknown{Cause: err}
 		}
 		c.Committed = committed

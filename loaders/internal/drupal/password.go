@@ -11,10 +11,10 @@ import (
 
 // passwordField is the field of a user that can be written and never read. It takes text, or a map of the new
 // password as value and the present one as existing.
-const passwordField = "pass"
+const passwordField = definitions.DrupalPassword
 
 func (e *endpoint) isPassword(path string) bool {
-	return e.resource == "user" && fieldOf(path) == passwordField
+	return e.resource == definitions.DrupalUser && fieldOf(path) == passwordField
 }
 
 func passwordDefinition() *definitions.Value {

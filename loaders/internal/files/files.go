@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,6 +66,43 @@ func (r *repository) Load(_ context.Context, id string) (*definitions.Entity, er
 }
 
 func (r *repository) read(id string) (*definitions.Entity, error) {
+	fields, err := r.readFields(id)
+	if err != nil {
+		return nil, err
+	}
+	t := r.entityType
+	if err := r.checkHidden(fields); err != nil {
+		return nil, err
+	}
+	for _, hidden := range t.Hidden {
+		delete(fields, hidden)
+	}
+	uuid, _ := fields["uuid"].(string)
+	return &definitions.Entity{Type: t.ID, Bundle: t.ID, ID: id, UUID: uuid, Label: t.LabelOf(id, fields), Config: true, Fields: fields}, nil
+}
+
+// checkHidden refuses to show a key that `hidden` seems to misspell: one close to a name there which no file has.
+func (r *repository) checkHidden(fields map[string]any) error {
+	t := r.entityType
+	for _, hidden := range t.Hidden {
+		near := definitions.Nearest(hidden, slices.Sorted(maps.Keys(fields)))
+		if len(near) == 0 || slices.Contains(t.Hidden, near[0]) {
+			continue
+		}
+		ids, _ := r.ids() // the caller has just listed them
+		hasIt := func(id string) bool {
+			others, _ := r.readFields(id)
+			_, has := others[hidden]
+			return has
+		}
+		if !slices.ContainsFunc(ids, hasIt) {
+			return t.Keys["hidden"].Errorf("No file has the top-level key '%s', so it hides nothing. Did you mean '%s'?", hidden, near[0])
+		}
+	}
+	return nil
+}
+
+func (r *repository) readFields(id string) (map[string]any, error) {
 	name := r.prefix + id + r.suffix
 	at := definitions.Position{File: filepath.ToSlash(filepath.Join(r.shown, name))}
 	value, err := parse(filepath.Join(r.folder, name), at.File)
@@ -81,12 +119,7 @@ func (r *repository) read(id string) (*definitions.Entity, error) {
 	case !isMap:
 		return nil, at.Errorf("A config entity's file must hold a map of fields.")
 	}
-	t := r.entityType
-	for _, hidden := range t.Hidden {
-		delete(fields, hidden)
-	}
-	uuid, _ := fields["uuid"].(string)
-	return &definitions.Entity{Type: t.ID, Bundle: t.ID, ID: id, UUID: uuid, Label: t.LabelOf(id, fields), Config: true, Fields: fields}, nil
+	return fields, nil
 }
 
 func parse(path, shown string) (any, error) {

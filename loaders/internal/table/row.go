@@ -17,6 +17,8 @@ type row struct {
 	*definitions.Entity
 	stored source.Stored // every column that can be restored
 	hidden string        // a digest of the hidden columns
+
+	hiddenTexts []string // their values, to keep out of messages
 }
 
 // detail is how much of a row is read.
@@ -83,6 +85,7 @@ func (r *rowReader) decode(values []any) row {
 		text := strconv.AppendQuote(nil, r.key.withZ(found.ID, func(*column) bool { return true }))
 		for i, c := range r.hiddenRead {
 			text = strconv.AppendQuote(text, database.FormatExact(c.DecodeExact(values[r.hiddenAt+i])))
+			found.hiddenTexts = append(found.hiddenTexts, database.DriverText(values[r.hiddenAt+i]))
 		}
 		digest := sha256.Sum256(text)
 		found.hidden = base64.RawStdEncoding.EncodeToString(digest[:8])

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -16,10 +15,9 @@ func (w *rowWrite) explain(ctx context.Context, v *database.Violation) error {
 	if v.Rule == database.ForeignKey {
 		return w.explainForeignKey(ctx, v)
 	}
-	detail := ""
-	mentioned := func(name string) bool { return strings.Contains(compare.Fold(v.Detail), compare.Fold(name)) }
-	if v.Detail != "" && !slices.ContainsFunc(w.entityType.Hidden, mentioned) {
-		detail = " (" + v.Detail + ")"
+	detail := w.withoutHidden(v.Detail)
+	if detail != "" {
+		detail = " (" + detail + ")"
 	}
 	if w.action == source.Delete {
 		return database.Reject("", "The database refused to delete the row"+detail+". Check the rules that it sets for this table.")

@@ -24,7 +24,7 @@ type rowWrite struct {
 	request source.Write   // empty for an undo
 	values  map[string]any // the fields to set
 	bound   map[int]string // by a parameter's number, the field that it holds
-	caveats schema.Caveats // read only for a write that is recorded
+	caveats schema.Caveats // read only for a write that is recorded, or to a table with hidden columns
 }
 
 func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, action source.Action, recorded bool) (w *rowWrite, err error) {
@@ -33,7 +33,7 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, action sour
 	}
 	w = &rowWrite{rowReader: m.readers[entityOnly], conn: conn, action: action, bound: map[int]string{}}
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
-	if recorded {
+	if recorded || m.hidden != nil && action != source.Create {
 		w.caveats, err = conn.Caveats(ctx, m.table)
 		w.rowReader = m.readers[withHidden]
 		if w.caveats.Unreadable {

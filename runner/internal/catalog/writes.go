@@ -2,9 +2,12 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/loaders"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/toolbelt"
 )
 
 // Writes is what the manifests show of where and how a tool writes. The loaders refuse what only a run can show.
@@ -12,6 +15,9 @@ type Writes struct {
 	// NotAtomic and NoPreview say why the tool cannot be part of a transaction, or be previewed, as the end of a
 	// sentence. Each is empty if nothing is known against it.
 	NotAtomic, NoPreview string
+
+	// WritesLoaded has the type of each entity that a step deletes or saves, or "" where the manifest does not show it.
+	WritesLoaded []string
 
 	database *database // the one that it writes to
 	queried  string    // a source on which it runs a query, whose functions may write
@@ -26,6 +32,11 @@ func (d database) String() string {
 		return "the store"
 	}
 	return "the source '" + string(d) + "'"
+}
+
+// MayWriteLoaded reports whether a step may delete or save entities of a type, in the tool's one transaction.
+func (w Writes) MayWriteLoaded(t *entities.Type) bool {
+	return w.database != nil && *w.database == database(t.Source) && (slices.Contains(w.WritesLoaded, t.ID) || slices.Contains(w.WritesLoaded, ""))
 }
 
 // AtomicOptions names the database for the tool's transaction, as far as that is known.
@@ -60,7 +71,9 @@ func notAtomic(reason string) Writes { return Writes{NotAtomic: reason, NoPrevie
 
 func (t *Tool) findWrites() (w Writes) {
 	switch {
-	case !t.Operation.Modifies(), t.Handler.Atomic:
+	case !t.Operation.Modifies():
+		return Writes{NoPreview: t.whyOutlivesRollback()}
+	case t.Handler.Atomic:
 		return w
 	case t.Steps != nil:
 		w = t.stepWrites()
@@ -79,13 +92,28 @@ func (t *Tool) findWrites() (w Writes) {
 	return w
 }
 
+// whyOutlivesRollback finds SQL with such effects in the tool or its steps. Even a tool that only reads can have them.
+func (t *Tool) whyOutlivesRollback() (reason string) {
+	if t.Query != nil && !t.VouchesForPreview {
+		kind, _ := t.catalog.Registry.Sources.Kind(t.Query.Source)
+		if effect := definitions.LastingEffect(t.Query.Text, kind); effect != "" {
+			return "what " + effect + " does outlives a rollback. If it is harmless here, say `preview: true` in the manifest of '" + t.ID + "'"
+		}
+	} else if t.Steps != nil {
+		for _, step := range t.Steps.Calls {
+			reason = cmp.Or(reason, t.Callee(step).whyOutlivesRollback())
+		}
+	}
+	return reason
+}
+
 // statementWrites judges NotAtomic by the settings' own text, so that no variable makes or mends a definition error.
 func (t *Tool) statementWrites() Writes {
 	query := t.Query
 	kind, _ := t.catalog.Registry.Sources.Kind(query.Source)
 	w := Writes{
 		NotAtomic: definitions.WhyNotAtomic(query.Text, definitions.KindOf(t.catalog.Files.Settings.Sources[query.Source].URL)),
-		NoPreview: definitions.WhyNoPreview(query.Text, kind),
+		NoPreview: cmp.Or(definitions.WhyNoPreview(query.Text, kind), t.whyOutlivesRollback()),
 	}
 	if definitions.OnlyReads(query.Text, kind) {
 		w.queried = query.Source
@@ -102,6 +130,10 @@ func (t *Tool) stepWrites() (all Writes) {
 		w := t.Callee(step).writesTo(entityTypes[step.Name])
 		if w.NotAtomic == "" && w.database != nil && all.database != nil && *w.database != *all.database {
 			w = notAtomic("'" + t.ID + "' writes to both " + all.database.String() + " and " + w.database.String())
+		}
+		all.WritesLoaded = append(all.WritesLoaded, w.WritesLoaded...)
+		if toolbelt.WritesLoaded(step.Tool) {
+			all.WritesLoaded = append(all.WritesLoaded, entityTypes[step.Name])
 		}
 		if all.NotAtomic == "" {
 			all.NotAtomic, all.at = w.NotAtomic, step.At

@@ -69,7 +69,7 @@ func (a Access) Require(verb Verb, id string) error {
 	if !definitions.IsToolID(id) || a.Account.May(verb.On(id)) {
 		return nil
 	}
-	denied := &account.Denied{Permission: verb.On(id)}
+	denied := a.Account.Deny(verb.On(id))
 	if near := definitions.Nearest(id, a.Allowed(View)); len(near) > 0 && near[0] != id {
 		denied.Hint = "Did you mean the type '" + near[0] + "'?"
 	}

@@ -2,6 +2,7 @@ package entities
 
 import (
 	"cmp"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -13,6 +14,7 @@ type Change struct {
 	Type, ID      string
 	Before, After *definitions.Entity // nil for a create, and for a delete
 	Given         []string            // the fields that an update or a create was given
+	Values        map[string]any      // and their values, which the source may have stored in another form
 	Record        *source.Record      // nil unless the run is recorded
 
 	Statement *definitions.Query
@@ -47,10 +49,17 @@ func (c Change) Shown() (shown source.Change, masked bool) {
 		return shown, false
 	}
 	shown.ID, shown.Label = c.Mask(shown.ID), c.Mask(shown.Label)
+	wroteSecret := slices.ContainsFunc(c.Given, func(field string) bool { return c.isSecret(c.Values[field]) })
 	for _, side := range []definitions.Object{shown.Before, shown.After} {
 		for i, field := range side {
-			if c.holdsSecret(c.Before, field.Name) || c.holdsSecret(c.After, field.Name) {
+			text := definitions.AsText(field.Value)
+			// What the source filled in may be made from the secret, as by upper() in a generated column or a trigger.
+			derived := wroteSecret && !slices.Contains(c.Given, field.Name) && field.Value != nil && text != c.ID
+			if derived || c.isSecret(c.Values[field.Name]) || c.holdsSecret(c.Before, field.Name) || c.holdsSecret(c.After, field.Name) {
 				side[i].Value, masked = validation.Mask, true
+				if text == shown.Label {
+					shown.Label = validation.Mask
+				}
 			}
 		}
 	}
@@ -73,10 +82,11 @@ func (c Change) fields(side *definitions.Entity) definitions.Object {
 }
 
 func (c Change) holdsSecret(side *definitions.Entity, field string) bool {
-	if side == nil {
-		return false
-	}
-	text := definitions.AsText(side.Fields[field])
+	return side != nil && c.isSecret(side.Fields[field])
+}
+
+func (c Change) isSecret(value any) bool {
+	text := definitions.AsText(value)
 	return c.Mask(text) != text
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/runner/internal/account"
 )
 
 // Verb is what a permission allows on an entity type.
@@ -55,7 +54,7 @@ func (p Permission) Check(access Access, inputs map[string]any) error {
 // CheckAny returns a denial if the account could not run the tool on any inputs.
 func (p Permission) CheckAny(access Access) error {
 	if p.Verb != "" && !access.mayAny(p.Verb) && (!p.OrCreate || !access.mayAny(Create)) {
-		return &account.Denied{Permission: p.Verb.On(anyType)}
+		return access.Account.Deny(p.Verb.On(anyType))
 	}
 	return access.Account.Require(p.Names...)
 }

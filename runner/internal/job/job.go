@@ -31,6 +31,8 @@ type Handler struct {
 	Permission *entities.Permission
 	// Narrow makes inputs more exact from those given so far. With an error, it still returns them all.
 	Narrow func(ctx context.Context, access entities.Access, inputs definitions.Values, given map[string]any) (definitions.Values, error)
+	// MarkSecrets returns the inputs with those parts marked as secret that are so only for what is given.
+	MarkSecrets func(registry *entities.Registry, inputs definitions.Values, given map[string]any) definitions.Values
 	// Steer rewrites given inputs for the tool named in `instead`, and returns the definitions to print them by.
 	Steer func(given map[string]any, target definitions.Values) definitions.Values
 	// ShellCall returns a call of a built-in tool that does the same as this one does with an unsaved entity.

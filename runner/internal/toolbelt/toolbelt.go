@@ -19,6 +19,9 @@ const prefix = definitions.BuiltinProvider + ":"
 // CreateID is the ID of the tool whose every plan has a Create.
 const CreateID = prefix + "entity_create"
 
+// WritesLoaded reports whether a built-in tool takes an entity that was loaded earlier, and fails if that has changed.
+func WritesLoaded(id string) bool { return id == prefix+"entity_delete" || id == prefix+"entity_save" }
+
 type builtin struct {
 	verb    entities.Verb // empty if the tool takes no entity type
 	prepare func(context.Context, *call) (work, error)
@@ -66,6 +69,9 @@ func Find(id string) *job.GoTool {
 	}
 	b := builtins()[name]
 	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Permission: b.permission(), Narrow: b.narrow}
+	if b.verb == entities.Create || b.verb == entities.Update {
+		handler.MarkSecrets = b.markSecrets
+	}
 	switch name {
 	case "entity_list":
 		handler.Rows = "results"

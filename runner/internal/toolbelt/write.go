@@ -99,7 +99,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		if change.After == nil {
 			reply.Outputs[output] = metadata(change.Before)
 		}
-		change.Given = names
+		change.Given, change.Values = names, write.Fields
 		reply.Changes = []entities.Change{change}
 		return reply, nil
 	}

@@ -23,6 +23,9 @@ func serverError(err error) *mysql.MySQLError {
 }
 
 func connectFailure(err error) server.Refusal {
+	if errors.Is(err, mysql.ErrNoTLS) {
+		return server.NoTLS
+	}
 	switch serverError(err).Number {
 	case 1040, 1203: // CON_COUNT_ERROR, TOO_MANY_USER_CONNECTIONS
 		return server.TooManyClients
@@ -76,12 +79,14 @@ func (d *dialect) Explain(err error) error {
 		return &database.Violation{Rule: database.WrongType, Columns: column}
 	case 1369, 1644: // VIEW_CHECK_FAILED, SIGNAL_EXCEPTION
 		return &database.Violation{Detail: failure.Message}
-	case 1020, 1205, 1213: // CHECKREAD, LOCK_WAIT_TIMEOUT, LOCK_DEADLOCK
+	case 1205: // LOCK_WAIT_TIMEOUT
+		return database.ErrLockTimeout
+	case 1020, 1213: // CHECKREAD, LOCK_DEADLOCK
 		return database.Conflict(d.Title(), strings.TrimSuffix(failure.Message, "; try restarting transaction"))
 	case 1142, 1143: // TABLEACCESS_DENIED_ERROR, COLUMNACCESS_DENIED_ERROR
 		return d.Denied(failure.Message)
 	}
-	if class := string(failure.SQLState[:2]); class == "22" || class == "23" { // data exception, integrity constraint
+	if class := string(failure.SQLState[:2]); class == "22" || class == "23" || class == "45" { // data exception, integrity constraint, SIGNAL
 		return &database.Violation{Detail: failure.Message}
 	}
 	return fmt.Errorf("Using %s failed: %s", d.Title(), database.Sentence(failure.Message))

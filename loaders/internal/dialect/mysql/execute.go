@@ -51,7 +51,7 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 		return run()
 	}
 	// Any other statement may commit, as DDL does and a procedure can. A savepoint is gone if it did.
-	if err := conn.Exec(ctx, "SAVEPOINT uncommitted"); err != nil {
+	if err := cmp.Or(conn.LiftLockLimit(ctx), conn.Exec(ctx, "SAVEPOINT uncommitted")); err != nil {
 		return err
 	}
 	committed := conn.Committed

@@ -21,10 +21,12 @@ const sessionSettings = `SET NAMES utf8mb4, autocommit = 1, lc_messages = 'en_US
 // restoreSession needs. The zone is an expression.
 func sessionSetup(zone string) string {
 	const mode = "CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')"
-	return sessionSettings + ", @toolctl_time_zone = " + zone + ", time_zone = " + zone + ", @toolctl_sql_mode = " + mode + ", sql_mode = " + mode
+	return sessionSettings + ", @toolctl_time_zone = " + zone + ", time_zone = " + zone + ", @toolctl_sql_mode = " + mode + ", sql_mode = " + mode +
+		", @toolctl_row_lock_wait = @@innodb_lock_wait_timeout, @toolctl_table_lock_wait = @@lock_wait_timeout"
 }
 
-const restoreSession = sessionSettings + ", time_zone = @toolctl_time_zone, sql_mode = @toolctl_sql_mode, @toolctl = RELEASE_ALL_LOCKS()"
+const restoreSession = sessionSettings + `, time_zone = @toolctl_time_zone, sql_mode = @toolctl_sql_mode,
+	innodb_lock_wait_timeout = @toolctl_row_lock_wait, lock_wait_timeout = @toolctl_table_lock_wait, @toolctl = RELEASE_ALL_LOCKS()`
 
 type dialect struct{ server.Server }
 
@@ -38,13 +40,12 @@ func (*dialect) Traits() database.Traits {
 func (d *dialect) Ping(ctx context.Context, conn *database.Conn) (func(context.Context), error) {
 	ctx, stop := context.WithTimeout(ctx, d.Timeout)
 	defer stop()
-	var id uint64
 	const query = "SELECT CONNECTION_ID(), IF(@@time_zone = 'SYSTEM', CONCAT_WS('', 'SYSTEM (', @@system_time_zone, ')'), @@time_zone)"
-	err := conn.SQL.QueryRowContext(ctx, query).Scan(&id, &conn.TimeZone)
+	err := conn.SQL.QueryRowContext(ctx, query).Scan(&conn.SessionID, &conn.TimeZone)
 	return func(ctx context.Context) {
 		other := sql.OpenDB(d.Connector) // not from the pool, which may have none to spare
 		defer other.Close()
-		_, _ = other.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d", id))
+		_, _ = other.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d", conn.SessionID))
 	}, err
 }
 

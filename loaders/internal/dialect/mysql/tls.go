@@ -52,11 +52,15 @@ func (d *dialect) takeSecurity(options url.Values) (most security, err error) {
 	return most, nil
 }
 
-// configureTLS checks the server's certificate wherever the URL names an authority, and its name too unless the mode is VERIFY_CA.
+// configureTLS checks the server's certificate wherever the URL names an authority, or a host elsewhere and no mode. It
+// checks the name in it too, unless the mode is VERIFY_CA.
 func (d *dialect) configureTLS(settings *mysql.Config, host string, options url.Values) error {
 	asked, err := d.takeSecurity(options)
 	if err != nil {
 		return err
+	}
+	if asked == unstated && settings.Net != "unix" && !server.IsLocal(host) {
+		asked = verifyIdentity
 	}
 	config := &tls.Config{ServerName: host}
 	if path := server.Take(options, "ssl-ca", "sslrootcert"); path != "" {
@@ -67,6 +71,8 @@ func (d *dialect) configureTLS(settings *mysql.Config, host string, options url.
 		if asked != verifyCA {
 			asked = verifyIdentity
 		}
+	} else if asked == verifyCA {
+		return d.NoAuthority("ssl-mode=VERIFY_CA")
 	}
 	config.InsecureSkipVerify = asked != verifyIdentity
 	if asked == verifyCA {
@@ -78,12 +84,13 @@ func (d *dialect) configureTLS(settings *mysql.Config, host string, options url.
 	return nil
 }
 
-// verifyChain takes nil for the system's authorities.
 func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
 	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
 	for _, certificate := range chain[1:] {
 		options.Intermediates.AddCert(certificate)
 	}
-	_, err := chain[0].Verify(options)
-	return err
+	if _, err := chain[0].Verify(options); err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
 }

@@ -17,7 +17,10 @@ import (
 
 // New takes a mysql:// URL.
 func New(config database.Config) (database.Dialect, error) {
-	d := &dialect{server.Server{Config: config, Refusal: connectFailure, SelectOffsets: selectOffsets, FixedOffset: fixedOffset}}
+	d := &dialect{server.Server{
+		Config: config, Refusal: connectFailure, SelectOffsets: selectOffsets, FixedOffset: fixedOffset,
+		TLS: server.TLSOptions{CAFile: "ssl-ca", Unverified: "ssl-mode=REQUIRED", Plain: "ssl-mode=DISABLED"},
+	}}
 	if config.Format != nil {
 		return nil, database.Unavailable("Cannot use %s: it can be kept in SQLite or PostgreSQL, but not in MySQL or MariaDB. Set %s to a path or a postgres:// URL.",
 			config.Title, config.Setting)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
@@ -23,6 +25,7 @@ const (
 
 	// The others are only for a table that needs them. A foreign key works by triggers, and altering an enum gives it a new xmin.
 	selectForeignOIDs = `SELECT oid FROM pg_constraint WHERE conrelid = to_regclass($1)::oid AND contype = 'f'`
+	selectNotValid    = `SELECT conkey[1] FROM pg_constraint WHERE conrelid = to_regclass($1)::oid AND contype = 'n' AND NOT convalidated`
 	selectRules       = `SELECT oid FROM pg_rewrite WHERE ev_class = to_regclass($1)::oid AND ev_type = '3' AND is_instead`
 	selectTypes       = `SELECT oid, typnotnull, typdefault IS NOT NULL, (SELECT sum(xmin::text::int8) FROM pg_enum) FROM pg_type
 		WHERE oid = ANY (ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = to_regclass($1)::oid))`
@@ -47,6 +50,7 @@ func (*dialect) TableNames(ctx context.Context, conn *database.Conn) ([]schema.T
 type catalogRows struct {
 	table                                       []string // nil if there is none
 	columns, indexes, foreignKeys, rules, types [][]string
+	mayHoldNull                                 []string // the numbers of the columns whose NOT NULL is NOT VALID
 }
 
 func readCatalog(ctx context.Context, conn *database.Conn, quoted string) (rows catalogRows, err error) {
@@ -70,7 +74,16 @@ func readCatalog(ctx context.Context, conn *database.Conn, quoted string) (rows 
 		return found[0]
 	}
 	rows.foreignKeys, rows.rules, rows.types = read(hasTriggers || partitioned, selectForeignOIDs), read(hasRules, selectRules), read(hasOwnTypes, selectTypes)
+	rows.mayHoldNull = slices.Concat(read(serverVersion(conn) >= 18, selectNotValid)...)
 	return rows, err
+}
+
+func serverVersion(conn *database.Conn) (major int) {
+	_ = withPgConn(conn, func(pg *pgconn.PgConn) error {
+		_, err := fmt.Sscanf(pg.ParameterStatus("server_version"), "%d", &major)
+		return err
+	})
+	return major
 }
 
 func number(text string) int {
@@ -147,6 +160,7 @@ func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema
 
 func (r catalogRows) column(row []string, t columnType) *schema.Column {
 	modifier, notNull, generated, identity, hasDefault := number(row[3]), row[4] == "t", row[5] != "", row[6], row[7] == "t"
+	notNull = notNull && !slices.Contains(r.mayHoldNull, row[0])
 	if i := slices.IndexFunc(r.types, func(own []string) bool { return own[0] == row[2] }); i >= 0 { // a domain may add NOT NULL or a default
 		notNull, hasDefault = notNull || r.types[i][1] == "t", hasDefault || r.types[i][2] == "t"
 	}

@@ -10,14 +10,27 @@ import (
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
+	"toolctl/loaders/source"
+	"toolctl/validation"
 )
 
 // serverError returns what the server reported, or a blank report.
 func serverError(err error) *pgconn.PgError {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return failure
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return new(pgconn.PgError)
 	}
-	return new(pgconn.PgError)
+	if failure.Where != "" { // it comes from a function, which may have printed a whole row
+		failure.Message = withoutRows(failure.Message)
+	}
+	return failure
+}
+
+// withoutRows masks each row that a message holds as a record or as JSON. Any column of it may be a hidden one.
+func withoutRows(message string) string {
+	const field = `(?:[^(),"\s]*|"(?:[^"]|"")*")`
+	message = regexp.MustCompile(`\(`+field+`(?:,`+field+`)+\)`).ReplaceAllLiteralString(message, "("+validation.Mask+")")
+	return regexp.MustCompile(`(?s)\{\s*".*\}`).ReplaceAllLiteralString(message, "{"+validation.Mask+"}")
 }
 
 func connectFailure(err error) server.Refusal {
@@ -39,6 +52,9 @@ func connectFailure(err error) server.Refusal {
 			return server.UnknownOption
 		}
 	}
+	if strings.Contains(err.Error(), "server refused TLS connection") { // the driver has no value for it
+		return server.NoTLS
+	}
 	return server.OtherRefusal
 }
 
@@ -51,6 +67,9 @@ func (*dialect) Message(err error) string {
 
 func (d *dialect) Explain(err error) error {
 	failure := serverError(err)
+	if failure.Code == "25P04" || failure.Code == "25P03" { // transaction_timeout, idle_in_transaction_session_timeout
+		return &source.ServerTimeout{Message: "The transaction took longer than " + d.Title() + " allows, which reports: " + database.Sentence(failure.Message)}
+	}
 	if failure.SeverityUnlocalized != "ERROR" {
 		return d.ConnectionLost()
 	}
@@ -76,8 +95,13 @@ func (d *dialect) Explain(err error) error {
 		return database.ErrNeedsAutocommit
 	case "40001", "40P01": // serialization_failure, deadlock_detected
 		return database.Conflict(d.Title(), failure.Message)
+	case "55P03": // lock_not_available
+		return database.ErrLockTimeout
 	case "42501": // insufficient_privilege
 		return d.Denied(failure.Message)
+	}
+	if failure.Routine == "exec_stmt_raise" { // with a code of the function's own
+		return &database.Violation{Detail: failure.Message}
 	}
 	if failure.Routine == "currval_oid" { // see lastNumber
 		return &database.Violation{Detail: "a rule or trigger skipped the row"}

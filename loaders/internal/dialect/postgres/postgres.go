@@ -57,6 +57,7 @@ func (d *dialect) Ping(ctx context.Context, conn *database.Conn) (cancel func(co
 
 func (*dialect) Canceller(conn *database.Conn) (cancel func(context.Context)) {
 	_ = withPgConn(conn, func(pg *pgconn.PgConn) error { // it fails only for a connection that is closed
+		conn.SessionID = uint64(pg.PID())
 		cancel = func(ctx context.Context) { _ = pg.CancelRequest(ctx) }
 		return nil
 	})

@@ -12,23 +12,21 @@ import (
 const selectWritten = `SELECT schemaname || '.' || relname, n_tup_ins, n_tup_upd, n_tup_del, CASE WHEN pg_table_is_visible(relid) THEN relname END
 	FROM pg_stat_xact_user_tables WHERE n_tup_ins + n_tup_upd + n_tup_del > 0`
 
-// selectRedefined finds a table that the transaction has made, altered or truncated, as a function or a DO block can.
-const selectRedefined = `SELECT c.relname::text FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
-	WHERE l.pid = pg_backend_pid() AND l.mode = 'AccessExclusiveLock' AND c.relpersistence <> 't' AND c.relkind IN ('r', 'p')
-	AND age(c.xmin) <= 0 LIMIT 1`
-
 type rowCounter struct {
-	conn  *database.Conn
-	start source.TableCounts // by qualified name, since a statement may change the search path
+	conn    *database.Conn
+	start   source.TableCounts // by qualified name, since a statement may change the search path; nil if the server does not count
+	catalog catalogState
 }
 
 func (*dialect) CountRows(ctx context.Context, conn *database.Conn) (database.RowCounter, error) {
 	rows, err := conn.QueryTexts(ctx, "SHOW track_counts")
-	if err != nil || rows[0][0] != "on" {
+	if err != nil {
 		return nil, err
 	}
 	counter := &rowCounter{conn: conn}
-	counter.start, _, err = counter.read(ctx)
+	if counter.catalog, err = readCatalogState(ctx, conn); err == nil && rows[0][0] == "on" {
+		counter.start, _, err = counter.read(ctx)
+	}
 	return counter, err
 }
 
@@ -42,6 +40,9 @@ func (r *rowCounter) read(ctx context.Context) (counts source.TableCounts, short
 }
 
 func (r *rowCounter) Counts(ctx context.Context) (source.TableCounts, error) {
+	if r.start == nil {
+		return nil, nil
+	}
 	now, shortNames, err := r.read(ctx)
 	counts := source.TableCounts{}
 	for name, written := range now.Since(r.start) {
@@ -50,17 +51,14 @@ func (r *rowCounter) Counts(ctx context.Context) (source.TableCounts, error) {
 	return counts, err
 }
 
+func (r *rowCounter) CheckWhole(ctx context.Context) error {
+	return checkSchema(ctx, r.conn, r.catalog)
+}
+
 func (*rowCounter) Stop() {}
 
 func (*dialect) CheckDeferred(ctx context.Context, conn *database.Conn) error {
-	if err := conn.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
-		return err
-	}
-	rows, err := conn.QueryTexts(ctx, selectRedefined)
-	if len(rows) > 0 {
-		return &source.NoPreview{Reason: "it truncates or alters the table '" + rows[0][0] + "'"}
-	}
-	return err
+	return conn.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
 }
 
 func (*dialect) TablesWithoutTransactions(context.Context, *database.Conn) ([]string, error) {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,29 +20,13 @@ import (
 
 // New takes a postgres:// URL.
 func New(config database.Config) (database.Dialect, error) {
-	d := &dialect{Server: server.Server{Config: config, Refusal: connectFailure, SelectOffsets: selectOffsets}}
-	parsed, options, err := d.ParseURL()
+	d := &dialect{Server: server.Server{
+		Config: config, Refusal: connectFailure, SelectOffsets: selectOffsets,
+		TLS: server.TLSOptions{CAFile: "sslrootcert", Unverified: "sslmode=require", Plain: "sslmode=disable"},
+	}}
+	settings, err := d.readSettings()
 	if err != nil {
 		return nil, err
-	}
-	address := server.Take(options, "hostaddr")
-	if address != "" && parsed.Hostname() == "" && !options.Has("host") {
-		options.Set("host", address)
-	}
-	if err := d.translateOptions(options); err != nil {
-		return nil, err
-	}
-	if zone := cmp.Or(config.Timezone, server.Take(options, "timezone", "TimeZone", "Timezone")); zone != "" {
-		server.Take(options, "TimeZone", "Timezone")
-		options.Set("timezone", zone) // as the driver spells PGTZ, which this then replaces
-	}
-	parsed.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
-	settings, err := pgx.ParseConfig(parsed.String())
-	if err != nil {
-		return nil, d.badSetting(parsed, options)
-	}
-	if address != "" { // the host's name still serves to check its certificate
-		settings.LookupFunc = func(context.Context, string) ([]string, error) { return strings.Split(address, ","), nil }
 	}
 	if err := d.setParameters(settings.RuntimeParams); err != nil {
 		return nil, err
@@ -57,28 +40,67 @@ func New(config database.Config) (database.Dialect, error) {
 	return d, d.Identify(net.JoinHostPort(settings.Host, strconv.Itoa(int(settings.Port)))+"/"+settings.Database, settings.User, settings.Password)
 }
 
+// readSettings has the driver read the URL, once that says all that the source and the variables do.
+func (d *dialect) readSettings() (*pgx.ConnConfig, error) {
+	parsed, options, err := d.ParseURL()
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkVariables(options); err != nil {
+		return nil, err
+	}
+	d.translateOptions(options)
+	d.addVariables(parsed, options)
+	wantsTLS, err := d.translateSecurity(options)
+	if err != nil {
+		return nil, err
+	}
+	addresses := strings.FieldsFunc(server.Take(options, "hostaddr"), func(c rune) bool { return c == ',' })
+	if len(addresses) > 0 && parsed.Hostname() == "" && !options.Has("host") {
+		options.Set("host", strings.Join(addresses, ","))
+	}
+	settings, err := d.parse(parsed, options)
+	if err != nil {
+		return nil, err
+	}
+	if mode := defaultMode(settings, options, addresses, wantsTLS); mode != "" {
+		options.Set("sslmode", mode)
+		if settings, err = d.parse(parsed, options); err != nil {
+			return nil, err
+		}
+	}
+	if lacksAuthority(settings) {
+		return nil, d.NoAuthority("sslmode=verify-ca")
+	}
+	if len(addresses) > 0 { // the host's name still serves to check its certificate
+		settings.LookupFunc = func(context.Context, string) ([]string, error) { return addresses, nil }
+	}
+	return settings, nil
+}
+
+func (d *dialect) parse(parsed *url.URL, options url.Values) (*pgx.ConnConfig, error) {
+	parsed.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
+	if parsed.Host+parsed.Path == "" { // or it would be written without its slashes, and not be read as a URL
+		parsed.Path = "/"
+	}
+	settings, err := pgx.ParseConfig(parsed.String())
+	if err != nil {
+		return nil, d.badSetting(parsed, options)
+	}
+	return settings, nil
+}
+
 // translateOptions deals with the options of other clients, which the driver would pass on to the server.
-func (d *dialect) translateOptions(options url.Values) error {
+func (d *dialect) translateOptions(options url.Values) {
 	server.Take(options, "keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout", "load_balance_hosts",
 		"fallback_application_name", "sslcompression", "pgbouncer", "connection_limit", "pool_timeout", "statement_cache_size", "supa")
-	if mode := server.Take(options, "gssencmode"); mode != "" && mode != "disable" && mode != "prefer" {
-		return d.BadOption("gssencmode", "asks for GSSAPI encryption, which toolctl does not have; use sslmode")
-	}
+
 	if name := server.Take(options, "schema"); name != "" && name != "public" {
 		options.Set("search_path", d.Quote(name))
 	}
-	accept, ssl := server.Take(options, "sslaccept"), server.Take(options, "ssl")
-	switch {
-	case accept == "strict":
-		options.Set("sslmode", "verify-full")
-	case accept != "" && accept != "accept_invalid_certs":
-		return d.BadOption("sslaccept", "is neither strict nor accept_invalid_certs")
-	case ssl != "" && ssl != "true":
-		return d.BadOption("ssl", "is not true; use sslmode")
-	case ssl == "true" && !strings.HasPrefix(options.Get("sslmode"), "verify"):
-		options.Set("sslmode", "require")
+	if zone := cmp.Or(d.Config.Timezone, server.Take(options, "timezone", "TimeZone", "Timezone")); zone != "" {
+		options.Set("timezone", zone) // as the driver spells PGTZ, which this then replaces
 	}
-	return nil
 }
 
 // badSetting finds the option that the driver refuses. Its own message may show a password.
@@ -102,9 +124,7 @@ func (d *dialect) setParameters(parameters map[string]string) error {
 			return d.BadOption(name, "asks for a kind of security that toolctl does not have")
 		}
 	}
-	if style := os.Getenv("PGDATESTYLE"); style != "" && parameters["datestyle"]+parameters["DateStyle"] == "" {
-		parameters["DateStyle"] = style
-	}
+
 	maps.Copy(parameters, map[string]string{
 		"application_name": cmp.Or(parameters["application_name"], "toolctl"),
 		"client_encoding":  "UTF8", "standard_conforming_strings": "on",

@@ -31,6 +31,7 @@ type Server struct {
 	Timeout      time.Duration // for connecting
 	SessionSetup string        // run on each new connection, unless it is empty
 	Refusal      func(error) Refusal
+	TLS          TLSOptions
 	// SelectOffsets is a query whose row ends with a zone's offset, in seconds, at each of some Unix times.
 	SelectOffsets func(zone string, times []int64) string
 	// FixedOffset, unless it is nil, reads the name of a zone that is only an offset.
@@ -55,6 +56,7 @@ const (
 	BadDatabase
 	UnknownOption
 	UnknownZone
+	NoTLS
 )
 
 func (s *Server) Title() string   { return s.Config.Title + " (" + s.address + ")" }
@@ -109,8 +111,24 @@ func (s *Server) connectOnce(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-// QueryRow returns the first row of a query as text, or nothing. It is for a connection that is not the pool's.
-func QueryRow(ctx context.Context, db *sql.DB, query string) ([]string, error) {
+// DescribeLock is Locker.LockHolder, by a query for a table, the holder's process and words about it. Each may be empty.
+func (s *Server) DescribeLock(ctx context.Context, query string) (string, error) {
+	other := sql.OpenDB(s) // not from the pool, which may have none to spare
+	defer other.Close()
+	row, err := queryRow(ctx, other, query)
+	switch {
+	case len(row) == 0 || err != nil:
+		return "", err
+	case row[1] == "":
+		return "another session holds a whole table", nil
+	case row[0] == "":
+		return "it is held by process " + row[1] + " (" + row[2] + ")", nil
+	}
+	return "process " + row[1] + " (" + row[2] + ") holds one on " + row[0], nil
+}
+
+// queryRow returns the first row of a query as text, or nothing. It is for a connection that is not the pool's.
+func queryRow(ctx context.Context, db *sql.DB, query string) ([]string, error) {
 	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
@@ -133,6 +151,9 @@ func QueryRow(ctx context.Context, db *sql.DB, query string) ([]string, error) {
 }
 
 func (s *Server) cannotConnect(err error) error {
+	if unverified := s.unverified(err); unverified != nil {
+		return unverified
+	}
 	title, setting := s.Title(), s.Config.Setting
 	switch s.Refusal(err) {
 	case TooManyClients:

@@ -60,7 +60,7 @@ func (s *Server) ZoneWhileReading(conn *database.Conn) (zone *Zone, done func())
 		if other == nil {
 			other = sql.OpenDB(s)
 		}
-		return QueryRow(ctx, other, text)
+		return queryRow(ctx, other, text)
 	}
 	return zone, func() {
 		if other != nil {

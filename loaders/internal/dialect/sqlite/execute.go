@@ -15,7 +15,7 @@ import (
 	"toolctl/loaders/source"
 )
 
-func (*dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
+func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
 	// Within a transaction, some pragmas would fail and others do nothing.
 	keyword := definitions.FirstKeyword(statement.Parts[0], definitions.SQLite)
 	if conn.InTransaction && statement.Modifies && (keyword == "VACUUM" || keyword == "PRAGMA") {
@@ -40,7 +40,13 @@ func (*dialect) Execute(ctx context.Context, conn *database.Conn, statement sour
 		return newDecoder(context.WithoutCancel(ctx), conn, column)
 	}
 	// After a statement of another kind, changes() would still count the connection's last write.
-	return result.Run(ctx, b, text, decoder, "SELECT min(changes(), total_changes() - "+before[0][0]+")")
+	run := func() error {
+		return result.Run(ctx, b, text, decoder, "SELECT min(changes(), total_changes() - "+before[0][0]+")")
+	}
+	if keyword == "DROP" {
+		return d.refuseCascade(ctx, conn, run)
+	}
+	return run()
 }
 
 // ReadOnly needs more than query_only, which lets ATTACH make a file. The savepoint is a transaction, in which
