@@ -92,7 +92,7 @@ type sqlToken struct {
 }
 
 // name returns the token without quotes, or the dot before it.
-func (t sqlToken) name() string { return strings.Trim(t.text, ".\"`") }
+func (t sqlToken) name() string { return strings.Trim(t.text, ".\"`[]") }
 
 // sqlTokens leaves out comments and space. A comment that MySQL runs as code is one token.
 func sqlTokens(text string, kind Kind) (tokens []sqlToken) {

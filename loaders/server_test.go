@@ -1,6 +1,7 @@
 package loaders
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -66,7 +67,14 @@ func carriesColumns(t *testing.T, db *dbtest.Server, cases []columnCase) {
 			answers(t, sources, statement("select v from "+table+" where id = ?", given(t, "integer", "1")), "1 ["+fields+"]")
 			holds(t, create(t, loader, "row", `{"id":3,"v":`+c.want+`}`), fields)
 			same(t, listed(t, loader, source.Query{Filter: object(t, fields)}), "1 3")
-			same(t, listed(t, loader, source.Query{Filter: object(t, `{"v":"other"}`)}), "")
+			others, err := loader.List(t.Context(), source.Query{Filter: object(t, `{"v":"other"}`)})
+			if _, refused := errors.AsType[*source.Rejected](err); !refused { // as no value of the type
+				check(t, err)
+			}
+			same(t, len(others), 0)
+			if c.declared == "TIME" {
+				same(t, listed(t, loader, source.Query{Filter: object(t, `{"v":"3:04"}`)}), "1 3")
+			}
 			same(t, listed(t, loader, source.Query{SortField: "v", Search: "2"}), "2")
 			same(t, listed(t, loader, source.Query{SortField: "v"}), "2 1 3")
 		})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -160,6 +161,9 @@ func (c *codec) compareAsText() {
 		c.SortExpr, c.CompareText = asBytes(c.TextExpr), bytewise
 	case "time", "inet4", "inet6": // which take any text that they cannot read for zero
 		c.EqualsText = func(b *database.Builder, text string) string {
+			if c.column.Native == "time" && regexp.MustCompile(`^-?\d+(:[0-5]\d){1,2}(\.\d+)?$`).MatchString(text) {
+				return c.Quoted + " = CAST(" + bindText(b, text) + " AS TIME(6))"
+			}
 			return c.Quoted + " = " + bindText(b, text) + " AND " + bytewise(b, "=", text)
 		}
 	default:

@@ -68,7 +68,7 @@ func (c *codec) compareText(b *database.Builder, symbol, text string) string {
 	return c.SortExpr + " " + symbol + " " + bound
 }
 
-// equalsText compares in the column's own type, so that an index serves, wherever the server is sure to take the text.
+// equalsText compares in the column's own type, so that an index serves, wherever that type has an equality.
 func (c *codec) equalsText(b *database.Builder, text string) string {
 	text = c.of.escaped(text)
 	switch {
@@ -89,10 +89,18 @@ func (c *codec) equalsText(b *database.Builder, text string) string {
 		if !slices.Contains(c.labels, text) {
 			return database.Never
 		}
-	case c.As == definitions.TypeString && !c.Binary && !c.isTextual():
+	case c.As == definitions.TypeString && !c.Binary && !c.isTextual() && !c.sortsByValue():
 		return b.TextEquals(b, c.TextExpr, text)
 	}
 	return c.Quoted + " = " + b.Bind(text)
+}
+
+// MatchID goes by the text for a type such as inet, where an ID that the server cannot read would be an error.
+func (c *codec) MatchID(b *database.Builder, id string) string {
+	if c.As == definitions.TypeString && c.sortsByValue() {
+		return b.TextEquals(b, c.TextExpr, id)
+	}
+	return c.Column.MatchID(b, id)
 }
 
 func (c *codec) Selected() string      { return c.Quoted }

@@ -26,6 +26,10 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 	}
 	b := conn.Builder()
 	text, err := database.JoinStatement(statement, func(p source.Parameter) (string, error) {
+		if instant, ok := database.Instant(p); ok {
+			value, err := d.bindTime(ctx, conn, statement, b.Bound(), instant)
+			return b.Bind(value), err
+		}
 		value, err := bindParameter(p)
 		return b.Bind(value), err
 	})
@@ -76,9 +80,6 @@ func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source
 func bindParameter(p source.Parameter) (any, error) {
 	if p.Value == nil {
 		return nil, nil
-	}
-	if instant, ok := database.Instant(p); ok {
-		return instant.UTC().Format(database.DatetimeLayout), nil
 	}
 	text := definitions.AsText(p.Value)
 	switch as := database.BoundType(p); as {
