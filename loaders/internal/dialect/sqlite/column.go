@@ -61,9 +61,10 @@ func (c codec) comparesNatively() bool {
 }
 
 func (c codec) SortKey() string {
-	if c.format.kind == kindPlain {
+	switch c.format.kind {
+	case kindPlain:
 		return c.quoted
-	} else if c.format.kind == kindBinary || c.format.kind == kindDecimal {
+	case kindBinary, kindDecimal:
 		return c.quoted + " COLLATE BINARY"
 	}
 	return c.operand.SortKey()
