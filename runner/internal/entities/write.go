@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -68,14 +69,17 @@ func CreateAll(ctx context.Context, writes []*Write) error {
 }
 
 // VisibleEntity returns the entity of a change as the account that made it may see it. Writing needs no permission to
-// view, so without that it has no fields.
-func (a Access) VisibleEntity(change Change) *definitions.Entity {
+// view, so without that it has no fields, and a label only if the write gave one.
+func (a Access) VisibleEntity(t *Type, change Change) *definitions.Entity {
 	entity := cmp.Or(change.After, change.Before)
 	if a.MayView(change.Type) {
 		return entity
 	}
 	redacted := *entity
 	redacted.Fields, redacted.Redacted = map[string]any{}, true
+	if change.Before != nil && !slices.Contains(change.Given, t.LabelField) {
+		redacted.Label = entity.ID
+	}
 	return &redacted
 }
 

@@ -91,7 +91,8 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		if given != nil && change.After != nil {
 			change.After.Handle = given.Handle
 		}
-		reply := report(verb, output, c.Access.VisibleEntity(change))
+		change.Given, change.Values = names, write.Fields
+		reply := report(verb, output, c.Access.VisibleEntity(c.entityType, change))
 		if write.Action == source.Update && given == nil && len(names) == 0 {
 			reply.Message += " No field was given."
 		}
@@ -99,7 +100,6 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		if change.After == nil {
 			reply.Outputs[output] = metadata(change.Before)
 		}
-		change.Given, change.Values = names, write.Fields
 		reply.Changes = []entities.Change{change}
 		return reply, nil
 	}
