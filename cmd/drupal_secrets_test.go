@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,4 +36,16 @@ func TestDrupalConditionsOnReferences(t *testing.T) {
 	for _, inputs := range []string{"filter.field_tags.name=Apples", "sort_field=field_tags.name", `--input='{"where":{"field_tags.name":{"starts_with":"A"}}}'`} {
 		s.fails(listNodes+inputs, `no field \"name\"`)
 	}
+
+	// Nor can any field of a type that the account may not view.
+	writeFile(t, filepath.Join(s.root, "entities/tag.yaml"), "{source: site, resource: taxonomy_term}")
+	settings, err := os.ReadFile(filepath.Join(s.root, "toolctl.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(s.root, "toolctl.yaml"), string(settings)+"\nroles: {anonymous: [view node]}\n")
+	s.fails(listNodes+"filter.field_tags.name=Apples", "view tag")
+	s.fails(listNodes+"sort_field=field_tags.name", "view tag")
+	s.lists(listNodes+"filter.field_tags.name=Apples --uid=1", "1")
+	s.ok(listNodes + "filter.body.value=x")
 }

@@ -18,7 +18,7 @@ func (r *toolReader) readInline(s section, step *Step, source string, scope scop
 	step.With = r.assignments(s.values["with"], "'with'", "input", &Value{Type: TypeMap}, scope)
 	outer := r.tool
 	t := &Tool{ID: outer.ID, Operation: outer.Operation, Requires: Requirements{Env: outer.Requires.Env}, Inputs: inlineInputs(outer.Inputs, step)}
-	t.VouchesForPreview = outer.VouchesForPreview
+	t.PreviewDeclared = outer.PreviewDeclared
 	for name, expression := range step.With.Members {
 		if !isName(name) {
 			r.failAt(expression.At, "'%s' is not a valid input name. Use letters, digits and _, and do not start with a digit.", name)

@@ -134,7 +134,7 @@ func (r *toolReader) readHead(s section) {
 	}
 
 	t.NoPreview = !s.flag("preview", t.Operation != Trigger)
-	t.VouchesForPreview = s.has("preview") && !t.NoPreview
+	t.PreviewDeclared = s.has("preview") && !t.NoPreview
 
 	if permissions := s.texts("permission"); len(permissions) > 0 {
 		t.Permissions = permissions

@@ -13,6 +13,42 @@ func SQLNames(text string, kind Kind) (names []string) {
 	return names
 }
 
+// InsertedColumn finds the column that the parameter between two parts of a statement is the whole value for, in the
+// VALUES of an INSERT. It returns the name in upper case, or "" if the statement lists none, and the position, or -1.
+func InsertedColumn(before, after string, kind Kind) (name string, position int) {
+	left, right := sqlTokens(before, kind), sqlTokens(after, kind)
+	is := func(token sqlToken, texts ...string) bool { return slices.Contains(texts, token.text) }
+	into := slices.IndexFunc(left, func(token sqlToken) bool { return is(token, "INTO") })
+	if into < 0 || len(right) == 0 || !is(left[len(left)-1], "(", ",") || !is(right[0], ")", ",") {
+		return "", -1
+	}
+	var names []string
+	depth, inValues := 0, false
+	for _, token := range left[into:] {
+		switch {
+		case is(token, "("):
+			if depth++; depth == 1 {
+				position = 0
+			}
+		case is(token, ")"):
+			depth--
+		case is(token, ",") && depth == 1:
+			position++
+		case depth == 0 && !is(token, ","):
+			inValues = is(token, "VALUES")
+		case depth == 1 && !inValues:
+			names = append(names, token.name())
+		}
+	}
+	switch {
+	case !inValues || depth != 1:
+		return "", -1
+	case position < len(names):
+		return names[position], position
+	}
+	return "", position
+}
+
 // ComparedColumn returns, in upper case, the name that the parameter between two parts of a statement is directly
 // compared with or assigned to, or "". Any other parameter in them is written as ?.
 func ComparedColumn(before, after string, kind Kind) string {

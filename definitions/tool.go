@@ -31,16 +31,16 @@ type Tool struct {
 	Description string
 	Operation   Operation
 	Destructive bool
-	// VouchesForPreview says that the manifest has `preview: true`, whatever its SQL looks like.
-	VouchesForPreview bool
-	NoPreview         bool     // a rollback would not undo all that it does
-	Permissions       []string // all are needed
-	Requires          Requirements
-	Inputs            Values
-	Outputs           Values
-	Message           Template
-	Instead           string // the tool to use where entities cannot be passed, in place of a twin
-	Tests             []Test
+	// PreviewDeclared says that the manifest has `preview: true`, whatever its SQL looks like.
+	PreviewDeclared bool
+	NoPreview       bool     // a rollback would not undo all that it does
+	Permissions     []string // all are needed
+	Requires        Requirements
+	Inputs          Values
+	Outputs         Values
+	Message         Template
+	Instead         string // the tool to use where entities cannot be passed, in place of a twin
+	Tests           []Test
 
 	// The `run` section. At most one handler is set, and none for a tool written in Go.
 	Timeout *time.Duration // 0 for no limit

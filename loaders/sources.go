@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"toolctl/definitions"
@@ -110,7 +112,8 @@ func (s *Sources) Address(t *definitions.EntityType) (string, error) {
 
 // History returns the recorded runs of the environment in use. It opens nothing.
 func (s *Sources) History() *history.Store {
-	return history.New(s.store, s.settings.Environment.Name, s.settings.History.Keep)
+	isOwn := filepath.IsLocal(s.settings.Store) && !strings.ContainsAny(s.settings.Store, ":$") // not a URL, or what may become one
+	return history.New(s.store, s.settings.Environment.Name, s.settings.History.Keep, isOwn)
 }
 
 // KeepHandles makes each handle hold a snapshot of its entity, for one account and for a time.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"toolctl/loaders"
 	"toolctl/runner/handler"
 )
 
@@ -53,4 +54,25 @@ func (c *call) contextFailure(ctx context.Context) *handler.Failure {
 		failure.Kind, failure.Message = handler.Timeout, "Tool '"+c.tool.ID+"' timed out."
 	}
 	return failure
+}
+
+// How long a call waits for a lock, unless `lock_timeout` says otherwise. While it waits it holds others, and whoever
+// comes after it waits too.
+const (
+	previewLockTimeout = 5 * time.Second
+	writeLockTimeout   = 30 * time.Second
+)
+
+// withLockWait limits the waits of a call that modifies, and so those of its steps.
+func (c *call) withLockWait(ctx context.Context) context.Context {
+	if c.parent != nil || !c.tool.Operation.Modifies() {
+		return ctx
+	}
+	wait := loaders.LockWait{Limit: writeLockTimeout, Notify: c.Waiting}
+	if chosen := c.project.catalog.Files.Settings.LockTimeout; chosen != nil {
+		wait.Limit, wait.Chosen = *chosen, true
+	} else if c.Preview {
+		wait.Limit = previewLockTimeout
+	}
+	return loaders.WithLockWait(ctx, wait)
 }

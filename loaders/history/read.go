@@ -28,7 +28,7 @@ func (e Missing) Error() string { return string(e) }
 // List returns runs, newest first.
 func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error) {
 	err = s.read(ctx, func(b *database.Builder) (err error) {
-		from, order := b.StoreTable("history_runs")+" LEFT JOIN (SELECT DISTINCT run AS expired FROM "+expiredRows(b)+") AS past ON expired = id WHERE ", "id"
+		from, order := b.StoreTable("history_runs")+" LEFT JOIN "+s.expiredRuns(b)+" ON expired = id WHERE ", "id"
 		if filter.EntityType != "" { // CROSS JOIN makes SQLite start from the entity
 			from = b.StoreTable("history_entities") + " CROSS JOIN " + from + "id = run AND entity = " + b.Bind(entityKey(filter.EntityType, filter.EntityID)) + " AND "
 			order = "run"
@@ -61,7 +61,7 @@ func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
 		b = b.Conn.Builder()
 		if len(runs) > 0 {
 			run = runs[0]
-			past, err := b.Query(ctx, "SELECT 1 FROM "+expiredRows(b)+" AND run = "+b.Bind(id))
+			past, err := b.Query(ctx, "SELECT 1 FROM "+s.expiredRuns(b)+" WHERE expired = "+b.Bind(id))
 			if len(past) > 0 {
 				return Missing(fmt.Sprintf("Run %d has expired.", id))
 			}

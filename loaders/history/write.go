@@ -19,11 +19,12 @@ type Store struct {
 	db          *database.DB
 	environment string
 	keep        time.Duration // the term of the runs that it records; 0 for ever
+	isOwn       bool          // the store is a file within the project
 }
 
 // New is for package loaders. Use Sources.History.
-func New(db *database.DB, environment string, keep time.Duration) *Store {
-	return &Store{db: db, environment: environment, keep: keep}
+func New(db *database.DB, environment string, keep time.Duration, isOwn bool) *Store {
+	return &Store{db: db, environment: environment, keep: keep, isOwn: isOwn}
 }
 
 // Begin records a run that is about to start, and gives it its ID and its time.

@@ -108,7 +108,7 @@ type LockTimeout struct {
 
 func (e *LockTimeout) Error() string { return e.Message }
 
-// ServerTimeout means that the server has rolled a transaction back, and ended its session, for taking too long.
+// ServerTimeout means that the server has ended a session, as its transaction took too long.
 type ServerTimeout struct {
 	Message string
 }

@@ -22,6 +22,8 @@ type Resolver interface {
 	// ResolveCondition returns an eq, ne or in on a reference with each lookup in the form that a Query takes, and any
 	// other condition as it is. Bundle is "" for all. The path of a violation is the field's name.
 	ResolveCondition(ctx context.Context, bundle string, condition Condition, lookup Lookup) (Condition, error)
+	// ReferredResource returns the resource that a field refers to, or "" if it is no reference.
+	ReferredResource(ctx context.Context, field string) (string, error)
 }
 
 // Lookup finds the entity of a resource that text names as <field>:<value>. It returns nil if there is no such lookup,

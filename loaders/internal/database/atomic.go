@@ -96,7 +96,7 @@ func CheckDeferred(ctx context.Context) error {
 		if err := c.pool.dialect.CheckDeferred(ctx, c); err != nil || c.counter == nil {
 			return err
 		}
-		return c.counter.CheckWhole(ctx)
+		return c.counter.CheckSchemaUnchanged(ctx)
 	})
 }
 

@@ -33,8 +33,8 @@ type Setting struct {
 	Set, Reset string
 }
 
-// MayNeed has the statement run under the setting that find returns, once it is about to.
-func (b *Builder) MayNeed(find func(context.Context) (Setting, error)) {
+// AddSetting has the statement run under the setting that find returns, once it is about to.
+func (b *Builder) AddSetting(find func(context.Context) (Setting, error)) {
 	b.settings = append(b.settings, find)
 }
 

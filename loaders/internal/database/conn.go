@@ -46,6 +46,7 @@ type Conn struct {
 
 	withoutTransactions []string // see CheckRollsBack; nil until it is read
 
+	idleSince         time.Time // when its last statement ended
 	lockWait          *LockWait // nil if the call has none
 	serverLimitsLocks bool      // its Limit is the server's own
 
@@ -60,6 +61,7 @@ func (c *Conn) Traits() *Traits { return &c.pool.traits }
 
 // Do runs one statement through the driver. It waits out a lock, and cancels the statement when ctx ends.
 func (c *Conn) Do(ctx context.Context, statement func(context.Context) error) error {
+	defer func() { c.idleSince = time.Now() }()
 	defer c.watchLocks(ctx)()
 	return c.withLockRetry(ctx, func() error { return c.cancellable(ctx, statement) })
 }

@@ -134,8 +134,8 @@ type Previewer interface {
 // RowCounter counts the rows written on a connection, by cascades and triggers too.
 type RowCounter interface {
 	Counts(ctx context.Context) (source.TableCounts, error)
-	// CheckWhole returns a *source.NoPreview if the transaction has done more than the counts show.
-	CheckWhole(ctx context.Context) error
+	// CheckSchemaUnchanged returns a *source.NoPreview if the transaction has done more than the counts show.
+	CheckSchemaUnchanged(ctx context.Context) error
 	Stop()
 }
 

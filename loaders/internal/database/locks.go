@@ -73,24 +73,6 @@ func (c *Conn) lockSetup(ctx context.Context) (string, error) {
 	return locker.LimitLockWait(c.lockWait.Limit), nil
 }
 
-// start runs a statement that begins a transaction, if there is one, with the setup of the session.
-func (c *Conn) start(ctx context.Context, begin string) error {
-	setup := c.pool.traits.Setup
-	locks, err := c.lockSetup(ctx)
-	switch {
-	case err != nil:
-	case locks != "" && setup != "":
-		setup += "; " + locks
-	case locks != "":
-		c.needsRestore = true
-		err = c.Exec(ctx, locks)
-	}
-	if err != nil || begin == "" {
-		return err
-	}
-	return c.Exec(ctx, begin+setup)
-}
-
 // LiftLockLimit is for a statement that runs outside a transaction, such as one that builds an index.
 func (c *Conn) LiftLockLimit(ctx context.Context) error {
 	if c.lockWait == nil {

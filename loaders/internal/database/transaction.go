@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"toolctl/loaders/source"
 )
@@ -188,13 +189,36 @@ func (c *Conn) begin(ctx context.Context, setIsolation bool) error {
 	return err
 }
 
+// start runs a statement that begins a transaction, if there is one, with the setup of the session.
+func (c *Conn) start(ctx context.Context, begin string) error {
+	setup := c.pool.traits.Setup
+	locks, err := c.lockSetup(ctx)
+	switch {
+	case err != nil:
+	case locks != "" && setup != "":
+		setup += "; " + locks
+	case locks != "":
+		c.needsRestore = true
+		err = c.Exec(ctx, locks)
+	}
+	if err != nil || begin == "" {
+		return err
+	}
+	return c.Exec(ctx, begin+setup)
+}
+
 // end commits if the transaction's work returned no error, and otherwise rolls back.
 func (c *Conn) end(ctx context.Context, err error) error {
+	// A session that the server ended while it was idle has rolled back. Found only at the commit, that is not certain.
+	const longIdle = 100 * time.Millisecond
+	if err == nil && c.InTransaction && !c.Committed && time.Since(c.idleSince) > longIdle {
+		err = c.CleanUp(ctx, "SELECT 1")
+	}
 	if err == nil && c.InTransaction {
 		committed := c.Committed
 		c.Committed = true // so that a success counts, even after a request to cancel
 		err = c.endWith(ctx, c.pool.traits.Commit)
-		if _, rolledBack := errors.AsType[*source.ServerTimeout](err); err != nil && c.discard && !rolledBack {
+		if err != nil && c.discard {
 			return &source.OutcomeUnknown{Cause: err}
 		}
 		c.Committed = committed

@@ -11,7 +11,7 @@ import (
 // checkDefinition reports the fields that the type's file names and the site lacks. A misspelling under `hidden`
 // would show what it was meant to hide.
 func (e *endpoint) checkDefinition(ctx context.Context) error {
-	if e.fits.Load() {
+	if e.definitionChecked.Load() {
 		return nil
 	}
 	named := map[string][]string{"hidden": e.entityType.Hidden}
@@ -30,7 +30,7 @@ func (e *endpoint) checkDefinition(ctx context.Context) error {
 			}
 		}
 	}
-	e.fits.Store(mistakes == nil)
+	e.definitionChecked.Store(mistakes == nil)
 	return mistakes.Err()
 }
 

@@ -41,6 +41,14 @@ func (repo *repository) ResolveCondition(ctx context.Context, bundle string, c s
 	return c, nil
 }
 
+func (repo *repository) ReferredResource(ctx context.Context, field string) (string, error) {
+	e, err := repo.open(ctx)
+	if err != nil || e.hides(field) {
+		return "", err
+	}
+	return e.referredResource(ctx, "", field)
+}
+
 func mayBeLookup(item any) bool {
 	written, _ := item.(string)
 	return strings.Contains(written, ":")

@@ -19,12 +19,12 @@ import (
 
 // repository is the source.Repository of one of a site's entity types.
 type repository struct {
-	site       *Site
-	entityType *definitions.EntityType
-	samples    sync.Map    // sampleKey to sample, for each bundle that has content
-	probes     sync.Map    // probeKey to probe
-	addresses  sync.Map    // ID to address, for each entity that has been found
-	fits       atomic.Bool // the site has each field that the type's file names
+	site              *Site
+	entityType        *definitions.EntityType
+	samples           sync.Map    // sampleKey to sample, for each bundle that has content
+	probes            sync.Map    // probeKey to probe
+	addresses         sync.Map    // ID to address, for each entity that has been found
+	definitionChecked atomic.Bool // the site has each field that the type's file names
 }
 
 // address is where the site keeps an entity.

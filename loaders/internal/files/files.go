@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -19,8 +20,9 @@ import (
 // repository reads the files that one pattern matches.
 type repository struct {
 	entityType     *definitions.EntityType
-	folder, shown  string // the pattern's folder, as a full path and as messages show it
-	prefix, suffix string // what stands around the ID in a file's name
+	folder, shown  string   // the pattern's folder, as a full path and as messages show it
+	prefix, suffix string   // what stands around the ID in a file's name
+	hiddenFound    sync.Map // the names in `hidden` that some file is known to have
 }
 
 // New returns the repository of a type that has Files.
@@ -85,6 +87,9 @@ func (r *repository) read(id string) (*definitions.Entity, error) {
 func (r *repository) checkHidden(fields map[string]any) error {
 	t := r.entityType
 	for _, hidden := range t.Hidden {
+		if _, found := r.hiddenFound.Load(hidden); found {
+			continue
+		}
 		near := definitions.Nearest(hidden, slices.Sorted(maps.Keys(fields)))
 		if len(near) == 0 || slices.Contains(t.Hidden, near[0]) {
 			continue
@@ -98,6 +103,7 @@ func (r *repository) checkHidden(fields map[string]any) error {
 		if !slices.ContainsFunc(ids, hasIt) {
 			return t.Keys["hidden"].Errorf("No file has the top-level key '%s', so it hides nothing. Did you mean '%s'?", hidden, near[0])
 		}
+		r.hiddenFound.Store(hidden, true)
 	}
 	return nil
 }

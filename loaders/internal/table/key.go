@@ -37,9 +37,9 @@ func (k key) id(fields map[string]any) string {
 	return source.FormatID(k.values(fields))
 }
 
-// withZ respells an ID, so that each of its date-times ends in Z or not, as ends says. A column with no zone reads with
+// respellDatetimes respells an ID, so that each of its date-times ends in Z or not, as ends says. A column with no zone reads with
 // one only in UTC, and a run may have been recorded in another zone than its undo's.
-func (k key) withZ(id string, ends func(*column) bool) string {
+func (k key) respellDatetimes(id string, ends func(*column) bool) string {
 	if !slices.ContainsFunc(k, func(c *column) bool { return c.Type == definitions.TypeDatetime }) {
 		return id
 	}

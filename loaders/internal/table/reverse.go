@@ -20,7 +20,7 @@ func (r *repository) Reverse(ctx context.Context, place source.Place, records []
 				", and is now " + now.Table + " in " + now.Database}
 		}
 		for _, record := range records {
-			record.ID = m.key.withZ(record.ID, (*column).readsWithZ)
+			record.ID = m.key.respellDatetimes(record.ID, (*column).readsWithZ)
 		}
 		if plain, err := conn.IsPlainTable(ctx, m.table); err != nil {
 			return err

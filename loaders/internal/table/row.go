@@ -82,7 +82,7 @@ func (r *rowReader) decode(values []any) row {
 		}
 	}
 	if r.hiddenRead != nil {
-		text := strconv.AppendQuote(nil, r.key.withZ(found.ID, func(*column) bool { return true }))
+		text := strconv.AppendQuote(nil, r.key.respellDatetimes(found.ID, func(*column) bool { return true }))
 		for i, c := range r.hiddenRead {
 			text = strconv.AppendQuote(text, database.FormatExact(c.DecodeExact(values[r.hiddenAt+i])))
 			found.hiddenTexts = append(found.hiddenTexts, database.DriverText(values[r.hiddenAt+i]))

@@ -94,7 +94,7 @@ func (t *Tool) findWrites() (w Writes) {
 
 // whyOutlivesRollback finds SQL with such effects in the tool or its steps. Even a tool that only reads can have them.
 func (t *Tool) whyOutlivesRollback() (reason string) {
-	if t.Query != nil && !t.VouchesForPreview {
+	if t.Query != nil && !t.PreviewDeclared {
 		kind, _ := t.catalog.Registry.Sources.Kind(t.Query.Source)
 		if effect := definitions.LastingEffect(t.Query.Text, kind); effect != "" {
 			return "what " + effect + " does outlives a rollback. If it is harmless here, say `preview: true` in the manifest of '" + t.ID + "'"

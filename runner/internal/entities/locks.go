@@ -36,7 +36,7 @@ func (l *Locks) Take(ctx context.Context, registry *Registry, all []*definitions
 	for _, entity := range all {
 		key, fields := entityKey{entity.Type, entity.ID}, entity.AsLoaded()
 		t, err := registry.Type(entity.Type)
-		if err != nil || entity.IsNew() || entity.Redacted || !t.Writable || !l.wanted(t) || l.vouchFor(key, fields) {
+		if err != nil || entity.IsNew() || entity.Redacted || !t.Writable || !l.wanted(t) || l.heldUnderLock(key, fields) {
 			continue
 		}
 		_, _, err = t.Repository.Write(ctx, source.Write{Action: source.Update, ID: entity.ID, Expected: fields}) // which sets no field
@@ -49,8 +49,8 @@ func (l *Locks) Take(ctx context.Context, registry *Registry, all []*definitions
 	return nil
 }
 
-// vouchFor reports whether an entity has held these values under the run's lock.
-func (l *Locks) vouchFor(key entityKey, expected map[string]any) bool {
+// heldUnderLock reports whether an entity has held these values under the run's lock.
+func (l *Locks) heldUnderLock(key entityKey, expected map[string]any) bool {
 	return l != nil && slices.ContainsFunc(l.loaded[key], func(fields map[string]any) bool {
 		for name, value := range expected {
 			if !source.Equal(fields[name], value) {

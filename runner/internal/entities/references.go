@@ -37,7 +37,7 @@ func (a Access) typesIn(sourceName string) []*Type {
 // by what the field holds for it.
 func (a Access) ResolveCondition(ctx context.Context, t *Type, form *Form, path string, c source.Condition) (_ any, err error) {
 	if resolver, resolves := t.Repository.(source.Resolver); resolves {
-		if err := a.CheckRelated(t, path, c.Field, c.Value); err != nil {
+		if err := a.CheckRelated(ctx, t, path, c.Field, c.Value); err != nil {
 			return nil, err
 		}
 		c, err = resolver.ResolveCondition(ctx, form.bundle, c, a.lookupIn(t.Source))
@@ -58,39 +58,6 @@ func (a Access) ResolveCondition(ctx context.Context, t *Type, form *Form, path 
 		return items, err
 	}
 	return a.referenceTo(ctx, t, target, path, c.Value)
-}
-
-// CheckRelated refuses a test or a sort that leads on from a Drupal field, by dots or by a map, to a name that another type
-// of the site hides. Which entities match would tell its value.
-func (a Access) CheckRelated(t *Type, path, field string, value any) error {
-	names := slices.Concat(strings.Split(field, ".")[1:], keysWithin(value))
-	if t.Resource == "" || len(names) == 0 {
-		return nil
-	}
-	for _, id := range a.Project.EntityTypeIDs() {
-		other, err := a.Type(id)
-		if err != nil || other.Source != t.Source {
-			continue
-		}
-		if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(other.Hidden, name) }); i >= 0 {
-			return validation.Violate(path, "There is no field %s to follow here.", validation.Brief(names[i]))
-		}
-	}
-	return nil
-}
-
-func keysWithin(value any) (keys []string) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			keys = slices.Concat(keys, strings.Split(key, "."), keysWithin(member))
-		}
-	case []any:
-		for _, item := range value {
-			keys = append(keys, keysWithin(item)...)
-		}
-	}
-	return keys
 }
 
 func (a Access) referenceTo(ctx context.Context, from *Type, target source.Column, path string, value any) (any, error) {

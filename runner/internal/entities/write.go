@@ -35,7 +35,7 @@ func (w *Write) Do(ctx context.Context) (Change, error) {
 		return *w.made, nil
 	}
 	write := w.attempt()
-	if LocksOf(ctx).vouchFor(entityKey{w.Type.ID, w.ID}, w.Expected) {
+	if LocksOf(ctx).heldUnderLock(entityKey{w.Type.ID, w.ID}, w.Expected) {
 		write.Expected = nil
 	}
 	before, after, err := w.Type.Repository.Write(ctx, write)

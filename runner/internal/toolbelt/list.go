@@ -64,7 +64,7 @@ func (c *call) listQuery(ctx context.Context) (source.Query, *entities.Form, err
 	}
 	if field := c.text("sort_field"); field != "" && (field != "id" || form.Values.Get(field) != nil) {
 		query.SortField = field
-		faults.Add(cmp.Or(form.CheckPath(ctx, "sort_field", field), c.Access.CheckRelated(c.entityType, "sort_field", field, nil)))
+		faults.Add(cmp.Or(form.CheckPath(ctx, "sort_field", field), c.Access.CheckRelated(ctx, c.entityType, "sort_field", field, nil)))
 	}
 	query.Descending, query.Offset = c.text("sort_order") == "DESC", c.count("offset")
 	return query, form, faults.Err()

@@ -47,7 +47,7 @@ func (c *codec) EncodeExact(b *database.Builder, exact any) string {
 	case c.of.bit:
 		text = new(big.Int).SetBytes([]byte(text)).String()
 	case (c.As == definitions.TypeDate || c.As == definitions.TypeDatetime) && strings.Contains(text, "-00"):
-		b.MayNeed(allowZeroDates)
+		b.AddSetting(allowZeroDates)
 	}
 	if expression, ok := c.bind(b, text); ok {
 		return expression

@@ -48,7 +48,7 @@ func (d *dialect) bindInstant(b *database.Builder, digits string) string {
 	if instant.Unix() < 1 {
 		return "TIMESTAMP '1000-01-01 00:00:00'"
 	}
-	b.MayNeed(func(ctx context.Context) (database.Setting, error) {
+	b.AddSetting(func(ctx context.Context) (database.Setting, error) {
 		if repeated, err := zone.IsRepeated(ctx, instant); !repeated {
 			return database.Setting{}, err
 		}

@@ -51,7 +51,7 @@ func (r *rowCounter) Counts(ctx context.Context) (source.TableCounts, error) {
 	return counts, err
 }
 
-func (r *rowCounter) CheckWhole(ctx context.Context) error {
+func (r *rowCounter) CheckSchemaUnchanged(ctx context.Context) error {
 	return checkSchema(ctx, r.conn, r.catalog)
 }
 

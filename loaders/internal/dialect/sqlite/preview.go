@@ -53,8 +53,8 @@ func (r *rowCounter) Counts(context.Context) (source.TableCounts, error) {
 	return maps.Clone(r.counts), nil
 }
 
-// CheckWhole has nothing to find, as only a statement of its own can change the schema.
-func (*rowCounter) CheckWhole(context.Context) error { return nil }
+// CheckSchemaUnchanged has nothing to find, as only a statement of its own can change the schema.
+func (*rowCounter) CheckSchemaUnchanged(context.Context) error { return nil }
 
 func (r *rowCounter) Stop() { _ = r.setHook(nil) } // it fails only for a connection that is closed
 

@@ -8,29 +8,33 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
 
-// bindTime returns a tool's date-time parameter in the form of the column that it is compared with or assigned to.
+// bindTime returns a tool's date-time parameter in the form of the column that it is compared with or written to.
 // SQLite would compare the two as they are stored, and any text is greater than any Unix time.
 func (d *dialect) bindTime(ctx context.Context, conn *database.Conn, statement source.Statement, index int, instant time.Time) (any, error) {
 	var bound any = instant.UTC().Format(database.DatetimeLayout)
 	before, after := strings.Join(statement.Parts[:index+1], " ? "), strings.Join(statement.Parts[index+1:], " ? ")
-	name := definitions.ComparedColumn(before, after, definitions.SQLite)
-	if name == "" {
+	name, position := definitions.InsertedColumn(before, after, definitions.SQLite)
+	words, found := definitions.SQLNames(before+" "+after, definitions.SQLite), false
+	if position >= 0 { // the table comes after INTO, and any schema
+		words = words[slices.Index(words, "INTO"):]
+		words = words[:slices.IndexFunc(words, func(word string) bool { return word == "(" })]
+	} else if name = definitions.ComparedColumn(before, after, definitions.SQLite); name == "" {
 		return bound, nil
 	}
 	tables, err := d.TableNames(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
-	words, found := definitions.SQLNames(before+" "+after, definitions.SQLite), false
 	for _, candidate := range tables {
 		if !slices.Contains(words, strings.ToUpper(candidate.Name)) {
 			continue
 		}
-		stored, err := d.timeForColumn(ctx, conn, candidate.Name, name, instant)
+		stored, err := d.timeForColumn(ctx, conn, candidate.Name, name, position, instant)
 		switch {
 		case err != nil:
 			return nil, err
@@ -44,14 +48,18 @@ func (d *dialect) bindTime(ctx context.Context, conn *database.Conn, statement s
 	return bound, nil
 }
 
-// timeForColumn returns nil if the table has no column of that name.
-func (d *dialect) timeForColumn(ctx context.Context, conn *database.Conn, tableName, name string, instant time.Time) (any, error) {
+// timeForColumn takes a column's name or, for "", its position in an INSERT. It returns nil if the table has no such column.
+func (d *dialect) timeForColumn(ctx context.Context, conn *database.Conn, tableName, name string, position int, instant time.Time) (any, error) {
 	table, err := conn.Table(ctx, tableName)
 	if err != nil {
 		return nil, err
 	}
-	for _, column := range table.Columns {
-		if strings.EqualFold(column.Name, name) {
+	columns := table.Columns
+	if name == "" {
+		columns = slices.DeleteFunc(slices.Clone(columns), func(column *schema.Column) bool { return column.Generated })
+	}
+	for i, column := range columns {
+		if strings.EqualFold(column.Name, name) || name == "" && i == position {
 			c := d.Codec(conn, table, column).(codec)
 			c.format.kind = kindDatetime // whatever its declared type
 			return c.time(ctx, conn, instant.Format(time.RFC3339Nano))
