@@ -66,6 +66,25 @@ func TestAWriteGivesUpOnALock(t *testing.T) {
 	})
 }
 
+func TestTheStoreKeepsItsOwnLockLimit(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, map[string]string{
+		"toolctl.yaml":       "lock_timeout: 1ms",
+		"entities/note.yaml": "fields: {n: {type: integer, default: 0}}",
+		"tools/wait.yaml":    "description: d\noperation: read\nrun: {script: 'touch held; sleep 1'}",
+		"tools/hold.yaml": "description: d\noperation: write\ndestructive: false\n" +
+			"run: {atomic: true, steps: [{tool: 'tool_belt:entity_create', with: {entity_type_id: note}}, {tool: wait}]}",
+	})
+	holder := newTrial(t, root, "hold").start()
+	eventually(t, "the lock", func() bool {
+		_, err := os.Stat(filepath.Join(root, "held"))
+		return err == nil
+	})
+	out, _ := shell(t, root, "toolctl run tool_belt:entity_create entity_type_id=note --json")
+	wantText(t, out, `"success":true`, `"id":"2"`)
+	holder.exits(0)
+}
+
 func TestAServersOwnLockLimitIsKept(t *testing.T) {
 	t.Parallel()
 	eachServer(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
