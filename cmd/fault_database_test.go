@@ -227,7 +227,7 @@ func TestFaultAtTheCommit(t *testing.T) {
 		isStored := func() bool { return db.text(t, "SELECT count(*) FROM w WHERE n = 7") == "1" }
 
 		t.Run("a lost answer is an unknown outcome", func(t *testing.T) {
-			result := insert(t, func(*trial) networkFault { return networkFault{dropAfter: true} }).failsSaying("outcome is unknown")
+			result := insert(t, func(*trial) networkFault { return networkFault{dropAnswer: true} }).failsSaying("outcome is unknown")
 			if !result.OutcomeUnknown || result.RolledBack {
 				t.Errorf("got %+v, want outcome_unknown alone", result)
 			}

@@ -3,9 +3,9 @@
 package cmd
 
 import (
-	"io"
 	"net"
 	"net/url"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -14,6 +14,7 @@ import (
 type networkFault struct {
 	delay                 time.Duration
 	dropBefore, dropAfter bool // of passing the message on; either way, its answer is lost
+	dropAnswer            bool // once the server gives it, so that the message has surely taken effect
 }
 
 // startProxy puts a proxy before a database server, and returns the URL that leads through it.
@@ -43,9 +44,16 @@ func forward(client net.Conn, address string, faultFor func([]byte) networkFault
 		return
 	}
 	defer func() { _ = server.Close() }()
+	var dropAnswer atomic.Bool
 	go func() {
-		_, _ = io.Copy(client, server)
-		_ = client.Close()
+		defer func() { _ = client.Close() }()
+		for answer := make([]byte, 64<<10); ; {
+			length, err := server.Read(answer)
+			if err != nil || dropAnswer.Load() {
+				return
+			}
+			_, _ = client.Write(answer[:length])
+		}
 	}()
 	buffer := make([]byte, 64<<10)
 	for {
@@ -60,6 +68,9 @@ func forward(client net.Conn, address string, faultFor func([]byte) networkFault
 		}
 		if fault.dropAfter {
 			_ = client.Close()
+		}
+		if fault.dropAnswer {
+			dropAnswer.Store(true)
 		}
 		_, _ = server.Write(buffer[:length])
 	}
