@@ -20,7 +20,7 @@ type columnKind struct {
 func columnKinds() []columnKind {
 	texts := []any{
 		"", " ", "a", " a ", "null", "123", "007", "true", "[1]", `{"a":1}`, `"`, `""`, `a"b`, "a,b", "a;b", "a\tb", "\ta", "a\nb", "a\r\nb", "\r", "a\n",
-		"=1+1", "+49 30", "-", "-12.5", "@me", "'", "''", "'=1", "'a", `\N`, `\.`, "Zoë", "\uFEFFa", "😀",
+		"=1+1", "+49 30", "-", "-12.5", "@me", "'", "''", "'=1", "'a", `\N`, "NULL", "01234", "4006381333931123", "1.50", `\.`, "Zoë", "\uFEFFa", "😀",
 	}
 	number := func(text string) any { return json.Number(text) }
 	return []columnKind{
@@ -28,7 +28,7 @@ func columnKinds() []columnKind {
 		{"VARCHAR(20) DEFAULT 'x'", "VARCHAR(20) DEFAULT 'x'", "VARCHAR(20) DEFAULT 'x'", texts},
 		{"JSON", "JSONB", "JSON", append([]any{number("1"), true, []any{}, map[string]any{}, map[string]any{"b": nil, "a": []any{"=,"}}}, texts...)},
 		{"", "TEXT", "TEXT", append([]any{number("123")}, texts...)},
-		{"INT", "BIGINT", "BIGINT", []any{0, -5, number("9223372036854775807")}},
+		{"INT", "BIGINT", "BIGINT", []any{0, -5, number("4006381333931123"), number("9223372036854775807")}},
 		{"REAL", "FLOAT8", "DOUBLE", []any{0, 2, number("-1e-7"), number("0.1"), number("1.7976931348623157e308")}},
 		{"NUMERIC(12,3)", "NUMERIC(12,3)", "DECIMAL(12,3)", []any{"0", "-0.5", "12", "123456789.125"}},
 		{"BOOLEAN", "BOOLEAN", "BOOLEAN", []any{true, false}},
@@ -44,8 +44,7 @@ func randomTable(random *rand.Rand, dialect string) (columns, lines string) {
 	pick := func(sqlite, postgres, mysql string) string {
 		return map[string]string{"sqlite": sqlite, "postgres": postgres, "mysql": mysql}[dialect]
 	}
-	quote := func(name string) string { return pick(`"`+name+`"`, `"`+name+`"`, "`"+name+"`") }
-	names := []string{"bundle", "entity_id", "fields", "Full Name", "a.b", "x;y", "=sum", "n", "N 2", "größe"}
+	names := []string{"bundle", "entity_id", "fields", "Full Name", "a.b", "x;y", "=sum", "n", "N 2", "größe", "_rev"}
 	random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	names = names[:1+random.IntN(len(names))]
 	textKey := random.IntN(2) == 0
@@ -56,7 +55,7 @@ func randomTable(random *rand.Rand, dialect string) (columns, lines string) {
 	kinds := make([]columnKind, len(names))
 	for i, name := range names {
 		kinds[i] = columnKinds()[random.IntN(len(columnKinds()))]
-		columns += ", " + quote(name) + " " + pick(kinds[i].sqlite, kinds[i].postgres, kinds[i].mysql)
+		columns += ", " + quoteName(dialect, name) + " " + pick(kinds[i].sqlite, kinds[i].postgres, kinds[i].mysql)
 	}
 	for n := range 30 {
 		fields := map[string]any{}
@@ -75,31 +74,47 @@ func randomTable(random *rand.Rand, dialect string) (columns, lines string) {
 	return columns, lines
 }
 
-// eachRandomTable gives a test two empty tables, a and b, of the same random columns, and a batch `lines` for them.
-func eachRandomTable(t *testing.T, test func(t *testing.T, root string, run func(args ...string) string)) {
+func quoteName(dialect, name string) string {
+	if dialect == "mysql" {
+		return "`" + name + "`"
+	}
+	return `"` + name + `"`
+}
+
+// randomTables are two empty tables, a and b, of the same random columns. Their project has a batch `lines` for them.
+type randomTables struct {
+	testDatabase
+	dialect, root string
+	random        *rand.Rand
+	run           func(args ...string) string // a built-in tool, which must succeed
+}
+
+func eachRandomTable(t *testing.T, test func(*testing.T, randomTables)) {
 	t.Parallel()
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		db := newDatabase(t)
 		for seed := range faultCount(5, 100) {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-				columns, lines := randomTable(rand.New(rand.NewPCG(uint64(seed), 0)), dialect)
+				random := rand.New(rand.NewPCG(uint64(seed), 0))
+				columns, lines := randomTable(random, dialect)
 				db.exec(t, fmt.Sprintf("DROP TABLE IF EXISTS a; DROP TABLE IF EXISTS b; CREATE TABLE a (%s); CREATE TABLE b (%[1]s)", columns))
 				root := newProject(t, map[string]string{
 					"toolctl.yaml":    "sources: {db: {url: '" + db.url + "'}}",
 					"entities/a.yaml": "{source: db, table: a, writable: true}", "entities/b.yaml": "{source: db, table: b, writable: true}",
 					"lines": lines,
 				})
-				test(t, root, func(args ...string) string {
+				test(t, randomTables{db, dialect, root, random, func(args ...string) string {
 					args[0] = "tool_belt:" + args[0]
 					return newTrial(t, root, args...).exits(0).stdout.String()
-				})
+				}})
 			})
 		}
 	})
 }
 
 func TestAnExportFedToUpdateChangesNothing(t *testing.T) {
-	eachRandomTable(t, func(t *testing.T, root string, run func(...string) string) {
+	eachRandomTable(t, func(t *testing.T, tables randomTables) {
+		root, run := tables.root, tables.run
 		run("entity_create", "entity_type_id=a", "--batch=lines")
 		before := run("entity_list", "entity_type_id=a", "amount=0", "--json")
 		for _, raw := range []string{"--raw=false", "--raw"} {
@@ -117,7 +132,8 @@ func TestAnExportFedToUpdateChangesNothing(t *testing.T) {
 }
 
 func TestRowsInsertedAtOnceAreAsIfOneByOne(t *testing.T) {
-	eachRandomTable(t, func(t *testing.T, root string, run func(...string) string) {
+	eachRandomTable(t, func(t *testing.T, tables randomTables) {
+		root, run := tables.root, tables.run
 		// A line that is no JSON ends a shared commit, so each of the others then runs alone.
 		writeFile(t, filepath.Join(root, "apart"), strings.ReplaceAll(readFile(t, filepath.Join(root, "lines")), "}}\n", "}}\nnot JSON\n"))
 		together := newTrial(t, root, "tool_belt:entity_create", "entity_type_id=a", "--batch=lines").exits(0).results()

@@ -74,7 +74,7 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	addReason(flags, &options.reason)
 	options.batch.addTo(command)
 	addFormat(command, &options.format, formatMarkdown, formatCSV, formatJSONL)
-	flags.BoolVar(&options.raw, "raw", false, "in CSV, do not add or remove the ' that keeps a spreadsheet from running a formula")
+	flags.BoolVar(&options.raw, "raw", false, "in CSV, leave out _rev, and do not add or remove the ' that keeps a spreadsheet from running a formula")
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
 	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
 		if flags.NArg() == 0 {
@@ -110,7 +110,7 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 		return err
 	}
 	if out != nil {
-		request.Rows = out.stream(options.format)
+		request.Rows = out.stream(options.format, options.raw)
 	}
 	result, err := tool.Run(ctx, request)
 	switch {

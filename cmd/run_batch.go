@@ -33,7 +33,7 @@ type batchRun struct {
 func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request, options runOptions) (err error) {
 	r := &batchRun{inv: inv, options: options.batch, tool: tool, request: request}
 	r.inWords = printsWords(inv, options.format, options.formatGiven)
-	if r.input, err = unlessInterrupted(ctx, func() (batchInput, error) { return openBatch(r.options.file, inv.stdin) }); err != nil {
+	if r.input, err = unlessInterrupted(ctx, func() (batchInput, error) { return openBatch(r.options, inv.stdin) }); err != nil {
 		return err
 	}
 	r.request.StdinTaken, r.request.Streams = "--batch", handler.Streams{Stderr: inv.stderr.Raw}
@@ -89,9 +89,20 @@ func (r *batchRun) end(ctx context.Context, tally batch.Tally, summary string, s
 	}
 	if !silent {
 		r.inv.status(style, summary)
+		r.printNotes(tally)
 		printRecorded(r.inv, recorded)
 	}
 	return err
+}
+
+// printNotes is for what the lines' own messages say, which few people read.
+func (r *batchRun) printNotes(tally batch.Tally) {
+	for _, note := range tally.Notes {
+		r.inv.stderr.Say(screen.Warning, screen.Line(fmt.Sprintf("Line %d: %s", note.Line, note.Text)))
+	}
+	if tally.Updates.CellsLeftAlone > 0 {
+		r.inv.stderr.Say(screen.Warning, tally.Updates.LeftAlone()+" To write the file as it is, add --column _rev=")
+	}
 }
 
 // admit makes the checks that the lines share.
@@ -192,6 +203,9 @@ func ranLines(tally batch.Tally, took time.Duration) string {
 func (r *batchRun) printSummary(ctx context.Context, tally batch.Tally, took time.Duration, err error) error {
 	inv, options := r.inv, r.options
 	summary := fmt.Sprintf("%s: %d succeeded, %d failed.", ranLines(tally, took), tally.Succeeded, tally.Failed)
+	if updates := tally.Updates; updates.Changed+updates.Unchanged > 0 {
+		summary += fmt.Sprintf(" %s changed, %d unchanged.", screen.Count(updates.Changed, "row"), updates.Unchanged)
+	}
 	if r.request.DryRun && r.inWords { // JSON says so in each result
 		summary += " It was a dry run, so they were only checked."
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 
+	"golang.org/x/text/encoding"
+
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/csv"
 	"toolctl/cmd/internal/screen"
@@ -19,16 +21,18 @@ type batchInput struct {
 	*batch.Input
 	file  fs.FileInfo // nil unless it is a regular file
 	size  int64
-	typed bool // it is a terminal
+	typed bool         // it is a terminal
+	again *batch.Input // the same text once more, if it is a named file that can be read twice
 }
 
-func openBatch(path string, from io.Reader) (input batchInput, err error) {
+func openBatch(options batchOptions, from io.Reader) (input batchInput, err error) {
+	path := options.file
 	if path != "-" {
 		if from, err = os.Open(path); err != nil {
 			return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: %w.", path, definitions.WithoutPath(err))
 		}
 	}
-	input.Input, input.typed = batch.NewInput(from), screen.IsTerminal(from)
+	input.Input, input.typed = batch.NewInput(from, options.encoding), screen.IsTerminal(from)
 	file, _ := from.(*os.File)
 	switch info, _ := file.Stat(); {
 	case info != nil && info.IsDir():
@@ -38,6 +42,9 @@ func openBatch(path string, from io.Reader) (input batchInput, err error) {
 		return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read.%s", path, jsonLinesHint([]byte("[")))
 	default:
 		input.file, input.size = info, info.Size()
+		if path != "-" {
+			input.again = batch.NewInput(io.NewSectionReader(file, 0, info.Size()), options.encoding)
+		}
 	}
 	return input, nil
 }
@@ -45,7 +52,7 @@ func openBatch(path string, from io.Reader) (input batchInput, err error) {
 // startsArray spots an indented JSON array, of which a line or two would otherwise run by accident.
 func startsArray(file *os.File) bool {
 	offset, _ := file.Seek(0, io.SeekCurrent)
-	first, _ := bufio.NewReader(definitions.Decoded(io.NewSectionReader(file, offset, 64))).ReadBytes('\n')
+	first, _ := bufio.NewReader(definitions.Decoded(io.NewSectionReader(file, offset, 64), encoding.Nop)).ReadBytes('\n')
 	return string(bytes.TrimSpace(first)) == "["
 }
 

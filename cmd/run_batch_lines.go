@@ -13,19 +13,23 @@ import (
 	"toolctl/validation"
 )
 
-// readHeader reads the start of a batch of CSV.
+// readHeader reads the start of a batch of CSV. Where it can, it first looks through the rest for what is ambiguous.
 func (r *batchRun) readHeader(ctx context.Context, raw bool) error {
 	columns, err := r.tool.Columns(ctx, r.request)
 	if err != nil {
 		return err
 	}
+	options := r.options.header()
+	options.Columns, options.Raw, options.HasSecrets = columns, raw, r.tool.Inputs.Contains((*definitions.Value).IsSecret)
 	r.header, err = unlessInterrupted(ctx, func() (*batch.Header, error) {
-		return r.input.ReadHeader(batch.HeaderOptions{
-			Columns: columns, Mappings: r.options.mappings(), IgnoreUnknown: r.options.ignoreUnknown, Raw: raw,
-			HasSecrets: r.tool.Inputs.Contains((*definitions.Value).IsSecret),
-		})
+		if r.input.again != nil {
+			if err := r.input.again.CheckUnambiguous(options); err != nil {
+				return nil, err
+			}
+		}
+		return r.input.ReadHeader(options)
 	})
-	if err != nil || r.header == nil {
+	if err != nil {
 		return err
 	}
 	for _, number := range r.header.Titles {

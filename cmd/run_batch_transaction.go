@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/runner"
 	"toolctl/runner/handler"
@@ -42,7 +43,7 @@ func (r *batchRun) runInTransaction(ctx context.Context) error {
 	default:
 		summary += ", and nothing was kept. " + err.Error()
 	}
-	_ = r.end(ctx, ended.Tally, summary, false, false)
+	_ = r.end(ctx, batch.Tally{Succeeded: ended.Succeeded, Failed: ended.Failed}, summary, false, false) // with no notes on what was not kept
 	return err
 }
 
@@ -67,6 +68,10 @@ func (r *batchRun) preview(ctx context.Context, stream *screen.Stream, asDiff, w
 		stream.Print(stream.RowCounts(ended.Preview.Tables, ended.Changes))
 	}
 	summary := "Preview: " + ended.Changes.String() + "."
+	if unchanged := ended.Updates.Unchanged; unchanged > 0 {
+		summary += " " + screen.Count(unchanged, "row") + " unchanged."
+	}
+	defer r.printNotes(ended.Tally)
 	if ended.Failed > 0 {
 		r.inv.status(screen.Error, fmt.Sprintf("%s %s failed. Nothing was saved.", summary, screen.Count(ended.Failed, "line")))
 		return ended.Preview, alreadyReported{}

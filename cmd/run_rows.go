@@ -59,11 +59,14 @@ func chooseRows(inv *invocation, tool *runner.Tool, options runOptions) (*rowOut
 }
 
 // stream asks the tool to give the rows to the printer as it reads them.
-func (o *rowOutput) stream(format string) *runner.RowStream {
+func (o *rowOutput) stream(format string, raw bool) *runner.RowStream {
 	if len(o.path) > 1 {
 		return nil
 	}
-	return &runner.RowStream{Output: o.path[0], Writer: o.printer, Flat: format != formatJSONL, Held: !printsOnlyRows(format)}
+	return &runner.RowStream{
+		Output: o.path[0], Writer: o.printer, Held: !printsOnlyRows(format),
+		Flat: format != formatJSONL, Cells: format == formatCSV, Revisions: format == formatCSV && !raw,
+	}
 }
 
 // print ends the rows, and prints what else belongs with them in the format.

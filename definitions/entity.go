@@ -14,7 +14,8 @@ type Entity struct {
 	// FieldOrder is the order in which the source has the fields, if it has one.
 	FieldOrder []string
 
-	// JSONText has the stored text of each field that holds JSON in a column that keeps the order of its keys.
+	// JSONText has the stored text of each field that holds JSON in a column that keeps the order of its keys, or that
+	// holds the null of JSON.
 	JSONText map[string]string
 
 	// Replaced holds, for each field set since the load or last save, the value that the source had.
@@ -30,6 +31,11 @@ func (e *Entity) IsNew() bool { return e.ID == "" }
 
 // IsUnsaved reports whether the entity is new, or has fields that were set since it was loaded.
 func (e *Entity) IsUnsaved() bool { return e.IsNew() || len(e.Replaced) > 0 }
+
+// HoldsJSONNull reports whether a field that reads as null is the null of JSON in its column, rather than that of SQL.
+func (e *Entity) HoldsJSONNull(field string) bool {
+	return e.JSONText[field] != "" && e.Fields[field] == nil
+}
 
 // With returns a copy that has the field set and unsaved.
 func (e *Entity) With(field string, value any) *Entity {

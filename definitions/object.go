@@ -138,6 +138,8 @@ func AsText(value any) string {
 		return value
 	case json.Number:
 		return string(value)
+	case Native:
+		return string(value)
 	}
 	return JSON(value)
 }

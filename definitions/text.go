@@ -4,6 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -15,14 +17,14 @@ func (e encodingError) Error() string { return string(e) }
 // ErrNotUTF8 is the error for text in a legacy code page, or for bytes that are not text.
 const ErrNotUTF8 encodingError = "it is not UTF-8 text; save it as UTF-8, or as UTF-16 with a byte order mark"
 
-// Decoded turns text that starts with a byte order mark into plain UTF-8, and passes other bytes through.
-func Decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+// Decoded turns text into plain UTF-8. A byte order mark overrides the encoding, and encoding.Nop passes other bytes through.
+func Decoded(r io.Reader, from encoding.Encoding) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(from.NewDecoder()))
 }
 
 // ReadText reads Decoded text. It returns ErrTooLarge rather than read more than limit bytes.
 func ReadText(r io.Reader, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(Decoded(r), int64(limit)+1))
+	text, err := io.ReadAll(io.LimitReader(Decoded(r, encoding.Nop), int64(limit)+1))
 	if len(text) > limit {
 		return nil, ErrTooLarge
 	}

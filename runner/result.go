@@ -29,9 +29,16 @@ type Result struct {
 
 	Recorded Recorded
 
+	// Notes are what the source had to say of a built-in tool's write. Message has them too.
+	Notes   []string
+	Updates UpdateCounts
+
 	tool    *catalog.Tool
 	columns job.Columns
 }
+
+// UpdateCounts says what became of the entities that a built-in tool was to update.
+type UpdateCounts = job.UpdateCounts
 
 // HasOutputs reports whether the tool declares any. Outputs can be empty even so, if all are optional.
 // A `sql` tool that declares none still has `rows` or `affected`.

@@ -24,6 +24,10 @@ type RowStream struct {
 	WriteItem func(item any) error
 	// Flat gives an entity the columns _id and _bundle in place of _metadata, as in a table.
 	Flat bool
+	// Cells gives a field that holds JSON as JSON text, so that a batch reads it back as it was.
+	Cells bool
+	// Revisions adds the column _rev to such rows, if their entities can be updated.
+	Revisions bool
 	// Held says that the caller keeps the rows in memory, so that the limit on output still applies.
 	Held bool
 }
@@ -50,7 +54,10 @@ func (c *call) newRowStream() *job.RowStream {
 	least, _ := list.Count.Min.Int64()
 	c.streamed = &checkedRows{call: c, item: list.Items, keep: int(max(least, 1)), first: []any{}}
 	c.streamed.checker = sync.OnceValue(func() *validation.Checker { return validation.Compile(list.Items, c.tool.View("", false, true)) })
-	return &job.RowStream{Rows: c.streamed, WriteItem: c.streamed.writeItem, Output: c.Rows.Output, Flat: c.Rows.Flat, Held: c.Rows.Held}
+	return &job.RowStream{
+		Rows: c.streamed, WriteItem: c.streamed.writeItem, Output: c.Rows.Output,
+		Flat: c.Rows.Flat, Cells: c.Rows.Cells, Revisions: c.Rows.Revisions, Held: c.Rows.Held,
+	}
 }
 
 // checkedRows holds each row to the output's schema on its way to the caller.

@@ -217,7 +217,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 		return nil, err
 	}
 	c.scope["steps"], c.scope["outputs"] = reply.Steps, result.Outputs
-	result.columns = reply.Columns
+	result.columns, result.Notes, result.Updates = reply.Columns, reply.Notes, reply.Updates
 	if orders := c.log.listOrders(); orders != nil {
 		result.columns = inheritColumns(result.Outputs, orders)
 	}

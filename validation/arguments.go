@@ -27,6 +27,8 @@ type Cell struct {
 	Path Path
 	Text string
 	Null bool // the cell is empty, and has not even ""
+	// Quoted text is never taken for the word that means null.
+	Quoted bool
 }
 
 // Document is a YAML map of inputs.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	"toolctl/definitions"
 )
@@ -33,9 +34,9 @@ type Lookup func(ctx context.Context, path, resource, text string) (*definitions
 // Notes collects what a person should know of a call that succeeded, in whole sentences. A nil *Notes drops them.
 type Notes []string
 
-// Add appends a note.
+// Add appends a note that it does not have yet.
 func (n *Notes) Add(note string) {
-	if n != nil {
+	if n != nil && !slices.Contains(*n, note) {
 		*n = append(*n, note)
 	}
 }

@@ -36,6 +36,15 @@ type BulkCreator interface {
 	CreateAll(ctx context.Context, writes []Write) ([]*definitions.Entity, error)
 }
 
+// CellReader is a Repository whose database has its own ways to write a value.
+type CellReader interface {
+	// ReadCell reads the text of a cell if it is in such a form, as \xdead and NaN are. The value may be a
+	// definitions.Native. It goes by the fields as they were last seen, and asks the database nothing.
+	ReadCell(field, text string) (value any, ok bool)
+	// Holds reports whether a value is the stored one in another form, as a time in another zone is.
+	Holds(ctx context.Context, field string, value, stored any) (bool, error)
+}
+
 // Action is a kind of write.
 type Action string
 

@@ -39,6 +39,15 @@ type Tally struct {
 	Stopped           bool  // it ended before its input did
 	Kept              int   // lines written to Failed
 	KeptAll           bool  // and none is missing there
+
+	Updates runner.UpdateCounts
+	Notes   []Note // the first few that differ
+}
+
+// Note is what a source had to say of a write, and the first line of which it said so.
+type Note struct {
+	Line int
+	Text string
 }
 
 // task is lines that start together, and in time their outcomes. A line past the last outcome never started.

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"toolctl/cmd/internal/csv"
 	"toolctl/definitions"
@@ -22,7 +24,11 @@ const maxTitles = 5
 type HeaderOptions struct {
 	Columns       *runner.Columns
 	Mappings      []Mapping
+	Cells         runner.CellFormat
 	IgnoreUnknown bool
+	Escaped       bool // it is the output of `mysql --batch`
+	MayBeEscaped  bool // the user has not said either way
+	Decoded       bool // it has been turned into UTF-8 from an encoding that the user named
 	Raw           bool // no ' is taken off a cell
 	HasSecrets    bool // so no cell is quoted back, in case the file has no header
 }
@@ -39,16 +45,21 @@ type Header struct {
 
 	options   HeaderOptions
 	separator byte
+	declared  []byte // the line sep=X, if the file starts with one
 	names     []string
 	known     int // how many of them name an input
-	arguments func([]validation.Argument, []validation.Cell) []validation.Argument
+	reader    *runner.RowReader
 }
 
-// ReadHeader reads up to the first row of values. It returns nil for a file that has no rows at all. The error is a
-// *runner.Refusal.
+// ReadHeader reads up to the first row of values. The error is a *runner.Refusal.
 func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
-	in.splitter.Separators = csv.Separators
+	separators := "\t"
+	if !options.Escaped {
+		separators, in.splitter.Separators = csv.Separators, csv.Separators
+		in.findLineEnd()
+	}
 	var above []Line
+	var declared []byte
 	var h *Header
 	for h == nil && len(above) <= maxTitles {
 		line, err := in.readLine()
@@ -57,34 +68,47 @@ func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
 		} else if line.tooLong {
 			return nil, cannotRead(line, errRowTooLong)
 		}
-		candidate := options.guessSeparator(line)
+		if separator, ok := declaredSeparator(line); ok && !options.Escaped {
+			separators, in.splitter.Separators, declared = separator, separator, line.Text
+			continue
+		}
+		candidate := options.guessSeparator(line, separators)
 		switch filled := countFilled(line, candidate.separator); {
 		case candidate.known > 0:
 			h = candidate
 		case filled != 0:
 			above = append(above, line)
 		}
-		if err != nil || len(above) > 0 && !slices.ContainsFunc([]byte(csv.Separators), func(s byte) bool { return isTitle(above[len(above)-1], s) }) {
+		if err != nil || len(above) > 0 && !slices.ContainsFunc([]byte(separators), func(s byte) bool { return isTitle(above[len(above)-1], s) }) {
 			break
 		}
 	}
 	if len(above) > 0 && (h == nil || len(h.names) < 2 || slices.ContainsFunc(above, func(line Line) bool { return !isTitle(line, h.separator) })) {
-		h, above = options.guessSeparator(likeliestHeader(above, options)), nil
+		h, above = options.guessSeparator(likeliestHeader(above, options, separators), separators), nil
 	}
 	if h == nil {
-		return nil, nil
+		return nil, runner.Refuse(runner.InvalidOption, "The batch is empty, and has not even a header. Check the command that exported it.")
 	}
 	for _, title := range above {
 		h.Titles = append(h.Titles, title.Number)
 	}
-	in.splitter.Separators = string(h.separator)
+	if h.declared, in.separator = declared, h.separator; !options.Escaped {
+		in.splitter.Separators = string(h.separator)
+	}
 	return h, h.resolve()
 }
 
+// declaredSeparator reads the first line by which a file tells Excel its separator.
+func declaredSeparator(line Line) (separator string, ok bool) {
+	text := strings.Trim(string(line.Text), "\"\r\n")
+	separator, ok = strings.CutPrefix(text, "sep=")
+	return separator, ok && line.Number == 1 && len(separator) == 1 && separator[0] < utf8.RuneSelf && separator[0] > 0
+}
+
 // likeliestHeader picks the row to blame where none has a known name: the first that has several cells.
-func likeliestHeader(lines []Line, options HeaderOptions) Line {
+func likeliestHeader(lines []Line, options HeaderOptions, separators string) Line {
 	for _, line := range lines {
-		if countFilled(line, options.guessSeparator(line).separator) > 1 {
+		if countFilled(line, options.guessSeparator(line, separators).separator) > 1 {
 			return line
 		}
 	}
@@ -108,8 +132,8 @@ func countFilled(line Line, separator byte) (filled int) {
 }
 
 // guessSeparator reads a line as the header, with the separator that gives the most known names, and then the most cells.
-func (o HeaderOptions) guessSeparator(line Line) (best *Header) {
-	for _, separator := range []byte(csv.Separators) {
+func (o HeaderOptions) guessSeparator(line Line, separators string) (best *Header) {
+	for _, separator := range []byte(separators) {
 		h := &Header{Line: line, options: o, separator: separator}
 		cells, _ := h.parse(line.Text)
 		for _, cell := range cells {
@@ -124,6 +148,13 @@ func (o HeaderOptions) guessSeparator(line Line) (best *Header) {
 }
 
 func (h *Header) parse(text []byte) ([]validation.Cell, error) {
+	if h.options.Escaped {
+		row := strings.TrimSuffix(string(text), "\n")
+		if bytes.HasSuffix(h.Text, []byte("\r\n")) { // or else a CR is part of the last cell
+			row = strings.TrimSuffix(row, "\r")
+		}
+		return csv.ParseEscaped(row), nil
+	}
 	cells, err := csv.Parse(string(text), h.separator)
 	for i := 0; i < len(cells) && !h.options.Raw; i++ {
 		cells[i].Text = csv.Unguard(cells[i].Text)
@@ -157,7 +188,13 @@ func (h *Header) resolve() (err error) {
 	if _, err := h.parse(h.Text); err != nil {
 		return cannotRead(h.Line, err)
 	} else if bytes.IndexByte(h.Text, 0) >= 0 {
-		return cannotRead(h.Line, definitions.ErrNotUTF8)
+		return cannotRead(h.Line, errors.New("it is not UTF-8 text; save it as CSV in UTF-8, or name its encoding, as in --encoding=utf-16le"))
+	} else if i := slices.IndexFunc(h.names, func(name string) bool { return !utf8.ValidString(name) }); i >= 0 {
+		cell := "a value"
+		if !h.options.HasSecrets {
+			cell = asTyped(h.names[i])
+		}
+		return cannotRead(h.Line, fmt.Errorf("cell %d has %s, %s", i+1, cell, runner.NotUTF8))
 	}
 	paths := make([]validation.Path, len(h.names))
 	for i := range paths {
@@ -174,8 +211,10 @@ func (h *Header) resolve() (err error) {
 				validation.Brief(m.Header), h.Number, definitions.Suggest(m.Header, h.names))
 		}
 	}
-	h.arguments, err = h.options.Columns.Reader(paths)
-	return err
+	if h.reader, err = h.options.Columns.Reader(paths, h.options.Cells); err != nil {
+		return runner.Refuse(runner.InvalidOption, "%w", err)
+	}
+	return nil
 }
 
 func (h *Header) inputOf(position int) (validation.Path, error) {
@@ -201,7 +240,7 @@ func (h *Header) inputOf(position int) (validation.Path, error) {
 		h.Number, which, definitions.Suggest(strings.TrimSpace(name), columns.Names()))
 	refusal.Hint = "Map a column with --column 'HEADER=INPUT', skip it with --column 'HEADER=', or skip all that are unknown with --ignore-unknown."
 	if noneKnown {
-		refusal.Hint = "The first row must name the columns, with commas, semicolons or tabs between them. Map one with --column 'HEADER=INPUT'."
+		refusal.Hint = "The first row must name the columns, with commas, semicolons, tabs or bars between them. Map one with --column 'HEADER=INPUT'."
 	}
 	return nil, refusal
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/text/encoding"
+
 	"toolctl/cmd/internal/csv"
 	"toolctl/definitions"
 	"toolctl/runner"
@@ -18,6 +20,7 @@ type Line struct {
 	Text   []byte // with its line ending
 
 	tooLong  bool
+	end      byte     // that of the file's lines
 	overflow *os.File // the rest of a line that is too long to hold, if it must be kept
 
 	request *runner.Request
@@ -32,19 +35,36 @@ const bufferSize = 64 << 10
 
 // Input is the text of a batch, from some line on.
 type Input struct {
-	reader   *bufio.Reader
-	number   int          // of the next line
-	splitter csv.Splitter // with no separators for JSON Lines
+	reader    *bufio.Reader
+	number    int          // of the next line
+	splitter  csv.Splitter // with no separators where no quote can hold a line end
+	separator byte         // that of a table, once its header has been read
 }
 
 // NewInput reads JSON Lines, or else CSV once ReadHeader has.
-func NewInput(text io.Reader) *Input {
-	return &Input{reader: bufio.NewReaderSize(definitions.Decoded(text), bufferSize), number: 1}
+func NewInput(text io.Reader, from encoding.Encoding) *Input {
+	return &Input{reader: bufio.NewReaderSize(definitions.Decoded(text, from), bufferSize), number: 1, splitter: csv.Splitter{LineEnd: '\n'}}
+}
+
+// findLineEnd has lines end with CR if the first does, outside quotes. It waits for no more text than it needs.
+func (in *Input) findLineEnd() {
+	quoted, afterCR := false, false
+	for size := 1; ; size++ {
+		start, err := in.reader.Peek(size)
+		switch {
+		case err != nil && !afterCR, err == nil && start[size-1] == '\n' && !quoted:
+			return
+		case err != nil, afterCR && start[size-1] != '\r':
+			in.splitter.LineEnd = '\r'
+			return
+		}
+		quoted, afterCR = quoted != (start[size-1] == '"'), !quoted && start[size-1] == '\r'
+	}
 }
 
 // readPart returns the next piece of a line, with bufio.ErrBufferFull if more of it is left.
 func (in *Input) readPart() ([]byte, error) {
-	part, err := in.reader.ReadSlice('\n')
+	part, err := in.reader.ReadSlice(in.splitter.LineEnd)
 	if err == nil {
 		in.number++
 	}
@@ -56,7 +76,7 @@ func (in *Input) readPart() ([]byte, error) {
 
 // readLine takes a line up to its end or the limit. It returns bufio.ErrBufferFull if more of it is left.
 func (in *Input) readLine() (line Line, err error) {
-	line.Number = in.number
+	line.Number, line.end = in.number, in.splitter.LineEnd
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull) && !line.tooLong; {
 		var part []byte
 		part, err = in.readPart()
@@ -68,8 +88,8 @@ func (in *Input) readLine() (line Line, err error) {
 }
 
 func (in *Input) isBlank(line Line) bool {
-	if in.splitter.Separators != "" {
-		return !line.tooLong && csv.IsBlank(line.Text, in.splitter.Separators[0])
+	if in.separator != 0 {
+		return !line.tooLong && csv.IsBlank(line.Text, in.separator)
 	}
 	return !line.tooLong && len(bytes.TrimSpace(line.Text)) == 0
 }
@@ -95,8 +115,8 @@ func (l Line) writeTo(out *bufio.Writer) error {
 			_, err = l.overflow.ReadAt(last, size-1)
 		}
 	}
-	if err == nil && last[0] != '\n' {
-		err = out.WriteByte('\n')
+	if err == nil && last[0] != l.end {
+		err = out.WriteByte(l.end)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"toolctl/definitions"
@@ -22,7 +23,7 @@ func (r *run) print(abort context.CancelFunc) {
 				continue
 			}
 			outcome := t.outcomes[i]
-			r.tally.add(line, outcome.Err)
+			r.tally.add(line, outcome)
 			if outcome.Err != nil {
 				r.keep(line)
 			}
@@ -53,14 +54,21 @@ func JSON(run string) func([]byte, Line, runner.Outcome) []byte {
 	}
 }
 
-func (t *Tally) add(line Line, err error) {
+func (t *Tally) add(line Line, outcome runner.Outcome) {
+	const maxNotes = 5
 	t.Bytes += int64(len(line.Text))
-	if err == nil {
+	if outcome.Err == nil {
 		t.Succeeded++
+		t.Updates.Add(outcome.Result.Updates)
+		for _, text := range outcome.Result.Notes {
+			if len(t.Notes) < maxNotes && !slices.ContainsFunc(t.Notes, func(note Note) bool { return note.Text == text }) {
+				t.Notes = append(t.Notes, Note{line.Number, text})
+			}
+		}
 		return
 	}
 	t.Failed++
-	if failure, ran := err.(*handler.Failure); ran && failure.OutcomeUnknown {
+	if failure, ran := outcome.Err.(*handler.Failure); ran && failure.OutcomeUnknown {
 		t.Unknown++
 	}
 }

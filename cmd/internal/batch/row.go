@@ -22,17 +22,32 @@ const errRowTooLong definitions.LimitError = "it is longer than the limit of 16 
 
 // Arguments appends the cells of a row. The error is a *runner.Refusal.
 func (h *Header) Arguments(arguments []validation.Argument, line Line) ([]validation.Argument, error) {
+	arguments, err := h.read(arguments, line)
+	if err != nil {
+		return nil, cannotRead(line, err)
+	}
+	return arguments, nil
+}
+
+func (h *Header) read(arguments []validation.Argument, line Line) ([]validation.Argument, error) {
 	if line.tooLong {
-		return nil, cannotRead(line, errRowTooLong)
+		return nil, errRowTooLong
+	}
+	if err := h.checkText(line.Text); err != nil {
+		return nil, err
 	}
 	cells, err := h.parse(bytes.TrimPrefix(line.Text, []byte("\uFEFF"))) // where files have been joined
 	if err == nil {
 		err = h.check(cells)
 	}
 	if err != nil {
-		return nil, cannotRead(line, err)
+		return nil, err
 	}
-	return h.arguments(slices.Grow(slices.Clip(arguments), len(cells)+1), cells), nil
+	arguments, err = h.reader.Arguments(slices.Grow(slices.Clip(arguments), len(cells)+2), cells)
+	if bad, isCell := err.(*runner.CellError); isCell {
+		return nil, h.describe(bad)
+	}
+	return arguments, err
 }
 
 func (h *Header) check(cells []validation.Cell) error {
@@ -56,14 +71,18 @@ func (h *Header) check(cells []validation.Cell) error {
 }
 
 func cannotRead(line Line, err error) error {
-	if more := bytes.Count(bytes.TrimRight(line.Text, "\r\n"), []byte("\n")); more > 0 && !line.tooLong {
+	if more := bytes.Count(bytes.TrimRight(line.Text, "\r\n"), []byte{line.end}); more > 0 && !line.tooLong {
 		return runner.Refuse(runner.InvalidOption, RowPrefix+"s %d to %d cannot be read: %w.", line.Number, line.Number+more, err)
 	}
 	return runner.Refuse(runner.InvalidOption, RowPrefix+" %d cannot be read: %w.", line.Number, err)
 }
 
-// CopyTo writes the header as it was.
+// CopyTo writes the header as it was. Text that was decoded is marked as UTF-8, so that the same flags read it again.
 func (h *Header) CopyTo(to io.Writer) error {
-	out := bufio.NewWriter(to)
+	out := bufio.NewWriter(to) // which keeps its first error
+	if h.options.Decoded {
+		_, _ = out.WriteString("\uFEFF")
+	}
+	_, _ = out.Write(h.declared)
 	return errors.Join(h.writeTo(out), out.Flush())
 }

@@ -65,7 +65,7 @@ func (b Batch) RunInTransaction(ctx context.Context, input *Spool, whole runner.
 }
 
 func (t *Transaction) note(line Line, outcome runner.Outcome, b Batch) {
-	t.add(line, outcome.Err)
+	t.add(line, outcome)
 	if outcome.Err == nil && outcome.Result.Preview != nil {
 		t.Changes.Add(outcome.Result.Preview.Changes)
 	}

@@ -19,7 +19,7 @@ func FuzzRoundTrip(f *testing.F) {
 			return
 		}
 		row := string(AppendRow(nil, []any{a, nil, b}, false))
-		splitter, rest := Splitter{Separators: ","}, row
+		splitter, rest := Splitter{Separators: ",", LineEnd: '\n'}, row
 		for line := range strings.Lines(row) {
 			rest = rest[len(line):]
 			if open := splitter.Scan([]byte(line)); open != (rest != "") {

@@ -5,18 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
-	"toolctl/definitions"
 	"toolctl/validation"
 )
 
 // Separators are those that a file may have.
-const Separators = ",;\t"
+const Separators = ",;\t|"
 
 // Splitter finds where rows end, in constant memory.
 type Splitter struct {
 	Separators string
+	LineEnd    byte
 	state      state
 	spansLines bool // the quoted cell has a line end
 }
@@ -37,10 +36,10 @@ func (s *Splitter) Scan(part []byte) (open bool) {
 		case s.state == inQuotes && c == '"':
 			s.state = afterQuote
 		case s.state == inQuotes:
-			s.spansLines = s.spansLines || c == '\n'
+			s.spansLines = s.spansLines || c == s.LineEnd
 		case c == '"' && s.state != inPlainCell:
 			s.state = inQuotes
-		case c == '\n' || c <= ';' && strings.IndexByte(s.Separators, c) >= 0:
+		case c == s.LineEnd || strings.IndexByte(s.Separators, c) >= 0:
 			s.state, s.spansLines = atCellStart, false
 		case s.state == afterQuote && s.spansLines && c != '\r':
 			s.state = inQuotes // that quote opens a later row's cell, whose own lines must not pass for rows
@@ -51,22 +50,20 @@ func (s *Splitter) Scan(part []byte) (open bool) {
 	return s.state == inQuotes
 }
 
-// Parse returns the cells of one row. Its errors never quote the text, which may hold a secret.
+// Parse returns the cells of one row, which need not be UTF-8. Its errors never quote the text, which may hold a secret.
 func Parse(row string, separator byte) (cells []validation.Cell, err error) {
-	if !utf8.ValidString(row) {
-		return nil, definitions.ErrNotUTF8
-	}
 	rest := strings.TrimRight(strings.TrimSuffix(row, "\n"), "\r")
 	cells = make([]validation.Cell, 0, min(strings.Count(rest, string(separator))+1, maxCells))
 	for more := true; more; {
 		var cell validation.Cell
 		if quoted, isQuoted := strings.CutPrefix(rest, `"`); isQuoted {
+			cell.Quoted = true
 			cell.Text, rest, more, err = cutQuoted(quoted, separator)
 		} else {
 			cell.Text, rest, more = strings.Cut(rest, string(separator))
 			cell.Null, err = cell.Text == "", checkPlain(cell.Text, separator)
 		}
-		if err == errLoneCR {
+		if err == errMixedLineEnds {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("cell %d %w", len(cells)+1, err)
@@ -86,7 +83,7 @@ type parseError string
 
 func (e parseError) Error() string { return string(e) }
 
-const errLoneCR parseError = "a line ends with a lone CR; save the file with LF or CRLF line endings"
+const errMixedLineEnds parseError = "a line in it ends otherwise than the file's first line; save the file with one kind of line ending, and put quotes around a cell that holds one"
 
 func cutQuoted(text string, separator byte) (cell, rest string, more bool, err error) {
 	end := 0
@@ -108,20 +105,35 @@ func cutQuoted(text string, separator byte) (cell, rest string, more bool, err e
 	case rest[0] == separator:
 		return cell, rest[1:], true, nil
 	case rest[0] == '\r':
-		return "", "", false, errLoneCR
+		return "", "", false, errMixedLineEnds
 	}
 	return "", "", false, errors.New(`goes on after its closing quote; end the cell with ", and write one within it as ""`)
 }
 
-// checkPlain lets a quote pass between tabs, where files seldom quote their cells.
+// checkPlain lets a quote pass, as in 6" nail. One that follows only spaces may be meant to open the cell, unless that
+// stands between tabs, where files seldom quote their cells.
 func checkPlain(cell string, separator byte) error {
 	switch {
-	case strings.Contains(cell, "\r"):
-		return errLoneCR
-	case strings.Contains(cell, `"`) && separator != '\t':
-		return errors.New(`has a quote, but does not start with one; put the whole cell in quotes, and write one within it as ""`)
+	case strings.ContainsAny(cell, "\r\n"):
+		return errMixedLineEnds
+	case strings.HasPrefix(strings.TrimLeft(cell, " "), `"`) && separator != '\t':
+		return errors.New(`has a space before its opening quote; take the space out, or put the whole cell in quotes and write one within it as ""`)
 	}
 	return nil
+}
+
+// ParseEscaped returns the cells of a row that `mysql --batch` printed. It has no quotes, and no empty cell is null.
+func ParseEscaped(row string) (cells []validation.Cell) {
+	for text := range strings.SplitSeq(row, "\t") {
+		cell := validation.Cell{Text: text}
+		if strings.Contains(text, `\`) && text != `\N` {
+			cell.Text, cell.Quoted = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n", `\0`, "\x00").Replace(text), true
+		}
+		if cells = append(cells, cell); len(cells) > maxCells {
+			break
+		}
+	}
+	return cells
 }
 
 // IsBlank reports whether a row has only empty cells. A lone "" is a value.

@@ -49,7 +49,7 @@ func needsQuotes(text string) bool {
 			return true
 		}
 	}
-	return text == ""
+	return text == "" || text == "NULL" || text == `\N` // or they would pass for null
 }
 
 func isGuarded(text string) bool { return text != "" && strings.IndexByte(guarded, text[0]) >= 0 }

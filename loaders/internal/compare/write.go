@@ -23,14 +23,9 @@ func FieldsToSet(write source.Write, stored map[string]any) (fields map[string]a
 	if write.Patch != nil {
 		fields, err = write.Patch(stored)
 	}
-	DropUnchanged(fields, stored)
-	return fields, err
-}
-
-// DropUnchanged takes out of fields each that already reads so.
-func DropUnchanged(fields, stored map[string]any) {
 	maps.DeleteFunc(fields, func(name string, value any) bool {
 		current, exists := stored[name]
 		return exists && source.Equal(value, current)
 	})
+	return fields, err
 }

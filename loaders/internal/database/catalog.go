@@ -77,9 +77,10 @@ func (p *pool) recentTable(ctx context.Context, name string) *schema.Table {
 
 // tableFacts are what only some writes need to know of a table. Each is asked for once while a connection is checked out.
 type tableFacts struct {
-	plain    map[*schema.Table]bool
-	caveats  map[*schema.Table]schema.Caveats
-	cascades map[*schema.Table][]*schema.Cascade
+	plain     map[*schema.Table]bool
+	caveats   map[*schema.Table]schema.Caveats
+	cascades  map[*schema.Table][]*schema.Cascade
+	sequences map[*schema.Table][]*schema.Sequence
 }
 
 // IsPlainTable is Catalog.IsPlainTable.

@@ -44,7 +44,8 @@ type Conn struct {
 	facts    tableFacts
 	counter  RowCounter // once rows are being counted
 
-	withoutTransactions []string // see CheckRollsBack; nil until it is read
+	dueSequences        map[*schema.Sequence]int64 // the furthest number that new rows were given; see NoteInsert
+	withoutTransactions []string                   // see CheckRollsBack; nil until it is read
 
 	idleSince         time.Time // when its last statement ended
 	lockWait          *LockWait // nil if the call has none

@@ -215,6 +215,9 @@ func (c *Conn) end(ctx context.Context, err error) error {
 		err = c.CleanUp(ctx, "SELECT 1")
 	}
 	if err == nil && c.InTransaction {
+		err = c.moveSequences(ctx)
+	}
+	if err == nil && c.InTransaction {
 		committed := c.Committed
 		c.Committed = true // so that a success counts, even after a request to cancel
 		err = c.endWith(ctx, c.pool.traits.Commit)

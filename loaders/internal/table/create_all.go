@@ -36,7 +36,11 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 				return err
 			}
 			for _, row := range inserted {
-				w.fillRecord(writes[len(created)].Record, row, "")
+				write := writes[len(created)]
+				if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
+					return err
+				}
+				w.fillRecord(write.Record, row, "")
 				created = append(created, row.Entity)
 			}
 		}
@@ -74,6 +78,11 @@ func (m *mapping) nextStatement(conn *database.Conn, writes []source.Write) []so
 }
 
 func (w *rowWrite) insertAll(ctx context.Context, writes []source.Write) (created []row, err error) {
+	for _, write := range writes {
+		if err := w.conn.BeforeInsert(ctx, w.table, write.Fields); err != nil {
+			return nil, err
+		}
+	}
 	b := w.conn.Builder()
 	text, err := w.insertText(ctx, b, writes)
 	if err != nil {
@@ -104,7 +113,7 @@ func (m *mapping) insertText(ctx context.Context, b *database.Builder, writes []
 		return "", errors.ErrUnsupported
 	}
 	var text strings.Builder
-	text.WriteString("INSERT INTO " + m.quoted + " (" + strings.Join(names, ", ") + ") VALUES ")
+	text.WriteString("INSERT INTO " + m.quoted + " (" + strings.Join(names, ", ") + ")" + m.override(b.Conn, names) + " VALUES ")
 	for i, write := range writes {
 		before := "("
 		if i > 0 {
@@ -113,7 +122,7 @@ func (m *mapping) insertText(ctx context.Context, b *database.Builder, writes []
 		for _, c := range columns {
 			value, err := b.Conn.Traits().Default, error(nil)
 			if value == "" || m.gives(write, c) {
-				value, err = c.Encode(ctx, b, c.inKeyOrder(write.Fields[c.Name], write, nil))
+				value, err = c.encode(ctx, b, write.Fields[c.Name], write, nil)
 			}
 			if err != nil {
 				return "", err

@@ -220,12 +220,15 @@ func (m *mapping) entity(columns []*column, row []any, entity *definitions.Entit
 		entity = &definitions.Entity{Type: t.ID, Bundle: t.ID, Fields: make(map[string]any, len(row)), FieldOrder: m.names}
 	}
 	for i, c := range columns {
-		entity.Fields[c.Name] = c.Decode(row[i])
-		if c.KeepsKeyOrder {
+		value := c.Decode(row[i])
+		entity.Fields[c.Name] = value
+		if c.KeepsKeyOrder || c.JSON && value == nil {
 			if entity.JSONText == nil {
 				entity.JSONText = map[string]string{}
 			}
 			entity.JSONText[c.Name] = database.DriverText(row[i])
+		} else if c.JSON {
+			delete(entity.JSONText, c.Name) // the last row's
 		}
 	}
 	entity.ID = m.key.id(entity.Fields)

@@ -27,9 +27,11 @@ func (m *mapping) wasSkipped(fields map[string]any, before, after *definitions.E
 // mayStoreAs reports whether stored could be the database's own form of value: rounded, trimmed or in another case.
 func (c *column) mayStoreAs(value, stored any, counted bool) bool {
 	given, held := definitions.AsText(value), definitions.AsText(stored)
-	switch {
+	switch _, isNative := value.(definitions.Native); {
 	case c.Generated || source.Equal(value, stored):
 		return true
+	case isNative:
+		return counted
 	case value == nil || stored == nil:
 		return false
 	case c.Type == definitions.TypeDecimal:

@@ -56,10 +56,11 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
 			return nil, nil, err
 		}
-		if written, err = w.insert(ctx); err == nil {
-			w.fillRecord(write.Record, written, "")
+		if written, err = w.insert(ctx); err != nil {
+			return nil, nil, err
 		}
-		return nil, written.Entity, err
+		w.fillRecord(write.Record, written, "")
+		return nil, written.Entity, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
 	}
 	if w.before, err = w.lock(ctx, conn, write.ID); err != nil {
 		return nil, nil, err
@@ -70,7 +71,7 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 	if w.values, err = m.normalize(ctx, conn, w.values); err != nil {
 		return nil, nil, err
 	}
-	compare.DropUnchanged(w.values, w.before.Fields) // another spelling of the same time
+	w.dropUnchanged()
 	var cascadesTo string
 	if write.Record != nil {
 		if cascadesTo, err = w.findCascade(ctx, w.matchBefore); err != nil {
@@ -98,6 +99,9 @@ func (w *rowWrite) insert(ctx context.Context) (row, error) {
 			return row{}, cmp.Or(err, w.duplicateID())
 		}
 	}
+	if err := w.conn.BeforeInsert(ctx, w.table, w.values); err != nil {
+		return row{}, err
+	}
 	b := w.conn.Builder()
 	names, values, err := w.assignments(ctx, b)
 	if err != nil {
@@ -105,7 +109,7 @@ func (w *rowWrite) insert(ctx context.Context) (row, error) {
 	}
 	rest := " DEFAULT VALUES"
 	if len(names) > 0 {
-		rest = " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(values, ", ") + ")"
+		rest = " (" + strings.Join(names, ", ") + ")" + w.override(w.conn, names) + " VALUES (" + strings.Join(values, ", ") + ")"
 	}
 	keyColumns := make([]*schema.Column, len(w.key))
 	for i, c := range w.key {
@@ -120,6 +124,14 @@ func (w *rowWrite) insert(ctx context.Context) (row, error) {
 	}
 	b = w.conn.Builder()
 	return w.readBack(ctx, b, w.key.matchValues(b, stored))
+}
+
+// override returns what an INSERT of these quoted columns needs to give an identity column its number, as COPY may.
+func (m *mapping) override(conn *database.Conn, names []string) string {
+	if slices.ContainsFunc(m.shown, func(c *column) bool { return c.Generated && slices.Contains(names, conn.Builder().Quote(c.Name)) }) {
+		return conn.Traits().Override
+	}
+	return ""
 }
 
 func missingID(c *column) error {
@@ -205,16 +217,16 @@ func (w *rowWrite) duplicateID() error {
 func (w *rowWrite) assignments(ctx context.Context, b *database.Builder) (names, values []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(w.values)) {
 		c := w.column(name)
-		switch {
+		switch _, isNative := w.values[name].(definitions.Native); {
 		case c == nil:
 			return nil, nil, database.Reject(name, w.noColumn(name))
 		case w.values[name] == nil && (c.Generated || slices.Contains(w.key, c)):
 			continue
-		case c.Generated:
+		case c.Generated && !isNative:
 			return nil, nil, database.Reject(name, "The database computes this field. Leave it out.")
 		}
 		w.bound[b.Bound()+1] = name
-		value, err := c.Encode(ctx, b, c.inKeyOrder(w.values[name], w.request, w.before.Entity))
+		value, err := c.encode(ctx, b, w.values[name], w.request, w.before.Entity)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -74,11 +74,16 @@ func (c Change) fields(side *definitions.Entity) definitions.Object {
 	all := definitions.Ordered(side.Fields, side.FieldOrder)
 	shown := all[:0]
 	for _, field := range all {
-		if c.Action() != source.Update || !source.Equal(c.Before.Fields[field.Name], c.After.Fields[field.Name]) {
+		if c.Action() != source.Update || c.alters(field.Name) {
 			shown = append(shown, field)
 		}
 	}
 	return shown
+}
+
+// alters reports whether an update gave a field another value. The nulls of JSON and SQL both read as null.
+func (c Change) alters(field string) bool {
+	return !source.Equal(c.Before.Fields[field], c.After.Fields[field]) || c.Before.HoldsJSONNull(field) != c.After.HoldsJSONNull(field)
 }
 
 func (c Change) holdsSecret(side *definitions.Entity, field string) bool {
@@ -92,7 +97,15 @@ func (c Change) isSecret(value any) bool {
 
 // Shows is false for an update that changed nothing, unless that would tell the account what it may not view.
 func (a Access) Shows(change Change) bool {
-	return change.Action() != source.Update || !a.MayView(change.Type) || !source.Equal(change.Before.Fields, change.After.Fields)
+	if change.Action() != source.Update || !a.MayView(change.Type) {
+		return true
+	}
+	for field := range change.After.Fields {
+		if change.alters(field) {
+			return true
+		}
+	}
+	return len(change.Before.Fields) != len(change.After.Fields)
 }
 
 // Redact returns a change as the account may see it.

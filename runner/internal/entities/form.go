@@ -2,6 +2,7 @@ package entities
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"reflect"
@@ -92,10 +93,13 @@ func AllOmissible(declared definitions.Values) (fields definitions.Values) {
 
 // Check coerces and checks field values. The path of a violation starts with what locate makes of its field's name.
 func (f *Form) Check(values map[string]any, locate func(field string) string) (map[string]any, error) {
-	known := values
-	if f.Open {
-		known = maps.Clone(values)
-		maps.DeleteFunc(known, func(name string, _ any) bool { return f.Values.Get(name) == nil })
+	known := maps.Clone(values)
+	for name, value := range values {
+		if field := f.Values.Get(name); field == nil && f.Open {
+			delete(known, name)
+		} else if field != nil && isNative(value) { // which only the database can judge
+			known[name] = standIn(field.Type)
+		}
 	}
 	checked, err := f.checker.Check(known)
 	if violations, ok := errors.AsType[validation.Violations](err); ok {
@@ -105,11 +109,24 @@ func (f *Form) Check(values map[string]any, locate func(field string) string) (m
 	}
 	all := checked.(map[string]any)
 	for name, value := range values {
-		if f.Open && f.Values.Get(name) == nil {
+		if f.Open && f.Values.Get(name) == nil || isNative(value) {
 			all[name] = value
 		}
 	}
 	return all, nil
+}
+
+// standIn returns a value that passes for a column of that type.
+func standIn(t definitions.Type) any {
+	if t == definitions.TypeDate || t == definitions.TypeDatetime {
+		return "2000-01-01"
+	}
+	return json.Number("0")
+}
+
+func isNative(value any) bool {
+	_, is := value.(definitions.Native)
+	return is
 }
 
 // Relocate turns paths that start with a field's name into paths of the call's inputs.
@@ -139,7 +156,7 @@ func (f *Form) CheckWrite(values, current map[string]any, locate func(field stri
 		value, given := values[name]
 		generated := slices.Contains(f.Generated, name)
 		switch {
-		case !given, !generated && (!f.IsKey(name) || current == nil):
+		case !given, !generated && (!f.IsKey(name) || current == nil), current == nil && isNative(value):
 		case source.Equal(value, current[name]):
 			delete(values, name)
 		case generated:

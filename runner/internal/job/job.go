@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"toolctl/definitions"
 	"toolctl/runner/handler"
@@ -90,6 +91,29 @@ type Reply struct {
 	Steps   map[string]any // the outputs of each step by its name, for the manifest's message
 	Message string         // used if the manifest has none
 	Stdout  *string        // what the tool printed, if that was captured and is no output
+	Notes   []string       // those in Message that the source added to a write
+	Updates UpdateCounts
+}
+
+// UpdateCounts says what became of the entities that a built-in tool was to update. They are not counted for an
+// account that may not view them.
+type UpdateCounts struct {
+	Changed, Unchanged int
+	// CellsLeftAlone is how many cells of an export differ from what is stored, though nobody edited them.
+	CellsLeftAlone int
+}
+
+// Add adds the counts of another call.
+func (u *UpdateCounts) Add(other UpdateCounts) {
+	u.Changed, u.Unchanged, u.CellsLeftAlone = u.Changed+other.Changed, u.Unchanged+other.Unchanged, u.CellsLeftAlone+other.CellsLeftAlone
+}
+
+// LeftAlone puts CellsLeftAlone in a sentence.
+func (u UpdateCounts) LeftAlone() string {
+	if u.CellsLeftAlone == 1 {
+		return "1 cell differs from the database and was left alone, as it was not edited."
+	}
+	return fmt.Sprintf("%d cells differ from the database and were left alone, as they were not edited.", u.CellsLeftAlone)
 }
 
 // Columns gives, by an output's name, the order in which to show the members of that map, or of each map in that list.

@@ -19,7 +19,9 @@ type RowStream struct {
 
 	Output string
 	Flat   bool // they are for a table, whose cells should be plain values
-	Held   bool // the caller keeps them all, so the limit on output applies
+	// Cells says that they are for a file that a batch can read back, and Revisions that it should have the column _rev.
+	Cells, Revisions bool
+	Held             bool // the caller keeps them all, so the limit on output applies
 }
 
 // RowsOf returns where to write the rows of an output: the caller's stream, or else memory.

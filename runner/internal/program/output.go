@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+
 	"toolctl/definitions"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/secrets"
@@ -42,11 +44,13 @@ func (c *capture) Write(more []byte) (int, error) {
 
 // peek reads the text and keeps it.
 func (c *capture) peek() io.Reader {
-	return definitions.Decoded(new(net.Buffers(slices.Clone(c.pieces))))
+	return definitions.Decoded(new(net.Buffers(slices.Clone(c.pieces))), encoding.Nop)
 }
 
 // take reads the text, and lets go of each piece that it has read.
-func (c *capture) take() io.Reader { return definitions.Decoded(new(net.Buffers(c.pieces))) }
+func (c *capture) take() io.Reader {
+	return definitions.Decoded(new(net.Buffers(c.pieces)), encoding.Nop)
+}
 
 // text is take as one string.
 func (c *capture) text() string {

@@ -18,15 +18,16 @@ type fieldValues struct {
 	form    *entities.Form
 	locate  func(field string) string
 	given   map[string]any
-	merged  []string          // the fields of which pairs give only some members
-	cells   []validation.Cell // those of a table's row that each give a field
+	merged  []string // the fields of which pairs give only some members
+	row     fileRow
 	checked map[string]any
 
-	arguments []validation.Argument
+	arguments  []validation.Argument
+	entityName string // for messages; empty for a new entity
 }
 
-// readFields checks `fields`, laid over `base_fields`. Stored is what the entity holds, or nil for a new one.
-func (c *call) readFields(ctx context.Context, bundle string, extent entities.Extent, stored map[string]any) (*fieldValues, error) {
+// readFields checks `fields`, laid over `base_fields`. Current is nil for a new entity.
+func (c *call) readFields(ctx context.Context, bundle string, extent entities.Extent, current *definitions.Entity) (*fieldValues, error) {
 	form, err := c.form(ctx, bundle, extent)
 	if err != nil {
 		return nil, err
@@ -52,12 +53,19 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 		maps.Copy(f.given, base)
 		maps.Copy(f.given, own)
 	}
+	var stored map[string]any
+	if current != nil {
+		stored, f.entityName = current.Fields, name(current)
+	}
+	if err := c.readRow(f, stored); err != nil {
+		return nil, err
+	}
 	if f.given, err = c.Access.ResolveValues(ctx, c.entityType, form, f.given, stored, f.locate); err != nil {
 		return nil, err
 	}
 	delete(c.Inputs, "base_fields")
 	if stored == nil {
-		f.checked, err = f.check(nil, f.locate)
+		f.checked, err = f.check(ctx, nil, f.locate)
 		c.Inputs["fields"] = f.checked
 		return f, err
 	}
@@ -66,12 +74,7 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 			f.merged = append(f.merged, field)
 		}
 	}
-	for _, argument := range c.Arguments {
-		if cell, isCell := argument.(validation.Cell); isCell && len(cell.Path) == 2 && cell.Path[0] == "fields" {
-			f.cells = append(f.cells, cell)
-		}
-	}
-	if f.checked, err = f.check(stored, f.locate); err != nil {
+	if f.checked, err = f.check(ctx, stored, f.locate); err != nil {
 		return nil, err
 	}
 	shown := maps.Clone(f.checked) // by a dry run, to an account that may not view what is stored
@@ -110,25 +113,37 @@ func (c *call) form(ctx context.Context, bundle string, extent entities.Extent) 
 	return nil, errors.ErrUnsupported
 }
 
-// givesWhole reports whether any argument sets a field, other than by a pair or cell that reaches inside it.
+// givesMembers reports whether any pair or cell reaches inside a field.
+func (c *call) givesMembers(input, field string) bool {
+	return slices.ContainsFunc(c.Arguments, func(argument validation.Argument) bool { return isMember(argument, input, field) })
+}
+
+func isMember(argument validation.Argument, input, field string) bool {
+	pair, isPair := argument.(validation.Pair)
+	cell, _ := argument.(validation.Cell)
+	return isPair && strings.HasPrefix(pair.Name, input+"."+field+".") || len(cell.Path) > 2 && cell.Path[0] == input && cell.Path[1] == field
+}
+
+// givesWhole reports whether any other argument sets a field.
 func (c *call) givesWhole(input, field string, form *entities.Form) bool {
-	others := slices.DeleteFunc(slices.Clone(c.Arguments), func(argument validation.Argument) bool {
-		pair, _ := argument.(validation.Pair)
-		cell, _ := argument.(validation.Cell)
-		return strings.HasPrefix(pair.Name, input+"."+field+".") || len(cell.Path) > 2 && cell.Path[0] == input && cell.Path[1] == field
-	})
+	others := slices.DeleteFunc(slices.Clone(c.Arguments), func(argument validation.Argument) bool { return isMember(argument, input, field) })
 	fields, _ := reread(others, input, form.Definition)
 	_, given := validation.Lookup(validation.Coerce(form.Definition, fields), validation.Path{field})
 	return given
 }
 
 // dependsOnStored reports whether other stored values would make for other values to write.
-func (f *fieldValues) dependsOnStored() bool { return f.merged != nil || len(f.checked) < len(f.given) }
+func (f *fieldValues) dependsOnStored() bool {
+	return f.merged != nil || len(f.checked) < len(f.given) || f.row.Revision.ID != ""
+}
 
 // check returns the values to write to an entity that holds stored, or to a new one for nil.
-func (f *fieldValues) check(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
+func (f *fieldValues) check(ctx context.Context, stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
 	if values, err = f.changes(stored, locate); err == nil {
 		values, err = f.form.Check(values, locate)
+	}
+	if err == nil {
+		err = f.checkEdits(ctx, values, stored, locate)
 	}
 	if err != nil {
 		return nil, err
@@ -139,13 +154,8 @@ func (f *fieldValues) check(stored map[string]any, locate func(field string) str
 // changes leaves out each value that changes nothing, which is then not even checked.
 func (f *fieldValues) changes(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
 	values = maps.Clone(f.given)
-
-	for _, cell := range f.cells { // as a value, what an export printed may read otherwise: the text "1" as a number
-		held, field := stored[cell.Path[1]], f.form.Values.Get(cell.Path[1])
-		neverNull := field != nil && !field.Optional // so an empty cell is a "" whose quotes a spreadsheet has dropped
-		if cell.Text == definitions.AsText(held) && (cell.Null == (held == nil) || held == "" && neverNull) {
-			delete(values, cell.Path[1])
-		}
+	if stored != nil {
+		f.dropStored(values, stored)
 	}
 	var faults entities.Faults
 	for _, field := range slices.Concat(f.form.JSON, slices.DeleteFunc(slices.Clone(f.merged), f.form.HoldsJSON)) {

@@ -9,6 +9,7 @@ import (
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/revision"
 )
 
 // The columns that are no fields. A table has the first two in place of the last.
@@ -25,6 +26,7 @@ type entityRows struct {
 	hasBundles bool
 	printed    bool // the rows go straight to a printer, which can keep the order of a JSON column's keys
 	row        []any
+	cells      *cellWriter // nil unless they are for a file that a batch can read back
 }
 
 // writeEntities writes the entities that match, up to an amount unless that is 0, and reports whether more follow.
@@ -36,6 +38,9 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 			return 0, false, err
 		}
 		rows.hasBundles = !slices.Equal(bundles, []string{c.entityType.ID})
+	}
+	if to.Cells && !c.entityType.IsConfig() {
+		rows.cells = c.newCellWriter(ctx, form, to.Revisions)
 	}
 	write := func(entity *definitions.Entity) error {
 		if more = amount > 0 && written == amount; more {
@@ -96,6 +101,9 @@ func (r *entityRows) writeHeader() error {
 		}
 	}
 	r.fields = fields
+	if r.cells != nil && r.cells.revisions != nil {
+		after = []string{revision.ColumnName(r.cells.form.Values.Names())}
+	}
 	return r.WriteHeader(slices.Concat(before, fields, after))
 }
 
@@ -116,6 +124,11 @@ func (r *entityRows) write(entity *definitions.Entity) error {
 	}
 	if !r.Flat {
 		r.row = append(r.row, metadata(entity))
+	} else if r.cells != nil {
+		var err error
+		if r.row, err = r.cells.finish(r.row, r.fields, entity); err != nil {
+			return err
+		}
 	}
 	return r.WriteRow(r.row)
 }

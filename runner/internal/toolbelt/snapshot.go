@@ -107,7 +107,7 @@ func (c *call) unsavedFields(ctx context.Context, entity *definitions.Entity) (*
 	if fields.given, err = c.Access.ResolveValues(ctx, c.entityType, form, fields.given, current, fields.locate); err != nil {
 		return nil, err
 	}
-	fields.checked, err = fields.check(current, fields.locate)
+	fields.checked, err = fields.check(ctx, current, fields.locate)
 	return fields, err
 }
 

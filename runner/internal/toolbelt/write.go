@@ -36,16 +36,11 @@ func update(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := c.readFields(ctx, current.Bundle, entities.Partial, current.Fields)
+	fields, err := c.readFields(ctx, current.Bundle, entities.Partial, current)
 	if err != nil {
 		return nil, err
 	}
 	write := source.Write{Action: source.Update, ID: current.ID, Fields: fields.checked}
-	if fields.dependsOnStored() { // another writer may come before the row is locked
-		write.Patch = func(stored map[string]any) (map[string]any, error) {
-			return fields.check(stored, func(field string) string { return field })
-		}
-	}
 	return c.write(write, fields, "Updated", "updated_entity"), nil
 }
 
@@ -74,6 +69,11 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		pending.Form, c.create = fields.form, pending
 	}
 	return func(ctx context.Context) (job.Reply, error) {
+		if write.Action == source.Update && given == nil && fields.dependsOnStored() { // another writer may come before the row is locked
+			pending.Patch = func(stored map[string]any) (map[string]any, error) {
+				return fields.check(ctx, stored, func(field string) string { return field })
+			}
+		}
 		change, err := pending.Do(ctx)
 		violations, invalid := errors.AsType[validation.Violations](err)
 		switch {
@@ -93,15 +93,33 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		}
 		change.Given, change.Values = names, write.Fields
 		reply := report(verb, output, c.Access.VisibleEntity(c.entityType, change))
-		if write.Action == source.Update && given == nil && len(names) == 0 {
-			reply.Message += " No field was given."
+		if write.Action == source.Update {
+			c.reportUpdate(&reply, change, fields)
 		}
-		reply.Message = withNotes(reply.Message, *write.Notes)
+		reply.Message, reply.Notes = withNotes(reply.Message, *write.Notes), *write.Notes
 		if change.After == nil {
 			reply.Outputs[output] = metadata(change.Before)
 		}
 		reply.Changes = []entities.Change{change}
 		return reply, nil
+	}
+}
+
+// reportUpdate says whether anything changed, unless that would tell the account what it may not view.
+func (c *call) reportUpdate(reply *job.Reply, change entities.Change, fields *fieldValues) {
+	mayView := c.Access.MayView(c.entityType.ID)
+	setsUnseen := fields.form.Open && len(fields.checked) > 0 // such as a Drupal user's password
+	switch {
+	case len(fields.given)+len(fields.row.Unedited) == 0 && c.Inputs["entity"] == nil:
+		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(change.After)+": no field was given.", 1
+	case !mayView:
+	case c.Access.Shows(change) || setsUnseen:
+		reply.Updates.Changed = 1
+	default:
+		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(change.After)+".", 1
+	}
+	if reply.Updates.CellsLeftAlone = fields.countLeftAlone(change.Before); reply.Updates.CellsLeftAlone > 0 {
+		reply.Message += " " + reply.Updates.LeftAlone()
 	}
 }
 

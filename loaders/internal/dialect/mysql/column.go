@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
@@ -209,9 +210,32 @@ func (c *codec) Normalize(ctx context.Context, conn *database.Conn, value any) (
 	return c.Type.Normalize(ctx, c.dialect.Zone(conn), c.Name, value)
 }
 
+func (c *codec) IsNative(text string) bool {
+	switch {
+	case c.column.AutoIncrement: // which would ask for the next number
+		return text == "0"
+	case c.As == definitions.TypeBoolean: // it is a TINYINT
+		number, err := strconv.Atoi(text)
+		return err == nil && number != 0 && number != 1
+	case c.As == definitions.TypeDate, c.As == definitions.TypeDatetime: // the server's mode decides on a zero month or day
+		day, _, _ := strings.Cut(text, " ")
+		return len(day) == len(time.DateOnly) && strings.Contains(day, "-00") && day[4] == '-' && strings.Trim(text, "0123456789-:. ") == ""
+	}
+	return false
+}
+
+func keepZeroKeys(context.Context) (database.Setting, error) {
+	return database.Setting{Set: "SET sql_mode = CONCAT(@@sql_mode, ',NO_AUTO_VALUE_ON_ZERO')", Reset: "SET sql_mode = @toolctl_sql_mode"}, nil
+}
+
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
 	if value == nil {
 		return "NULL", nil
+	} else if native, isNative := value.(definitions.Native); isNative {
+		if c.column.AutoIncrement {
+			b.AddSetting(keepZeroKeys)
+		}
+		return b.Bind(string(native)), nil
 	}
 	text, ok := c.Format(value)
 	if !ok {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -19,6 +20,8 @@ type codec struct {
 	of     columnType
 	labels []string
 	server *server.Server
+
+	alwaysNumbered bool // GENERATED ALWAYS AS IDENTITY
 }
 
 func (d *dialect) Codec(conn *database.Conn, _ *schema.Table, column *schema.Column) database.Codec {
@@ -26,7 +29,7 @@ func (d *dialect) Codec(conn *database.Conn, _ *schema.Table, column *schema.Col
 	// A cast to text would print some types, such as inet, otherwise than a query's result does.
 	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
 	c := &codec{of: t, labels: column.Choices, server: &d.Server, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
-	c.EqualsText, c.CompareText = c.equalsText, c.compareText
+	c.EqualsText, c.CompareText, c.alwaysNumbered = c.equalsText, c.compareText, column.Generated && column.AutoIncrement
 	switch {
 	case t.array || t.As == definitions.TypeAny:
 		c.SortExpr = ""
@@ -113,9 +116,23 @@ func (c *codec) Normalize(ctx context.Context, conn *database.Conn, value any) (
 	return c.Type.Normalize(ctx, c.server.Zone(conn), c.Name, value)
 }
 
+func (c *codec) IsNative(text string) bool {
+	switch {
+	case c.of.array: // which may start with its bounds, as in [0:1]={a,b}
+		bounds, _, found := strings.Cut(text, "{")
+		return found && (bounds == "" || strings.HasSuffix(bounds, "]=") && strings.Trim(bounds, "[-0123456789:]=") == "") && isStorable(text)
+	case c.alwaysNumbered:
+		number, err := strconv.ParseInt(text, 10, 64)
+		return err == nil && strconv.FormatInt(number, 10) == text
+	}
+	return c.of.isSpecial(text)
+}
+
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
 	if value == nil {
 		return "NULL", nil
+	} else if native, isNative := value.(definitions.Native); isNative {
+		return b.Bind(string(native)), nil
 	}
 	text, ok := c.of.literal(value)
 	_, isList := value.([]any)

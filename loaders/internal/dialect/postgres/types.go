@@ -156,6 +156,20 @@ func (t columnType) decodeArray(text string) any {
 	return items
 }
 
+// isSpecial reports whether text is a number that JSON lacks, or a date that RFC 3339 does.
+func (t columnType) isSpecial(text string) bool {
+	word := strings.TrimLeft(text, "+-")
+	switch t.As {
+	case definitions.TypeFloat, definitions.TypeDecimal:
+		return strings.EqualFold(text, "NaN") || strings.EqualFold(word, "Inf") || strings.EqualFold(word, "Infinity")
+	case definitions.TypeDate, definitions.TypeDatetime:
+		yearDigits := strings.IndexByte(text, '-')
+		isDate := yearDigits >= 4 && strings.Trim(text, "0123456789-+:. BC") == ""
+		return strings.EqualFold(word, "infinity") || isDate && (yearDigits > 4 || strings.HasSuffix(text, " BC"))
+	}
+	return false
+}
+
 // literal formats a value that is not null for the server. It reports false for one that the type cannot hold.
 func (t columnType) literal(value any) (string, bool) {
 	list, isList := value.([]any)
@@ -170,6 +184,9 @@ func (t columnType) literal(value any) (string, bool) {
 		_, nested := item.([]any)
 		itemType.array = nested && t.As != definitions.TypeAny
 		text, ok := itemType.literal(item)
+		if special, _ := item.(string); t.isSpecial(special) {
+			text, ok = special, true
+		}
 		switch {
 		case item == nil:
 			text = "NULL"

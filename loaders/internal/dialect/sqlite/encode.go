@@ -20,6 +20,12 @@ import (
 	"toolctl/validation"
 )
 
+// IsNative takes no NaN, which SQLite would store as null.
+func (c codec) IsNative(text string) bool {
+	number, err := strconv.ParseFloat(text, 64)
+	return c.comparedAs == definitions.TypeFloat && err == nil && math.IsInf(number, 0)
+}
+
 func (c codec) Encode(ctx context.Context, b *database.Builder, value any) (string, error) {
 	if c.format.kind == kindJSON && value != nil {
 		sample, err := c.sample(ctx, b.Conn)
@@ -38,6 +44,10 @@ func (c codec) stored(ctx context.Context, conn *database.Conn, value any) (any,
 		return nil, nil
 	case json.Number:
 		return storedNumber(c.column.Name, c.comparedAs, text)
+	case definitions.Native:
+		if c.format.kind != kindJSON {
+			return strconv.ParseFloat(text, 64)
+		}
 	}
 	switch c.format.kind {
 	case kindJSON:

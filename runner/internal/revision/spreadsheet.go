@@ -1,0 +1,249 @@
+package revision
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/cells"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// A spreadsheet changes cells by merely opening and saving a file. Where the change can be reversed, Unedited does so.
+// Where it loses something, savedForms works out the result at the export, for the revision to remember.
+
+// The digits that spreadsheets keep, and the characters that Excel shows and so saves.
+const keptDigits, shownWidth = 15, 11
+
+// Unedited reports whether the text of a cell is what was exported, or what a spreadsheet makes of that by itself.
+func (r Revision) Unedited(field, text string, as definitions.Type, format cells.Format) bool {
+	return r.Printed(field, text) || slices.ContainsFunc(originals(text, as, format), func(form string) bool { return r.Printed(field, form) })
+}
+
+// originals returns what a cell may have been saved from, in the forms that a revision has.
+func originals(text string, as definitions.Type, format cells.Format) (forms []string) {
+	if text == "TRUE" || text == "FALSE" {
+		forms = append(forms, strings.ToLower(text))
+	}
+	if strings.Contains(text, "\r") {
+		forms = append(forms, withPlainLineEnds(text))
+	}
+	if misread, err := charmap.Windows1252.NewEncoder().String(text); err == nil { // Excel opens UTF-8 as that
+		forms = append(forms, misread)
+	}
+	mark := byte('.')
+	if format.DecimalComma != nil && *format.DecimalComma {
+		mark = ','
+	}
+	if number, ok := cells.PlainNumber(text, mark); ok {
+		n := source.ParseNumber(number)
+		if HasExponent(text) {
+			forms = append(forms, cells.WriteOut(n), withExponent(n))
+		} else if as.IsNumber() || as == definitions.TypeDecimal || mark == ',' && strings.Replace(text, ",", ".", 1) == number {
+			forms = append(forms, cells.WriteOut(n))
+		}
+	}
+	if m, ok := cells.ParseMoment(text); ok {
+		forms = append(forms, datesOf(m, as, format)...)
+	}
+	if parts, named := dateParts(text); named {
+		forms = append(forms, partsKey(slices.Sorted(slices.Values(parts)), true))
+	} else if parts != nil {
+		forms = append(forms, partsKey(parts, false))
+	}
+	return slices.DeleteFunc(forms, func(form string) bool { return form == "" })
+}
+
+// HasExponent reports whether text is a number with an exponent as spreadsheets write one.
+func HasExponent(text string) bool {
+	_, isNumber := cells.PlainNumber(strings.Replace(text, ",", ".", 1), '.')
+	return isNumber && (strings.Contains(text, "E+") || strings.Contains(text, "E-"))
+}
+
+// datesOf returns the readings of a date. Only in a column of text does no flag settle the order.
+func datesOf(m cells.Moment, as definitions.Type, format cells.Format) (forms []string) {
+	readings := []cells.Moment{m}
+	if m.Unordered && format.Dates == cells.MonthFirst {
+		readings[0] = m.Swapped()
+	} else if m.Unordered && format.Dates == "" && !m.Dotted {
+		readings = append(readings, m.Swapped())
+	}
+	if m.ShortYear {
+		for i, reading := range readings {
+			readings[i].Year, reading.Year = reading.Year+1900, reading.Year+2000
+			readings = append(readings, reading)
+		}
+	}
+	for _, m := range slices.DeleteFunc(readings, func(m cells.Moment) bool { return !m.Exists() }) {
+		if m.HasTime && !m.HasSeconds || !m.HasTime && m.ShortYear {
+			forms = append(forms, shortened(m))
+		}
+		if as == definitions.TypeDate && m.Clock == 0 {
+			m.HasTime = false
+		}
+		forms = append(forms, m.String())
+	}
+	return forms
+}
+
+// savedForms passes on each form that a spreadsheet may save a cell in, and that originals cannot trace back.
+func savedForms(text string, add func(form string)) {
+	if isSafe(text) {
+		return
+	}
+	number := text
+	if within, bracketed := strings.CutPrefix(text, "("); bracketed && strings.HasSuffix(text, ")") { // as accountants write it
+		number = "-" + within[:len(within)-1]
+	}
+	if whole, fraction, _ := strings.Cut(text, ","); strings.HasSuffix(fraction, "0") && strings.Trim(whole+fraction, "0123456789") == "" {
+		add(strings.TrimSuffix(strings.TrimRight(text, "0"), ",")) // a composite ID, where the comma marks decimals
+	}
+	if plain, ok := cells.PlainNumber(number, '.'); ok {
+		savedNumbers(source.ParseNumber(plain), strings.Contains(plain, "e"), add)
+		return
+	}
+	if strings.EqualFold(text, "true") && text != "true" || strings.EqualFold(text, "false") && text != "false" {
+		add(strings.ToUpper(text))
+	}
+	add(withPlainLineEnds(text))
+	add(strings.Map(func(c rune) rune { // as it is saved in the usual code page
+		if _, encodable := charmap.Windows1252.EncodeRune(c); !encodable {
+			return '?'
+		}
+		return c
+	}, text))
+	savedDates(text, add)
+}
+
+// isSafe quickly finds most of the cells that no spreadsheet changes, as an export has millions.
+func isSafe(text string) bool {
+	digits, letters := 0, 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c >= utf8.RuneSelf || c == '\r':
+			return false
+		case c >= '0' && c <= '9':
+			digits++
+		case c >= 'A':
+			letters++
+		}
+	}
+	switch {
+	case digits == len(text):
+		return digits <= 1 || digits <= shownWidth && text[0] != '0'
+	case digits == 0:
+		return !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false")
+	case len(text) == len(time.DateOnly) && digits == 8 && text[4] == '-' && text[7] == '-':
+		return true
+	}
+	return letters > len("September") || letters > 1 && cells.MonthNumber(firstLetters(text)) == 0 || text[len(text)-1] == 'Z'
+}
+
+func firstLetters(text string) string {
+	word := strings.TrimLeftFunc(text, func(c rune) bool { return c < 'A' })
+	return word[:len(word)-len(strings.TrimLeftFunc(word, func(c rune) bool { return c >= 'A' }))]
+}
+
+func savedNumbers(n source.Number, hadExponent bool, add func(form string)) {
+	exact := cells.WriteOut(n)
+	add(exact)
+	if len(n.Digits) > keptDigits {
+		add(cells.WriteOut(rounded(n, keptDigits)))
+		add(cells.WriteOut(source.Number{Negative: n.Negative, Digits: strings.TrimRight(n.Digits[:keptDigits], "0"), Power: n.Power}))
+	}
+	if len(strings.TrimPrefix(exact, "-")) <= shownWidth && !hadExponent {
+		return
+	}
+	if decimals := max(shownWidth-1-max(n.Power, 1), 0); n.Power > -4 && n.Power <= shownWidth {
+		add(cells.WriteOut(rounded(n, n.Power+decimals)))
+	}
+	add(withExponent(rounded(n, 6))) // the formats General and Scientific
+	add(withExponent(rounded(n, 3)))
+}
+
+func rounded(n source.Number, digits int) source.Number {
+	if len(n.Digits) <= digits {
+		return n
+	}
+	kept := n.Digits[:digits]
+	if n.Digits[digits] < '5' {
+		n.Digits = strings.TrimRight(kept, "0")
+	} else if kept = strings.TrimRight(kept, "9"); kept == "" {
+		n.Digits, n.Power = "1", n.Power+1
+	} else {
+		n.Digits = kept[:len(kept)-1] + string(kept[len(kept)-1]+1)
+	}
+	return n
+}
+
+// withExponent is the form for which only a cell with an exponent passes.
+func withExponent(n source.Number) string { return fmt.Sprint("\x00", n) }
+
+func savedDates(text string, add func(form string)) {
+	if m, ok := cells.ParseMoment(text); ok && !m.Unordered && !m.ShortYear && m.Offset == nil && m.Exists() {
+		if strings.HasPrefix(text, strconv.Itoa(m.Year)) { // any other is only ever shortened
+			add(m.String())
+		}
+		if !strings.Contains(text, "T") { // which Excel leaves as text
+			add(shortened(m))
+		}
+		for _, clock := range []time.Duration{m.Clock.Truncate(time.Millisecond), m.Clock.Round(time.Millisecond)} {
+			if clock != m.Clock {
+				inMilliseconds := m
+				inMilliseconds.Clock = clock
+				add(inMilliseconds.String())
+			}
+		}
+		return
+	}
+	parts, _ := dateParts(text)
+	if len(parts) < 2 || parts[0] > 99 { // such as a telephone number
+		return
+	}
+	if len(parts) == 2 { // 1-2 becomes 2-Jan
+		add(partsKey([]int{min(parts[0]%100, parts[1]%100), max(parts[0]%100, parts[1]%100)}, true))
+	}
+	if len(parts) == 3 || strings.Contains(text, ":") { // 03/04/2024 becomes 3/4/24, and 09:05 9:05
+		add(partsKey(parts, false))
+		parts[len(parts)-1] %= 100
+		add(partsKey(parts, false))
+	}
+}
+
+// shortened is the form for which only a time with no seconds passes, or a date with no century.
+func shortened(m cells.Moment) string {
+	m.Clock = m.Clock.Truncate(time.Minute)
+	return "\x00" + m.String()
+}
+
+// dateParts returns the two or three numbers in text that a spreadsheet may take for a date or a time, such as 1/2 or
+// MARCH1. Named says that there are two, of which one is a month's name.
+func dateParts(text string) (parts []int, named bool) {
+	if word := firstLetters(text); word != "" {
+		month := cells.MonthNumber(word)
+		number, err := strconv.ParseUint(strings.Trim(strings.Replace(text, word, "", 1), "- "), 10, 16)
+		if err != nil || month == 0 {
+			return nil, false
+		}
+		return []int{month, int(number)}, true
+	}
+	for part := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(text, "-", "/"), ":", "/"), "/") {
+		number, err := strconv.ParseUint(part, 10, 16)
+		if err != nil || len(part) > 4 || len(parts) == 3 {
+			return nil, false
+		}
+		parts = append(parts, int(number))
+	}
+	return parts, false
+}
+
+func partsKey(parts []int, named bool) string { return fmt.Sprint("\x00", named, parts) }
+
+func withPlainLineEnds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}

@@ -1,0 +1,163 @@
+package toolbelt
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/cells"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/revision"
+	"toolctl/validation"
+)
+
+// This file is what a write does with the cells of a table's row, beyond what it does with pairs.
+
+// fileRow is the cells that each give a field, and what an export remembers of them.
+type fileRow struct {
+	revision.Row
+	isExport bool
+	cells    []validation.Cell
+	reader   source.CellReader // nil where the source has no forms of its own
+}
+
+// cellOf returns a field's value as an export writes it. Text is quoted as JSON where it would read as something else.
+func cellOf(fields *source.Fields, field *definitions.Value, value any) validation.Cell {
+	text, isText := value.(string)
+	if !isText {
+		return validation.Cell{Text: definitions.AsText(value), Null: value == nil}
+	}
+	if field != nil && field.Type == definitions.TypeAny && !fields.Open && (slices.Contains(fields.JSON, field.Name) || json.Valid([]byte(text))) {
+		text = definitions.JSON(text)
+	}
+	return validation.Cell{Text: text}
+}
+
+// readRow finishes the given fields that come from cells. Stored is nil for a new entity.
+func (c *call) readRow(f *fieldValues, stored map[string]any) error {
+	row := &f.row
+	for _, argument := range c.Arguments {
+		if cell, isCell := argument.(validation.Cell); isCell && len(cell.Path) == 2 && cell.Path[0] == "fields" {
+			row.cells = append(row.cells, cell)
+		} else if exported, isRow := argument.(revision.Row); isRow {
+			row.Row, row.isExport = exported, true
+		}
+	}
+	if row.Revision.ID != "" && !c.Access.MayView(c.entityType.ID) { // or a made-up revision would test a guess
+		denied := c.Access.Account.Deny(entities.View.On(c.entityType.ID))
+		denied.Hint = "The column _rev compares a row with what is stored. To write the file as it is, add --column _rev=."
+		return denied
+	}
+	for _, cell := range row.Unedited { // which override the command line, as other cells do
+		if !c.givesMembers("fields", cell.Path[1]) {
+			delete(f.given, cell.Path[1])
+		}
+	}
+	row.reader, _ = c.entityType.Repository.(source.CellReader)
+	for _, cell := range row.cells {
+		name := cell.Path[1]
+		switch value, isNative := row.readNative(f.form, cell); {
+		case isNative && !c.givesMembers("fields", name):
+			f.given[name] = value
+		case stored == nil && row.isExport && !isCopied(f.form, cell):
+			delete(f.given, name)
+		}
+	}
+	return nil
+}
+
+// isCopied reports whether a new entity takes a cell of an export. An empty one may be that of another bundle's field.
+func isCopied(form *entities.Form, cell validation.Cell) bool {
+	name := cell.Path[1]
+	return !slices.Contains(form.Generated, name) && (!cell.Null || !form.Open && form.Values.Get(name) != nil && !form.IsKey(name))
+}
+
+// readNative takes an empty cell for the null of SQL only if someone emptied it, as it may hold the null of JSON.
+func (r *fileRow) readNative(form *entities.Form, cell validation.Cell) (value any, ok bool) {
+	name := cell.Path[1]
+	if r.reader == nil || cell.Text == "" && !(cell.Null && r.Revision.Remembers(name) && form.Definition.Member(name).Optional) {
+		return nil, false
+	}
+	return r.reader.ReadCell(name, cell.Text)
+}
+
+// isStored reports whether a cell is how a stored value is exported, or differs only as a spreadsheet's numbers do.
+func isStored(form *entities.Form, cell validation.Cell, stored map[string]any) bool {
+	field := form.Values.Get(cell.Path[1])
+	held := cellOf(&form.Fields, field, stored[cell.Path[1]])
+	switch {
+	case field == nil:
+	case cell.Null && !field.Optional: // so an empty cell is a "" whose quotes a spreadsheet has dropped
+		return held.Text == ""
+	case field.Type == definitions.TypeDecimal:
+		_, isNumber := cells.PlainNumber(cell.Text, '.')
+		if isNumber && !held.Null && source.Equal(json.Number(cell.Text), json.Number(held.Text)) {
+			return true
+		}
+	}
+	return cell.Text == held.Text && cell.Null == held.Null
+}
+
+// dropStored takes out the values whose cells change nothing. They are then not even checked, as they may not fit their type.
+func (f *fieldValues) dropStored(values, stored map[string]any) {
+	for _, cell := range f.row.cells {
+		_, isNative := values[cell.Path[1]].(definitions.Native)
+		if isStored(f.form, cell, stored) && !(isNative && cell.Null) && !slices.Contains(f.merged, cell.Path[1]) {
+			delete(values, cell.Path[1])
+		}
+	}
+}
+
+// checkEdits refuses each edited cell whose field has also changed since the export, to something else.
+func (f *fieldValues) checkEdits(ctx context.Context, values, stored map[string]any, locate func(field string) string) error {
+	var faults entities.Faults
+	for _, cell := range f.row.cells {
+		field := cell.Path[1]
+		value, isWritten := values[field]
+		if !isWritten || !f.row.Revision.Remembers(field) {
+			continue
+		}
+		held := cellOf(&f.form.Fields, f.form.Values.Get(field), stored[field])
+		if f.row.Revision.Exported(field, held) {
+			if _, isText := value.(string); isText && revision.HasExponent(cell.Text) && strings.Trim(held.Text, "0123456789") == "" && held.Text != "" {
+				faults.Add(validation.Violate(locate(field), "The file has %s, %s.", cell.Text, cells.LostDigits))
+			}
+			continue
+		}
+		if f.row.reader != nil {
+			holds, err := f.row.reader.Holds(ctx, field, value, stored[field])
+			if faults.Add(err); holds || err != nil {
+				continue
+			}
+		}
+		faults.Add(validation.Violate(locate(field), "Both the file and %s have changed since the export: the file has %s, and the database has %s. "+
+			"Export again to see both, or empty the row's _rev to write the row as it is.", f.entityName, showCell(cell), showCell(held)))
+	}
+	return faults.Err()
+}
+
+func showCell(cell validation.Cell) string {
+	const maxLength = 200
+	if cell.Null {
+		return "null"
+	}
+	if letters := []rune(cell.Text); len(letters) > maxLength {
+		return definitions.JSON(string(letters[:maxLength]) + "…")
+	}
+	return definitions.JSON(cell.Text)
+}
+
+// countLeftAlone counts the cells that nobody edited, and that would change the entity if they were written.
+func (f *fieldValues) countLeftAlone(entity *definitions.Entity) (count int) {
+	for _, cell := range f.row.Unedited {
+		name := cell.Path[1]
+		field := f.form.Definition.Member(name)
+		value, _ := validation.AssembleOne(field, []validation.Argument{validation.Cell{Path: cell.Path[1:], Text: cell.Text, Null: cell.Null}})
+		if !isStored(f.form, cell, entity.Fields) && !f.form.IsUnchanged(name, value, entity.Fields) && !f.form.IsKey(name) {
+			count++
+		}
+	}
+	return count
+}
