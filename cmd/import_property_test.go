@@ -19,7 +19,7 @@ func parseSheet(t *testing.T, text string) (rows sheet) {
 	splitter, row := csv.Splitter{Separators: ",", LineEnd: '\n'}, ""
 	for line := range strings.Lines(text) {
 		if row += line; !splitter.Scan([]byte(line)) {
-			cells, err := csv.Parse(row, ',')
+			cells, err := csv.Parse(row, ',', false)
 			must(t, err)
 			rows, row = append(rows, cells), ""
 		}

@@ -15,10 +15,11 @@ import (
 
 // Checker checks values against the schema of one definition. It is safe for concurrent use.
 type Checker struct {
-	definition *definitions.Value
-	view       View
-	schema     *jsonschema.Schema // without the `items` of its lists
-	lists      []list
+	definition  *definitions.Value
+	view        View
+	schema      *jsonschema.Schema // without the `items` of its lists
+	lists       []list
+	hasDefaults bool
 }
 
 // list is a list within a Checker's definition. Its items are checked one at a time, because the validator holds
@@ -37,6 +38,7 @@ func Compile(definition *definitions.Value, view View) *Checker {
 	compiler.RegisterFormat(strictURI())
 	c, schema := &Checker{definition: definition, view: view}, Unordered(Schema(definition, view))
 	c.detachItems(nil, definition, schema)
+	c.hasDefaults = definition.Contains(func(v *definitions.Value) bool { return v.Default != nil })
 	if err := compiler.AddResource(name, schema); err != nil {
 		panic(fmt.Sprintf("a new compiler refused its first schema: %v", err))
 	}
@@ -81,7 +83,7 @@ func (c *Checker) Check(value any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.definition.Contains(func(v *definitions.Value) bool { return v.Default != nil }) {
+	if !c.hasDefaults {
 		return value, nil
 	}
 	// Defaults come after the check, so that they cannot break a count that the caller kept to.

@@ -32,8 +32,7 @@ func (in *Input) CheckUnambiguous(options HeaderOptions) error {
 		for errors.Is(err, bufio.ErrBufferFull) {
 			_, err = in.readPart()
 		}
-		_, fault := h.read(nil, line)
-		if found, isAmbiguous := fault.(*ambiguity); isAmbiguous && !slices.Contains(flags, found.flag) {
+		if found := h.findAmbiguity(line); found != nil && !slices.Contains(flags, found.flag) {
 			flags, messages = append(flags, found.flag), append(messages, fmt.Sprintf("On line %d, %v.", line.Number, found))
 		}
 	}
@@ -41,6 +40,18 @@ func (in *Input) CheckUnambiguous(options HeaderOptions) error {
 		return nil
 	}
 	return runner.Refuse(runner.InvalidOption, "The batch can be read in more than one way, so no row was run. %s", strings.Join(messages, " "))
+}
+
+func (h *Header) findAmbiguity(line Line) *ambiguity {
+	cells, err := h.cells(line)
+	if err != nil {
+		found, _ := err.(*ambiguity)
+		return found
+	}
+	if bad := h.reader.FindAmbiguous(cells); bad != nil {
+		return &ambiguity{bad.Flag, h.describe(bad)}
+	}
+	return nil
 }
 
 // checkText finds what is in doubt before a row is split into cells.
@@ -57,7 +68,7 @@ func (h *Header) checkText(row []byte) error {
 	return nil
 }
 
-func (h *Header) describe(bad *runner.CellError) error {
+func (h *Header) describe(bad *runner.CellError) string {
 	column, cell := fmt.Sprint("cell ", bad.Column+1), "a value"
 	if name := strings.TrimSpace(h.names[bad.Column]); name != "" {
 		column = "the column " + name
@@ -65,11 +76,7 @@ func (h *Header) describe(bad *runner.CellError) error {
 	if bad.Text != "" {
 		cell = asTyped(bad.Text)
 	}
-	message := column + " has " + cell + ", " + bad.Reason
-	if bad.Flag != "" {
-		return &ambiguity{bad.Flag, message}
-	}
-	return errors.New(message)
+	return column + " has " + cell + ", " + bad.Reason
 }
 
 // asTyped quotes a cell, with \xNN for each byte that is not UTF-8. It shows a long one from just before the first.

@@ -45,6 +45,7 @@ type Header struct {
 
 	options   HeaderOptions
 	separator byte
+	spaced    bool   // a space follows each separator
 	declared  []byte // the line sep=X, if the file starts with one
 	names     []string
 	known     int // how many of them name an input
@@ -93,7 +94,7 @@ func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
 		h.Titles = append(h.Titles, title.Number)
 	}
 	if h.declared, in.separator = declared, h.separator; !options.Escaped {
-		in.splitter.Separators = string(h.separator)
+		in.splitter.Separators, in.splitter.Spaced = string(h.separator), h.spaced
 	}
 	return h, h.resolve()
 }
@@ -119,7 +120,7 @@ func isTitle(line Line, separator byte) bool { return countFilled(line, separato
 
 // countFilled returns -1 for a row that is malformed.
 func countFilled(line Line, separator byte) (filled int) {
-	cells, err := csv.Parse(string(line.Text), separator)
+	cells, err := csv.Parse(string(line.Text), separator, true)
 	if err != nil {
 		return -1
 	}
@@ -135,6 +136,8 @@ func countFilled(line Line, separator byte) (filled int) {
 func (o HeaderOptions) guessSeparator(line Line, separators string) (best *Header) {
 	for _, separator := range []byte(separators) {
 		h := &Header{Line: line, options: o, separator: separator}
+		count := bytes.Count(line.Text, []byte{separator})
+		h.spaced = count > 0 && bytes.Count(line.Text, []byte{separator, ' '}) == count
 		cells, _ := h.parse(line.Text)
 		for _, cell := range cells {
 			h.names = append(h.names, cell.Text)
@@ -155,7 +158,7 @@ func (h *Header) parse(text []byte) ([]validation.Cell, error) {
 		}
 		return csv.ParseEscaped(row), nil
 	}
-	cells, err := csv.Parse(string(text), h.separator)
+	cells, err := csv.Parse(string(text), h.separator, h.spaced)
 	for i := 0; i < len(cells) && !h.options.Raw; i++ {
 		cells[i].Text = csv.Unguard(cells[i].Text)
 	}
@@ -236,8 +239,11 @@ func (h *Header) inputOf(position int) (validation.Path, error) {
 	if h.options.HasSecrets && noneKnown {
 		which = "its first cell"
 	}
-	refusal := runner.Refuse(runner.InvalidOption, "The header on line %d has %s, which names no input. %s",
-		h.Number, which, definitions.Suggest(strings.TrimSpace(name), columns.Names()))
+	advice := definitions.Suggest(strings.TrimSpace(name), columns.Names())
+	if columns.IsHidden(name) {
+		advice = "To write that column, take it out of `hidden` in the type's file."
+	}
+	refusal := runner.Refuse(runner.InvalidOption, "The header on line %d has %s, which names no input. %s", h.Number, which, advice)
 	refusal.Hint = "Map a column with --column 'HEADER=INPUT', skip it with --column 'HEADER=', or skip all that are unknown with --ignore-unknown."
 	if noneKnown {
 		refusal.Hint = "The first row must name the columns, with commas, semicolons, tabs or bars between them. Map one with --column 'HEADER=INPUT'."

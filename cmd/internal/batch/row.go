@@ -22,14 +22,20 @@ const errRowTooLong definitions.LimitError = "it is longer than the limit of 16 
 
 // Arguments appends the cells of a row. The error is a *runner.Refusal.
 func (h *Header) Arguments(arguments []validation.Argument, line Line) ([]validation.Argument, error) {
-	arguments, err := h.read(arguments, line)
+	cells, err := h.cells(line)
+	if err == nil {
+		arguments, err = h.reader.Arguments(slices.Grow(slices.Clip(arguments), len(cells)+2), cells)
+	}
+	if bad, isCell := err.(*runner.CellError); isCell {
+		err = errors.New(h.describe(bad))
+	}
 	if err != nil {
 		return nil, cannotRead(line, err)
 	}
 	return arguments, nil
 }
 
-func (h *Header) read(arguments []validation.Argument, line Line) ([]validation.Argument, error) {
+func (h *Header) cells(line Line) ([]validation.Cell, error) {
 	if line.tooLong {
 		return nil, errRowTooLong
 	}
@@ -37,17 +43,10 @@ func (h *Header) read(arguments []validation.Argument, line Line) ([]validation.
 		return nil, err
 	}
 	cells, err := h.parse(bytes.TrimPrefix(line.Text, []byte("\uFEFF"))) // where files have been joined
-	if err == nil {
-		err = h.check(cells)
-	}
 	if err != nil {
 		return nil, err
 	}
-	arguments, err = h.reader.Arguments(slices.Grow(slices.Clip(arguments), len(cells)+2), cells)
-	if bad, isCell := err.(*runner.CellError); isCell {
-		return nil, h.describe(bad)
-	}
-	return arguments, err
+	return cells, h.check(cells)
 }
 
 func (h *Header) check(cells []validation.Cell) error {
@@ -61,6 +60,8 @@ func (h *Header) check(cells []validation.Cell) error {
 		return fmt.Errorf("%s; give every column a cell, even an empty one, with %q between them", counts(), h.separator)
 	case slices.EqualFunc(cells, h.names, func(cell validation.Cell, name string) bool { return cell.Text == name }):
 		return fmt.Errorf("it repeats the header of line %d; remove it", h.Number)
+	case !h.options.Escaped && isTotal(cells):
+		return errors.New("it looks like a spreadsheet's row of totals; remove it, or put quotes around its word if it is data")
 	}
 	for i, cell := range cells {
 		if cell.Text != "" && strings.TrimSpace(h.names[i]) == "" && !h.options.IgnoreUnknown && h.mapping("") == nil {
@@ -68,6 +69,20 @@ func (h *Header) check(cells []validation.Cell) error {
 		}
 	}
 	return nil
+}
+
+// isTotal reports whether a row starts with the word Total, and has only numbers after that.
+func isTotal(cells []validation.Cell) bool {
+	first := slices.IndexFunc(cells, func(cell validation.Cell) bool { return !cell.Null })
+	isWord := func(word string) bool { return strings.EqualFold(word, strings.TrimSuffix(cells[first].Text, ":")) }
+	if first < 0 || cells[first].Quoted || !slices.ContainsFunc([]string{"total", "totals", "grand total"}, isWord) {
+		return false
+	}
+	var rest strings.Builder
+	for _, cell := range cells[first+1:] {
+		rest.WriteString(cell.Text)
+	}
+	return rest.Len() > 0 && strings.Trim(rest.String(), "0123456789.,- ") == ""
 }
 
 func cannotRead(line Line, err error) error {

@@ -26,7 +26,7 @@ func FuzzRoundTrip(f *testing.F) {
 				t.Fatalf("%q: with %q left, a quote is open: %v", row, rest, open)
 			}
 		}
-		cells, err := Parse(row, ',')
+		cells, err := Parse(row, ',', false)
 		if err != nil || len(cells) != 3 || Unguard(cells[0].Text) != a || cells[0].Null || !cells[1].Null || Unguard(cells[2].Text) != b {
 			t.Fatalf("%q reads as %+v, %v", row, cells, err)
 		}

@@ -16,6 +16,7 @@ const Separators = ",;\t|"
 type Splitter struct {
 	Separators string
 	LineEnd    byte
+	Spaced     bool // see Parse
 	state      state
 	spansLines bool // the quoted cell has a line end
 }
@@ -31,6 +32,9 @@ const (
 
 // Scan takes the next part of the text, which has a line end only at its own end, and reports whether a quote is open.
 func (s *Splitter) Scan(part []byte) (open bool) {
+	if s.state == atCellStart && bytes.IndexByte(part, '"') < 0 && bytes.HasSuffix(part, []byte{s.LineEnd}) { // as most rows are
+		return false
+	}
 	for _, c := range part {
 		switch {
 		case s.state == inQuotes && c == '"':
@@ -41,6 +45,7 @@ func (s *Splitter) Scan(part []byte) (open bool) {
 			s.state = inQuotes
 		case c == s.LineEnd || strings.IndexByte(s.Separators, c) >= 0:
 			s.state, s.spansLines = atCellStart, false
+		case s.state == atCellStart && c == ' ' && s.Spaced:
 		case s.state == afterQuote && s.spansLines && c != '\r':
 			s.state = inQuotes // that quote opens a later row's cell, whose own lines must not pass for rows
 		default:
@@ -50,12 +55,16 @@ func (s *Splitter) Scan(part []byte) (open bool) {
 	return s.state == inQuotes
 }
 
-// Parse returns the cells of one row, which need not be UTF-8. Its errors never quote the text, which may hold a secret.
-func Parse(row string, separator byte) (cells []validation.Cell, err error) {
+// Parse returns the cells of one row, which need not be UTF-8. With spaced, a space after a separator is part of that.
+// Its errors never quote the text, which may hold a secret.
+func Parse(row string, separator byte, spaced bool) (cells []validation.Cell, err error) {
 	rest := strings.TrimRight(strings.TrimSuffix(row, "\n"), "\r")
 	cells = make([]validation.Cell, 0, min(strings.Count(rest, string(separator))+1, maxCells))
 	for more := true; more; {
 		var cell validation.Cell
+		if spaced && len(cells) > 0 {
+			rest = strings.TrimPrefix(rest, " ")
+		}
 		if quoted, isQuoted := strings.CutPrefix(rest, `"`); isQuoted {
 			cell.Quoted = true
 			cell.Text, rest, more, err = cutQuoted(quoted, separator)
@@ -114,7 +123,7 @@ func cutQuoted(text string, separator byte) (cell, rest string, more bool, err e
 // stands between tabs, where files seldom quote their cells.
 func checkPlain(cell string, separator byte) error {
 	switch {
-	case strings.ContainsAny(cell, "\r\n"):
+	case strings.IndexByte(cell, '\r') >= 0, strings.IndexByte(cell, '\n') >= 0:
 		return errMixedLineEnds
 	case strings.HasPrefix(strings.TrimLeft(cell, " "), `"`) && separator != '\t':
 		return errors.New(`has a space before its opening quote; take the space out, or put the whole cell in quotes and write one within it as ""`)
@@ -140,7 +149,7 @@ func ParseEscaped(row string) (cells []validation.Cell) {
 func IsBlank(row []byte, separator byte) bool {
 	count, quoted := 0, false
 	for cell := range bytes.SplitSeq(bytes.TrimSpace(row), []byte{separator}) {
-		if len(cell) > 0 && string(cell) != `""` {
+		if cell = bytes.TrimPrefix(cell, []byte(" ")); len(cell) > 0 && string(cell) != `""` {
 			return false
 		}
 		count, quoted = count+1, len(cell) > 0

@@ -44,6 +44,9 @@ func appendText(line []byte, text string) []byte {
 }
 
 func needsQuotes(text string) bool {
+	if len(text) > 32 { // where searching four times is quicker
+		return strings.Contains(text, ",") || strings.Contains(text, `"`) || strings.Contains(text, "\n") || strings.Contains(text, "\r")
+	}
 	for i := range len(text) {
 		if c := text[i]; c <= ',' && (c == ',' || c == '"' || c == '\n' || c == '\r') {
 			return true

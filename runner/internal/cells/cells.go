@@ -69,7 +69,11 @@ func readBoolean(text string) string {
 	}
 }
 
-func isDigits(text string) bool {
+// IsPlainInteger reports whether text is digits with no zero to spare.
+func IsPlainInteger(text string) bool { return IsDigits(text) && (text[0] != '0' || len(text) == 1) }
+
+// IsDigits reports whether text is one or more of 0 to 9.
+func IsDigits(text string) bool {
 	for i := range len(text) {
 		if text[i] < '0' || text[i] > '9' {
 			return false

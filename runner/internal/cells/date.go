@@ -20,7 +20,7 @@ type Moment struct {
 }
 
 func (f Format) readDate(as definitions.Type, text string) (string, *Fault) {
-	if _, err := time.Parse(time.DateOnly, text); err == nil {
+	if len(text) == len(time.DateOnly) && text[4] == '-' && text[7] == '-' && IsDigits(text[:4]) { // as most are
 		return text, nil
 	}
 	m, isDate, fault := f.readMoment(text)
@@ -102,17 +102,17 @@ func ParseMoment(text string) (m Moment, ok bool) {
 	}
 	day, month, year := parts[0], parts[1], parts[2]
 	switch {
-	case len(day) == 4 && isDigits(day):
+	case len(day) == 4 && IsDigits(day):
 		year, day = day, year
-	case !isDigits(day):
+	case !IsDigits(day):
 		month, day = day, month
 	default:
-		m.Unordered, m.Dotted = isDigits(month), strings.Contains(date, ".")
+		m.Unordered, m.Dotted = IsDigits(month), strings.Contains(date, ".")
 	}
 	m.Year, _ = strconv.Atoi(year)
 	m.Day, _ = strconv.Atoi(day)
 	m.Month, m.ShortYear = MonthNumber(month), len(year) == 2
-	return m, isDigits(year+day) && (len(year) == 4 || m.ShortYear) && len(day) <= 2
+	return m, IsDigits(year+day) && (len(year) == 4 || m.ShortYear) && len(day) <= 2
 }
 
 // MonthNumber reads one or two digits, or at least three letters of a month's name. It returns 0 for anything else.
@@ -122,7 +122,7 @@ func MonthNumber(text string) int {
 		return int(number)
 	}
 	for month := time.January; month <= time.December; month++ {
-		if name := month.String(); len(text) <= len(name) && strings.EqualFold(text, name[:len(text)]) {
+		if name := month.String(); text[0]&^' ' == name[0] && len(text) <= len(name) && strings.EqualFold(text, name[:len(text)]) {
 			return int(month)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 )
 
 func (f Format) readNumber(as definitions.Type, text string) (string, *Fault) {
+	if whole, fraction, _ := strings.Cut(text, "."); f.DecimalComma == nil && IsPlainInteger(whole) && (whole == text || IsDigits(fraction)) {
+		return text, nil // as most are
+	}
 	withPoint, takesPoint := PlainNumber(text, '.')
 	number, isNumber := withPoint, takesPoint
 	if f.DecimalComma != nil || strings.Contains(text, ",") {
@@ -55,13 +58,13 @@ func PlainNumber(text string, mark byte) (number string, ok bool) {
 	}
 	var exponent string
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
-		if digits, _ := cutAny(text[i+1:], "+", "-"); !isDigits(digits) {
+		if digits, _ := cutAny(text[i+1:], "+", "-"); !IsDigits(digits) {
 			return "", false
 		}
 		text, exponent = text[:i], "e"+text[i+1:]
 	}
 	whole, fraction, _ := strings.Cut(text, string(mark))
-	if whole, ok = ungrouped(whole); !ok || whole+fraction == "" || fraction != "" && !isDigits(fraction) {
+	if whole, ok = ungrouped(whole); !ok || whole+fraction == "" || fraction != "" && !IsDigits(fraction) {
 		return "", false
 	}
 	if fraction != "" {
@@ -72,14 +75,14 @@ func PlainNumber(text string, mark byte) (number string, ok bool) {
 
 // ungrouped takes the marks out of 1,234,567.
 func ungrouped(whole string) (digits string, ok bool) {
-	if whole == "" || isDigits(whole) {
+	if whole == "" || IsDigits(whole) {
 		return whole, true
 	}
 	mark, _ := utf8.DecodeRuneInString(strings.TrimLeft(whole, "0123456789"))
 	groups := strings.Split(whole, string(mark))
-	ok = strings.ContainsRune(".,'’ \u00a0\u202f", mark) && isDigits(groups[0]) && len(groups[0]) <= 3 && groups[0][0] != '0'
+	ok = strings.ContainsRune(".,'’ \u00a0\u202f", mark) && IsDigits(groups[0]) && len(groups[0]) <= 3 && groups[0][0] != '0'
 	for _, group := range groups[1:] {
-		ok = ok && len(group) == 3 && isDigits(group)
+		ok = ok && len(group) == 3 && IsDigits(group)
 	}
 	return strings.Join(groups, ""), ok
 }

@@ -15,13 +15,15 @@ import (
 
 // Columns are what the headers of a table can name, where each of its rows is to be a call of one tool.
 type Columns struct {
-	known   []column // of two that fit a header equally well, the first wins
-	key     []string // the fields that can stand in for entity_id
-	takesID bool     // the tool is a built-in one that needs an entity_id, and the request has none
-	givenID string   // the request's
+	known   []column         // of two that fit a header equally well, the first wins
+	key     []string         // the fields that can stand in for entity_id
+	takesID bool             // the tool is a built-in one that needs an entity_id, and the request has none
+	idType  definitions.Type // that of the key, if it is one field
+	givenID string           // the request's
 	creates bool
 	sets    bool     // it writes the fields that it is given
 	json    []string // the fields that hold JSON
+	hidden  []string
 	inputs  definitions.Values
 }
 
@@ -83,9 +85,9 @@ func (cs *Columns) AddEntity(ctx context.Context, access entities.Access, tool *
 		return err
 	}
 	fields, err := entityType.Repository.Fields(ctx, "")
-	cs.key, cs.json = fields.CompositeKey, fields.JSON
+	cs.key, cs.json, cs.hidden = fields.CompositeKey, fields.JSON, entityType.Hidden
 	if fields.Key != "" {
-		cs.key = []string{fields.Key}
+		cs.key, cs.idType = []string{fields.Key}, fields.Values.AsMap().Member(fields.Key).Type
 	}
 	for _, prefix := range []string{"", "fields."} {
 		first := len(cs.known)
@@ -115,11 +117,17 @@ func (cs *Columns) add(prefix string, parent validation.Path, v *definitions.Val
 func (cs *Columns) Names() (names []string) {
 	for _, known := range cs.known {
 		exportedOnly := known.name == "_bundle" || known.path.String() == idPath || known.path.String() == revisionPath
-		if !slices.Contains(names, known.name) && known.path != nil && !exportedOnly {
+		isListed := slices.Contains(names, strings.TrimPrefix(known.name, "fields."))
+		if !isListed && known.path != nil && !exportedOnly {
 			names = append(names, known.name)
 		}
 	}
 	return names
+}
+
+// IsHidden reports whether a header names a field that the type's file hides.
+func (cs *Columns) IsHidden(header string) bool {
+	return slices.ContainsFunc(cs.hidden, func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(header)) })
 }
 
 // Find returns the input that a header names, which is empty if it is to be ignored. Case and outer spaces do not

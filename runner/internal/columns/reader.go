@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,28 +66,28 @@ func (cs *Columns) Reader(paths []validation.Path, format cells.Format) (*Reader
 	return r, nil
 }
 
-// Arguments appends those of a row, which has a cell for each column. It changes the cells. The error is a *CellError,
-// and one that has a Flag comes before any other.
+// Arguments appends those of a row, which has a cell for each column. It changes the cells. The error is a *CellError.
 func (r *Reader) Arguments(arguments []validation.Argument, row []validation.Cell) ([]validation.Argument, error) {
 	exported, failure := r.readRevision(row)
+	if failure != nil {
+		return nil, failure
+	}
 	isCopy := r.creates && r.id >= 0 && row[r.id].Text != ""
 	for i, c := range r.columns {
 		wasEmpty := row[i].Null
 		unedited, fault := r.read(&row[i], c, exported.Revision, r.revision >= 0 && row[r.revision].Quoted)
 		switch {
-		case fault != nil && fault.Flag != "":
+		case fault != nil && (fault.Flag != "" || r.isInput(c)):
 			return nil, r.blame(row, i, *fault)
 		case !r.isInput(c), wasEmpty && r.creates && (!isCopy || !c.isField):
-		case fault != nil:
-			failure = cmp.Or(failure, r.blame(row, i, *fault))
 		case unedited:
 			exported.Unedited = append(exported.Unedited, row[i])
 		default:
 			arguments = append(arguments, row[i])
 		}
 	}
-	id, mismatch := r.entityID(row, exported.Revision)
-	if failure = cmp.Or(failure, mismatch); failure != nil {
+	id, failure := r.entityID(row, exported.Revision)
+	if failure != nil {
 		return nil, failure
 	}
 	if id != nil {
@@ -98,6 +97,17 @@ func (r *Reader) Arguments(arguments []validation.Argument, row []validation.Cel
 		arguments = append(arguments, exported)
 	}
 	return arguments, nil
+}
+
+// FindAmbiguous returns the first cell of a row whose fault has a Flag, or nil. It changes the cells.
+func (r *Reader) FindAmbiguous(row []validation.Cell) *CellError {
+	exported, _ := r.readRevision(row)
+	for i, c := range r.columns {
+		if _, fault := r.read(&row[i], c, exported.Revision, false); fault != nil && fault.Flag != "" {
+			return r.blame(row, i, *fault)
+		}
+	}
+	return nil
 }
 
 // isInput is false for the fields of a tool that takes only the key among them.
@@ -183,7 +193,7 @@ func (r *Reader) entityID(row []validation.Cell, exported revision.Revision) (*v
 	case exported.ID == "" && r.key == nil:
 		return nil, nil
 	case exported.ID == "":
-	case r.takesID && r.id < 0 && r.key == nil, exported.IsFor(id, r.format), r.key != nil && r.keyIsUnedited(row, exported):
+	case r.takesID && r.id < 0 && r.key == nil, exported.IsFor(id, r.idType, r.format), r.key != nil && r.keyIsUnedited(row, exported):
 		id = exported.ID
 	default:
 		return nil, r.blame(row, r.revision, cells.Fault{Reason: "which was exported for the ID " + validation.Brief(exported.ID) + ", not for " + validation.Brief(id) +

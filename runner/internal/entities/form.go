@@ -93,12 +93,21 @@ func AllOmissible(declared definitions.Values) (fields definitions.Values) {
 
 // Check coerces and checks field values. The path of a violation starts with what locate makes of its field's name.
 func (f *Form) Check(values map[string]any, locate func(field string) string) (map[string]any, error) {
-	known := maps.Clone(values)
+	var unchecked []string // which only the source can judge
 	for name, value := range values {
-		if field := f.Values.Get(name); field == nil && f.Open {
-			delete(known, name)
-		} else if field != nil && isNative(value) { // which only the database can judge
+		if isNative(value) || f.Open && f.Values.Get(name) == nil {
+			unchecked = append(unchecked, name)
+		}
+	}
+	known := values
+	if unchecked != nil {
+		known = maps.Clone(values)
+	}
+	for _, name := range unchecked {
+		if field := f.Values.Get(name); field != nil {
 			known[name] = standIn(field.Type)
+		} else {
+			delete(known, name)
 		}
 	}
 	checked, err := f.checker.Check(known)
@@ -108,10 +117,8 @@ func (f *Form) Check(values map[string]any, locate func(field string) string) (m
 		return nil, err
 	}
 	all := checked.(map[string]any)
-	for name, value := range values {
-		if f.Open && f.Values.Get(name) == nil || isNative(value) {
-			all[name] = value
-		}
+	for _, name := range unchecked {
+		all[name] = values[name]
 	}
 	return all, nil
 }

@@ -1,22 +1,21 @@
 // Package revision makes and reads the column _rev, by which an export remembers its cells. An import can then tell
 // the cells that someone edited from those that are only out of date.
 //
-// A revision is the letter "r" and, in base32, the entity's ID, some entries and a checksum. An entry is a short hash
-// of a field's name, and a longer one of the name and a text: the exported cell, or what a spreadsheet may turn it into.
+// A revision is the letter "r" and, in base32, the entity's ID, some entries and a checksum. An entry is 16 bits of the
+// xxHash of a field's name, and 40 that also depend on a text: the exported cell, or what a spreadsheet may turn it into.
 // So it does not depend on the order of the columns, or on which are kept.
 package revision
 
 import (
-	"bytes"
 	"encoding/base32"
 	"encoding/binary"
-	"hash/crc32"
-	"hash/fnv"
 	"slices"
 	"strings"
 	"toolctl/definitions"
 	"toolctl/runner/internal/cells"
 	"toolctl/validation"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 const (
@@ -24,7 +23,8 @@ const (
 	// alphabet has no vowel or digit, so that a spreadsheet sees no number in it, and find-and-replace no word.
 	alphabet = "bcdfghjkmpqrvwxzBCDFGHJKMPQRVWXZ"
 
-	nameSize, entrySize, checksumSize = 2, 7, 4
+	entrySize, checksumSize = 7, 4 // in bytes
+	textBits                = 40   // those of an entry that are not the name's alone
 )
 
 // kind is what an entry's text stands for.
@@ -45,8 +45,8 @@ func ColumnName(fields []string) string {
 	return name
 }
 
-// Builder makes one revision after another. It is not safe for concurrent use.
-type Builder struct {
+// builder makes one revision after another. It is not safe for concurrent use.
+type builder struct {
 	encoding    *base32.Encoding
 	bytes, text []byte
 }
@@ -55,60 +55,55 @@ func newEncoding() *base32.Encoding {
 	return base32.NewEncoding(alphabet).WithPadding(base32.NoPadding)
 }
 
-// Start begins the revision of an entity.
-func (b *Builder) Start(id string) {
+// start begins the revision of an entity.
+func (b *builder) start(id string) {
 	b.bytes = append(binary.AppendUvarint(b.bytes[:0], uint64(len(id))), id...)
 }
 
-// Add remembers a field's value, and its cell. Those differ only where JSON is printed in its stored form.
-func (b *Builder) Add(field string, value validation.Cell, printed string) {
-	if value.Null {
-		b.add(field, null, "")
+// add remembers a field's value, which is nil for null, and its cell. It takes the hash of the field's name.
+func (b *builder) add(name uint64, value *string, printed string) {
+	text := ""
+	if value == nil {
+		b.append(entry(name, null, ""))
 	} else {
-		b.add(field, exported, value.Text)
+		text = *value
+		b.append(entry(name, exported, text))
 	}
-	if printed != value.Text {
-		b.add(field, saved, printed)
+	if printed != text {
+		b.append(entry(name, saved, printed))
 	}
 	savedForms(printed, func(form string) {
 		if form != printed {
-			b.add(field, saved, form)
+			b.append(entry(name, saved, form))
 		}
 	})
 }
 
-func (b *Builder) add(field string, k kind, text string) {
-	e := entry(field, k, text)
-	b.bytes = append(b.bytes, e[:]...)
+func (b *builder) append(entry uint64) {
+	b.bytes = binary.BigEndian.AppendUint64(b.bytes, entry<<8)[:len(b.bytes)+entrySize]
 }
 
-// Finish returns the revision.
-func (b *Builder) Finish() string {
+// finish returns the revision.
+func (b *builder) finish() string {
 	if b.encoding == nil {
 		b.encoding = newEncoding()
 	}
-	b.bytes = binary.BigEndian.AppendUint32(b.bytes, crc32.ChecksumIEEE(b.bytes))
+	b.bytes = binary.BigEndian.AppendUint32(b.bytes, uint32(xxhash.Sum64(b.bytes)))
 	b.text = b.encoding.AppendEncode(append(b.text[:0], version...), b.bytes)
 	return string(b.text)
 }
 
-func entry(field string, k kind, text string) (e [entrySize]byte) {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(field))
-	name := hash.Sum64()
-	_, _ = hash.Write([]byte{byte(k)})
-	_, _ = hash.Write([]byte(text))
-	var sum [8]byte
-	binary.BigEndian.PutUint64(sum[:], hash.Sum64()^hash.Sum64()>>24) // FNV's low bits alone mix poorly
-	binary.BigEndian.PutUint16(e[:], uint16(name^name>>16^name>>32))
-	copy(e[nameSize:], sum[len(sum)-entrySize+nameSize:])
-	return e
+func hashName(field string) uint64 { return xxhash.Sum64String(field) }
+
+// entry takes the hash of a field's name.
+func entry(name uint64, k kind, text string) uint64 {
+	return name&0xffff<<textBits | (xxhash.Sum64String(text)+name+uint64(k))&(1<<textBits-1)
 }
 
 // Revision is what an export remembers of one entity. The zero Revision remembers nothing.
 type Revision struct {
 	ID      string
-	entries []byte
+	entries []uint64
 }
 
 // Parse reports false for text that is no revision, or that has been changed.
@@ -116,36 +111,28 @@ func Parse(text string) (r Revision, ok bool) {
 	text, ok = strings.CutPrefix(text, version)
 	bytes, err := newEncoding().DecodeString(text)
 	end := len(bytes) - checksumSize
-	if !ok || err != nil || end < 1 || crc32.ChecksumIEEE(bytes[:end]) != binary.BigEndian.Uint32(bytes[end:]) {
+	if !ok || err != nil || end < 1 || uint32(xxhash.Sum64(bytes[:end])) != binary.BigEndian.Uint32(bytes[end:]) {
 		return r, false
 	}
 	length, start := binary.Uvarint(bytes[:end])
 	if start <= 0 || length > uint64(end-start) {
 		return r, false
 	}
-	r.ID, r.entries = string(bytes[start:start+int(length)]), bytes[start+int(length):end]
-	return r, len(r.entries)%entrySize == 0
-}
-
-// has reports whether any entry starts with these bytes.
-func (r Revision) has(start []byte) bool {
-	for other := range slices.Chunk(r.entries, entrySize) {
-		if bytes.HasPrefix(other, start) {
-			return true
-		}
+	r.ID = string(bytes[start : start+int(length)])
+	for i := start + int(length); i+entrySize <= end; i += entrySize {
+		r.entries = append(r.entries, binary.BigEndian.Uint64(bytes[i:])>>8)
 	}
-	return false
+	return r, true
 }
 
 func (r Revision) hasEntry(field string, k kind, text string) bool {
-	e := entry(field, k, text)
-	return r.has(e[:])
+	return slices.Contains(r.entries, entry(hashName(field), k, text))
 }
 
 // Remembers reports whether a field was exported.
 func (r Revision) Remembers(field string) bool {
-	e := entry(field, null, "")
-	return r.has(e[:nameSize])
+	name := entry(hashName(field), null, "") >> textBits
+	return slices.ContainsFunc(r.entries, func(other uint64) bool { return other>>textBits == name })
 }
 
 // Exported reports whether a field had this value.
@@ -167,10 +154,15 @@ func (r Revision) PrintedEmpty(field string) bool {
 }
 
 // IsFor reports whether the cell of an ID names the entity, though a spreadsheet may have taken it for a number.
-func (r Revision) IsFor(id string, format cells.Format) bool {
-	var b Builder
-	b.Add("", validation.Cell{Text: r.ID}, r.ID)
-	return id == r.ID || Revision{entries: b.bytes}.Unedited("", id, definitions.TypeString, format)
+func (r Revision) IsFor(id string, as definitions.Type, format cells.Format) bool {
+	if id == r.ID {
+		return true
+	}
+	var b builder
+	b.start("")
+	b.add(hashName(""), &r.ID, r.ID)
+	alone, _ := Parse(b.finish())
+	return alone.Unedited("", id, as, format)
 }
 
 // Row is an argument that gives no input. It says that the call's cells are a row of an export.

@@ -4,22 +4,21 @@ import (
 	"testing"
 	"toolctl/definitions"
 	"toolctl/runner/internal/cells"
-	"toolctl/validation"
 )
 
 func exportOf(t *testing.T, text string) Revision {
-	var b Builder
-	b.Start("7")
-	b.Add("other", validation.Cell{Null: true}, "")
-	b.Add("field", validation.Cell{Text: text}, text)
-	r, ok := Parse(b.Finish())
+	var b builder
+	b.start("7")
+	b.add(hashName("other"), nil, "")
+	b.add(hashName("field"), &text, text)
+	r, ok := Parse(b.finish())
 	if !ok || r.ID != "7" || !r.Remembers("field") || r.Remembers("third") {
 		t.Fatalf("the revision of %q reads as %+v", text, r)
 	}
 	return r
 }
 
-// Most of these were seen in LibreOffice. The rest are Excel's documented habits.
+// These are what LibreOffice saves, and what Excel is known to.
 func TestWhatASpreadsheetDoesIsNoEdit(t *testing.T) {
 	for exported, saved := range map[string][]string{
 		"01234": {"1234"}, "0000": {"0"}, "12.50": {"12.5"}, " 12": {"12"}, ".5": {"0.5"}, "-0": {"0"}, "(5)": {"-5"},
@@ -27,11 +26,11 @@ func TestWhatASpreadsheetDoesIsNoEdit(t *testing.T) {
 		"4006381333931123":    {"4.00638E+15", "4006381333931120", "4.01E+15"},
 		"9223372036854775807": {"9.22337203685478E+018", "9223372036854770000"}, "999999999999": {"1E+12"},
 		"0.30000000000000004": {"0.3"}, "0.3333333333333333": {"0.333333333333333", "0.333333333"}, "12345678901234.567": {"12345678901234.6"},
-		"true": {"TRUE"}, "False": {"FALSE"}, "a\r\nb": {"a\nb"}, "a\nb": {"a\r\nb"}, "Zoë": {"ZoÃ«"}, "Łukasz": {"?ukasz"},
+		"true": {"TRUE"}, "False": {"FALSE"}, "a\r\nb": {"a\nb"}, "a\nb": {"a\r\nb"}, "Zoë": {"ZoÃ«"}, "Łukasz": {"?ukasz", "Å\u0081ukasz"},
 		"2024-02-29": {"2/29/2024", "29.02.2024", "29/02/24"}, "2024-2-9": {"2024-02-09"}, "1 Mar 2024": {"1-Mar-24"},
 		"2024-02-29T10:00:00.123456": {"2024-02-29T10:00:00.123"}, "2024-02-29T10:00:00.5": {"2024-02-29T10:00:00.500"},
 		"2024-02-29 10:00:37": {"2/29/2024 10:00"}, "03/04/2024": {"3/4/2024", "03/04/24"}, "09:05:00": {"9:05:00"},
-		"1-2": {"2-Jan"}, "MARCH1": {"1-Mar"},
+		"1-2": {"2-Jan"}, "MARCH1": {"1-Mar"}, "23:00:00": {"11:00:00 PM"}, "23:00": {"11:00:00 PM"}, "50%": {"50.00%"},
 	} {
 		for _, cell := range saved {
 			if !exportOf(t, exported).Unedited("field", cell, definitions.TypeString, cells.Format{}) {
@@ -65,9 +64,9 @@ func FuzzRevision(f *testing.F) {
 		if r := exportOf(t, text); !r.Printed("field", text) || r.Unedited("other", text, definitions.TypeDate, cells.Format{}) {
 			t.Errorf("%q is not remembered for its own field alone", text)
 		}
-		var b Builder
-		b.Start(text)
-		whole := b.Finish()
+		var b builder
+		b.start(text)
+		whole := b.finish()
 		if _, ok := Parse(whole[:uint(position)%uint(len(whole))]); ok {
 			t.Errorf("the start of %s passes for a revision", whole)
 		}

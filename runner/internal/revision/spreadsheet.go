@@ -33,8 +33,12 @@ func originals(text string, as definitions.Type, format cells.Format) (forms []s
 	if strings.Contains(text, "\r") {
 		forms = append(forms, withPlainLineEnds(text))
 	}
-	if misread, err := charmap.Windows1252.NewEncoder().String(text); err == nil { // Excel opens UTF-8 as that
-		forms = append(forms, misread)
+	forms = append(forms, beforeMisreading(text))
+	if percent, found := strings.CutSuffix(text, "%"); found && len(percent)-strings.LastIndexByte(percent, '.') == len(".00") {
+		forms = append(forms, strings.TrimSuffix(strings.TrimRight(percent, "0"), ".")+"%")
+	}
+	if clock, err := time.Parse("3:04:05 PM", text); err == nil {
+		forms = append(forms, clock.Format(time.TimeOnly), strings.TrimSuffix(clock.Format(time.TimeOnly), ":00"))
 	}
 	mark := byte('.')
 	if format.DecimalComma != nil && *format.DecimalComma {
@@ -57,6 +61,21 @@ func originals(text string, as definitions.Type, format cells.Format) (forms []s
 		forms = append(forms, partsKey(parts, false))
 	}
 	return slices.DeleteFunc(forms, func(form string) bool { return form == "" })
+}
+
+// beforeMisreading returns the bytes of text in windows-1252, which is what Excel takes UTF-8 for, or "" if it has none.
+func beforeMisreading(text string) string {
+	var bytes []byte
+	for _, c := range text {
+		encoded, ok := charmap.Windows1252.EncodeRune(c)
+		if !ok && c > 0xff {
+			return ""
+		} else if !ok { // one of the five bytes that have no character
+			encoded = byte(c)
+		}
+		bytes = append(bytes, encoded)
+	}
+	return string(bytes)
 }
 
 // HasExponent reports whether text is a number with an exponent as spreadsheets write one.
@@ -94,6 +113,10 @@ func datesOf(m cells.Moment, as definitions.Type, format cells.Format) (forms []
 // savedForms passes on each form that a spreadsheet may save a cell in, and that originals cannot trace back.
 func savedForms(text string, add func(form string)) {
 	if isSafe(text) {
+		return
+	}
+	if whole, fraction, _ := strings.Cut(text, "."); len(text) <= shownWidth && cells.IsPlainInteger(whole) && cells.IsDigits(fraction) { // a price
+		add(strings.TrimSuffix(strings.TrimRight(text, "0"), "."))
 		return
 	}
 	number := text
@@ -135,7 +158,7 @@ func isSafe(text string) bool {
 	}
 	switch {
 	case digits == len(text):
-		return digits <= 1 || digits <= shownWidth && text[0] != '0'
+		return text == "" || digits <= shownWidth && cells.IsPlainInteger(text)
 	case digits == 0:
 		return !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false")
 	case len(text) == len(time.DateOnly) && digits == 8 && text[4] == '-' && text[7] == '-':
@@ -145,8 +168,15 @@ func isSafe(text string) bool {
 }
 
 func firstLetters(text string) string {
-	word := strings.TrimLeftFunc(text, func(c rune) bool { return c < 'A' })
-	return word[:len(word)-len(strings.TrimLeftFunc(word, func(c rune) bool { return c >= 'A' }))]
+	start := 0
+	for start < len(text) && text[start] < 'A' {
+		start++
+	}
+	end := start
+	for end < len(text) && text[end] >= 'A' {
+		end++
+	}
+	return text[start:end]
 }
 
 func savedNumbers(n source.Number, hadExponent bool, add func(form string)) {

@@ -33,11 +33,15 @@ func (c *call) count(name string) int {
 
 // reread returns an input as it reads under a more exact definition.
 func reread(arguments []validation.Argument, name string, definition *definitions.Value) (any, error) {
+	return validation.AssembleOne(named(definition, name), arguments)
+}
+
+func named(definition *definitions.Value, name string) *definitions.Value {
 	if definition.Name != name {
 		definition = new(*definition)
 		definition.Name = name
 	}
-	return validation.AssembleOne(definition, arguments)
+	return definition
 }
 
 // rereadMap returns an input that is a map of fields, each pair in it read by its field's type. See AssembleFields.
@@ -45,9 +49,7 @@ func (c *call) rereadMap(name string, definition *definitions.Value, jsonFields 
 	if c.Inputs[name] == nil {
 		return nil, nil
 	}
-	named := *definition
-	named.Name = name
-	value, err := validation.AssembleFields(&named, jsonFields, c.Arguments)
+	value, err := validation.AssembleFields(named(definition, name), jsonFields, c.Arguments)
 	if fields, ok := value.(map[string]any); ok || value == nil {
 		return fields, err
 	}

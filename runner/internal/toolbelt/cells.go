@@ -24,12 +24,12 @@ type fileRow struct {
 }
 
 // cellOf returns a field's value as an export writes it. Text is quoted as JSON where it would read as something else.
-func cellOf(fields *source.Fields, field *definitions.Value, value any) validation.Cell {
+func cellOf(form *entities.Form, name string, value any) validation.Cell {
 	text, isText := value.(string)
 	if !isText {
 		return validation.Cell{Text: definitions.AsText(value), Null: value == nil}
 	}
-	if field != nil && field.Type == definitions.TypeAny && !fields.Open && (slices.Contains(fields.JSON, field.Name) || json.Valid([]byte(text))) {
+	if field := form.Values.Get(name); field != nil && field.Type == definitions.TypeAny && !form.Open && (form.HoldsJSON(name) || json.Valid([]byte(text))) {
 		text = definitions.JSON(text)
 	}
 	return validation.Cell{Text: text}
@@ -38,6 +38,7 @@ func cellOf(fields *source.Fields, field *definitions.Value, value any) validati
 // readRow finishes the given fields that come from cells. Stored is nil for a new entity.
 func (c *call) readRow(f *fieldValues, stored map[string]any) error {
 	row := &f.row
+	row.cells = make([]validation.Cell, 0, len(c.Arguments))
 	for _, argument := range c.Arguments {
 		if cell, isCell := argument.(validation.Cell); isCell && len(cell.Path) == 2 && cell.Path[0] == "fields" {
 			row.cells = append(row.cells, cell)
@@ -86,7 +87,7 @@ func (r *fileRow) readNative(form *entities.Form, cell validation.Cell) (value a
 // isStored reports whether a cell is how a stored value is exported, or differs only as a spreadsheet's numbers do.
 func isStored(form *entities.Form, cell validation.Cell, stored map[string]any) bool {
 	field := form.Values.Get(cell.Path[1])
-	held := cellOf(&form.Fields, field, stored[cell.Path[1]])
+	held := cellOf(form, cell.Path[1], stored[cell.Path[1]])
 	switch {
 	case field == nil:
 	case cell.Null && !field.Optional: // so an empty cell is a "" whose quotes a spreadsheet has dropped
@@ -119,7 +120,7 @@ func (f *fieldValues) checkEdits(ctx context.Context, values, stored map[string]
 		if !isWritten || !f.row.Revision.Remembers(field) {
 			continue
 		}
-		held := cellOf(&f.form.Fields, f.form.Values.Get(field), stored[field])
+		held := cellOf(f.form, field, stored[field])
 		if f.row.Revision.Exported(field, held) {
 			if _, isText := value.(string); isText && revision.HasExponent(cell.Text) && strings.Trim(held.Text, "0123456789") == "" && held.Text != "" {
 				faults.Add(validation.Violate(locate(field), "The file has %s, %s.", cell.Text, cells.LostDigits))

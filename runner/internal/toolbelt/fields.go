@@ -153,6 +153,9 @@ func (f *fieldValues) check(ctx context.Context, stored map[string]any, locate f
 
 // changes leaves out each value that changes nothing, which is then not even checked.
 func (f *fieldValues) changes(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
+	if stored == nil && f.form.JSON == nil {
+		return f.given, nil
+	}
 	values = maps.Clone(f.given)
 	if stored != nil {
 		f.dropStored(values, stored)

@@ -1,6 +1,7 @@
 package toolbelt
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -26,7 +27,9 @@ type entityRows struct {
 	hasBundles bool
 	printed    bool // the rows go straight to a printer, which can keep the order of a JSON column's keys
 	row        []any
-	cells      *cellWriter // nil unless they are for a file that a batch can read back
+
+	cells     *cellFormatter   // nil unless they are for a file that a batch can read back
+	revisions *revision.Writer // nil unless they have the column _rev
 }
 
 // writeEntities writes the entities that match, up to an amount unless that is 0, and reports whether more follow.
@@ -39,8 +42,12 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 		}
 		rows.hasBundles = !slices.Equal(bundles, []string{c.entityType.ID})
 	}
+	var revisionColumn []string
 	if to.Cells && !c.entityType.IsConfig() {
-		rows.cells = c.newCellWriter(ctx, form, to.Revisions)
+		rows.cells = c.newCellFormatter(ctx, form)
+		if to.Revisions && c.entityType.Writable && !form.NoKey {
+			revisionColumn = []string{revision.ColumnName(form.Values.Names())}
+		}
 	}
 	write := func(entity *definitions.Entity) error {
 		if more = amount > 0 && written == amount; more {
@@ -69,9 +76,15 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 			return err
 		}
 	}
-	if err = rows.writeHeader(); err == nil {
-		err = scan()
+	columns := rows.columns()
+	if err := to.WriteHeader(slices.Concat(columns, revisionColumn)); err != nil {
+		return 0, false, err
 	}
+	if revisionColumn != nil {
+		rows.revisions = revision.NewWriter(to, len(columns), rows.fields)
+		defer func() { err = cmp.Or(rows.revisions.Close(), err) }()
+	}
+	err = scan()
 	return written, more, err
 }
 
@@ -83,8 +96,8 @@ func fieldsOf(all []*definitions.Entity) []string {
 	return slices.Sorted(maps.Keys(fields))
 }
 
-// writeHeader leaves out a field that is named twice, or as one of the other columns.
-func (r *entityRows) writeHeader() error {
+// columns leaves out a field that is named twice, or as one of the other columns.
+func (r *entityRows) columns() []string {
 	var before, after []string
 	switch {
 	case !r.Flat:
@@ -101,10 +114,7 @@ func (r *entityRows) writeHeader() error {
 		}
 	}
 	r.fields = fields
-	if r.cells != nil && r.cells.revisions != nil {
-		after = []string{revision.ColumnName(r.cells.form.Values.Names())}
-	}
-	return r.WriteHeader(slices.Concat(before, fields, after))
+	return slices.Concat(before, fields, after)
 }
 
 func (r *entityRows) write(entity *definitions.Entity) error {
@@ -125,10 +135,12 @@ func (r *entityRows) write(entity *definitions.Entity) error {
 	if !r.Flat {
 		r.row = append(r.row, metadata(entity))
 	} else if r.cells != nil {
-		var err error
-		if r.row, err = r.cells.finish(r.row, r.fields, entity); err != nil {
+		if err := r.cells.format(r.row[first:], r.fields, entity, r.revisions != nil); err != nil {
 			return err
 		}
+	}
+	if r.revisions != nil {
+		return r.revisions.WriteRow(r.row)
 	}
 	return r.WriteRow(r.row)
 }

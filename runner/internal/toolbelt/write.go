@@ -58,7 +58,8 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	given, _ := c.Inputs["entity"].(*definitions.Entity)
 	var names []string
 	if fields != nil {
-		names, write.KeyOrder = slices.Sorted(maps.Keys(fields.given)), fields.keyOrder
+		names, write.KeyOrder = slices.AppendSeq(make([]string, 0, len(fields.given)), maps.Keys(fields.given)), fields.keyOrder
+		slices.Sort(names)
 	}
 	write.Given, write.Notes = names, new(source.Notes)
 	if !c.Access.MayView(c.entityType.ID) { // or a preview would tell which values it holds

@@ -22,8 +22,11 @@ import (
 
 // IsNative takes no NaN, which SQLite would store as null.
 func (c codec) IsNative(text string) bool {
+	if c.comparedAs != definitions.TypeFloat {
+		return false
+	}
 	number, err := strconv.ParseFloat(text, 64)
-	return c.comparedAs == definitions.TypeFloat && err == nil && math.IsInf(number, 0)
+	return err == nil && math.IsInf(number, 0)
 }
 
 func (c codec) Encode(ctx context.Context, b *database.Builder, value any) (string, error) {

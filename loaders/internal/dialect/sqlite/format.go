@@ -45,6 +45,9 @@ func (f format) decode(stored any) any {
 			return database.FormatDecimal(string(number), f.scale)
 		}
 	case kindDate:
+		if text, _ := stored.(string); len(text) == len(time.DateOnly) { // which reads as it is, whether or not it is a date
+			return plain
+		}
 		if instant, _, ok := storedTime(stored); ok && isMidnight(instant) {
 			return instant.Format(time.DateOnly)
 		}
