@@ -66,6 +66,23 @@ func TestAWriteGivesUpOnALock(t *testing.T) {
 	})
 }
 
+func TestAnEditIsComparedWithTheRowThatItLocks(t *testing.T) {
+	t.Parallel()
+	eachDialect(t, func(t *testing.T, _ string, newDatabase func(testing.TB) testDatabase) {
+		db := newDatabase(t)
+		root, release := lockedProject(t, db) // whose change the export and the first check cannot see yet
+		shell(t, root, "toolctl run tool_belt:entity_list entity_type_id=t filter.id=1 --format=csv | sed s/^1,1,0,/1,1,7,/ > edited.csv")
+		edit := startTerminal(t, root, "sh", "-c", "toolctl run tool_belt:entity_update entity_type_id=t --batch=edited.csv --json")
+		edit.waitFor("Waiting for a lock")
+		release()
+		edit.waitFor("changed since the export")
+		edit.waitForExit(1)
+		if got := db.text(t, "SELECT n FROM t WHERE id = 1"); got != "9" {
+			t.Errorf("n is %s, want 9", got)
+		}
+	})
+}
+
 func TestTheStoreKeepsItsOwnLockLimit(t *testing.T) {
 	t.Parallel()
 	root := newProject(t, map[string]string{

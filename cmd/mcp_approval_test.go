@@ -15,7 +15,7 @@ import (
 const (
 	approveWrites = `mcp: {tools: ["*"], approve: modifying}` + "\n"
 	newPage       = `{"entity_type_id":"node","bundle":"page","fields":{"title":"Hello"}}`
-	listTitles    = "toolctl run tool_belt:entity_list entity_type_id=node fields=title --format=csv"
+	listTitles    = "toolctl run tool_belt:entity_list entity_type_id=node fields=title --format=csv --raw"
 	createPage    = "toolctl run tool_belt:entity_create entity_type_id=node bundle=page fields.title="
 )
 

@@ -30,7 +30,7 @@ func (b *bench) rowsProject(pg *postgres) string {
 	write(dir, "toolctl.yaml", fmt.Sprintf(`sources: {db: {url: "sqlite:db.sqlite"}, pg: {url: "%s"}}`, pg.url))
 	write(dir, "entities/lite.yaml", "{source: db, table: person, writable: true}")
 	write(dir, "entities/pg.yaml", "{source: pg, table: person, writable: true}")
-	write(dir, "entities/big.yaml", "{source: pg, table: big}")
+	write(dir, "entities/big.yaml", "{source: pg, table: big, writable: true}")
 	const head = "description: d\noperation: read\noutputs: {rows: {type: list}}\ninputs: {id: {type: integer}}\n"
 	write(dir, "tools/up_to.yaml", head+"run: {source: pg, rows: rows, sql: 'select * from big where id <= :id'}")
 	write(dir, "tools/one.yaml", head+"run: {source: pg, rows: rows, sql: 'select * from big where id = :id'}")
@@ -111,7 +111,7 @@ func (b *bench) updates(dir string, pg *postgres) {
 func (b *bench) exports(dir string, pg *postgres) {
 	all, some := expectation{"@example.com", exportedRows}, expectation{"@example.com", 400_000}
 	query := b.job("Export 1000000 rows of a `sql` tool", dir, all, b.toolctl, "run", "up_to", fmt.Sprint("id=", exportedRows), "--format=csv")
-	list := b.job("Export 1000000 rows with `entity_list`", dir, all, b.toolctl, "run", "tool_belt:entity_list", "entity_type_id=big", "amount=0", "--format=csv")
+	list := b.job("Export 1000000 rows with `entity_list`, and their `_rev`", dir, all, b.toolctl, "run", "tool_belt:entity_list", "entity_type_id=big", "amount=0", "--format=csv")
 	psql := b.job("`psql --csv`", dir, all, pg.psql("--csv", "-c", fmt.Sprint("select * from big where id <= ", exportedRows))...)
 	asJSON := b.job("400000 rows as `--json`", dir, some, b.toolctl, "run", "up_to", fmt.Sprint("id=", some.times), "--json")
 	interleave(3, query, list, psql, asJSON)

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"toolctl/definitions"
@@ -23,7 +24,7 @@ func (c *Conn) NoteInsert(ctx context.Context, table *schema.Table, fields map[s
 	mayBeNumbered := func(column *schema.Column) bool {
 		return column.Type == definitions.TypeInteger && column.HasDefault && fields[column.Name] != nil
 	}
-	if !hasSequences || c.Preview || !slices.ContainsFunc(table.Columns, mayBeNumbered) {
+	if !hasSequences || !slices.ContainsFunc(table.Columns, mayBeNumbered) {
 		return nil
 	}
 	sequences, err := cached(ctx, c, table, &c.facts.sequences, dialect.Sequences)
@@ -42,16 +43,24 @@ func (c *Conn) NoteInsert(ctx context.Context, table *schema.Table, fields map[s
 	return err
 }
 
-// BeforeInsert moves at once each sequence that is due to be moved, and that a new row would take a number from.
-func (c *Conn) BeforeInsert(ctx context.Context, table *schema.Table, fields map[string]any) error {
+// BeforeInsert moves at once each sequence that is due to be moved, and that a new row would take a number from. A
+// preview may move none, so it returns the fields with the number that the row would then get.
+func (c *Conn) BeforeInsert(ctx context.Context, table *schema.Table, fields map[string]any) (map[string]any, error) {
 	for _, sequence := range c.facts.sequences[table] {
-		if fields[sequence.Column] == nil {
-			if err := c.moveIfDue(ctx, sequence); err != nil {
-				return err
+		switch key, isDue := c.dueSequences[sequence]; {
+		case !isDue || fields[sequence.Column] != nil:
+		case c.Preview:
+			c.dueSequences[sequence] = key + sequence.Step
+			numbered := map[string]any{}
+			maps.Copy(numbered, fields)
+			fields, numbered[sequence.Column] = numbered, definitions.Native(strconv.FormatInt(key+sequence.Step, 10))
+		default:
+			if err := c.move(ctx, sequence); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return fields, nil
 }
 
 // moveSequences first makes the checks that could still fail the commit.
@@ -64,17 +73,14 @@ func (c *Conn) moveSequences(ctx context.Context) error {
 	err := c.pool.dialect.CheckDeferred(ctx, c)
 	for sequence := range c.dueSequences {
 		if err == nil {
-			err = c.moveIfDue(ctx, sequence)
+			err = c.move(ctx, sequence)
 		}
 	}
 	return err
 }
 
-func (c *Conn) moveIfDue(ctx context.Context, sequence *schema.Sequence) error {
-	key, isDue := c.dueSequences[sequence]
-	if !isDue {
-		return nil
-	}
+func (c *Conn) move(ctx context.Context, sequence *schema.Sequence) error {
+	key := c.dueSequences[sequence]
 	delete(c.dueSequences, sequence)
 	return c.pool.dialect.(Sequencer).MoveSequence(ctx, c, sequence, key)
 }

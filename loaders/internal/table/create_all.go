@@ -78,8 +78,8 @@ func (m *mapping) nextStatement(conn *database.Conn, writes []source.Write) []so
 }
 
 func (w *rowWrite) insertAll(ctx context.Context, writes []source.Write) (created []row, err error) {
-	for _, write := range writes {
-		if err := w.conn.BeforeInsert(ctx, w.table, write.Fields); err != nil {
+	for i := range writes {
+		if writes[i].Fields, err = w.conn.BeforeInsert(ctx, w.table, writes[i].Fields); err != nil {
 			return nil, err
 		}
 	}

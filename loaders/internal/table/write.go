@@ -56,6 +56,9 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
 			return nil, nil, err
 		}
+		if w.values, err = conn.BeforeInsert(ctx, m.table, w.values); err != nil {
+			return nil, nil, err
+		}
 		if written, err = w.insert(ctx); err != nil {
 			return nil, nil, err
 		}
@@ -98,9 +101,6 @@ func (w *rowWrite) insert(ctx context.Context) (row, error) {
 		if found, err := w.firstTwo(ctx, b, w.key.matchValues(b, given), ""); err != nil || len(found) > 0 {
 			return row{}, cmp.Or(err, w.duplicateID())
 		}
-	}
-	if err := w.conn.BeforeInsert(ctx, w.table, w.values); err != nil {
-		return row{}, err
 	}
 	b := w.conn.Builder()
 	names, values, err := w.assignments(ctx, b)
