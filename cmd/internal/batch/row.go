@@ -42,7 +42,11 @@ func (h *Header) cells(line Line) ([]validation.Cell, error) {
 	if err := h.checkText(line.Text); err != nil {
 		return nil, err
 	}
-	cells, err := h.parse(bytes.TrimPrefix(line.Text, []byte("\uFEFF"))) // where files have been joined
+	text := line.Text
+	if !h.reader.HasRevisions() { // where files have been joined; in an export that mark is a cell's own
+		text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	}
+	cells, err := h.parse(text)
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,9 @@ func appendText(line []byte, text string) []byte {
 }
 
 func needsQuotes(text string) bool {
+	if strings.HasPrefix(text, "\uFEFF") { // or at the start of a row it would pass for a byte order mark
+		return true
+	}
 	if len(text) > 32 { // where searching four times is quicker
 		return strings.Contains(text, ",") || strings.Contains(text, `"`) || strings.Contains(text, "\n") || strings.Contains(text, "\r")
 	}

@@ -99,6 +99,9 @@ func (r *Reader) Arguments(arguments []validation.Argument, row []validation.Cel
 	return arguments, nil
 }
 
+// HasRevisions reports whether the rows' column _rev is read.
+func (r *Reader) HasRevisions() bool { return r.revision >= 0 }
+
 // FindAmbiguous returns the first cell of a row whose fault has a Flag, or nil. It changes the cells.
 func (r *Reader) FindAmbiguous(row []validation.Cell) *CellError {
 	exported, _ := r.readRevision(row)
