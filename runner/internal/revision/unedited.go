@@ -62,9 +62,9 @@ func beforeMisreading(text string) string {
 	var bytes []byte
 	for _, c := range text {
 		encoded, ok := charmap.Windows1252.EncodeRune(c)
-		if !ok && c > 0xff {
+		if !ok && c > 0xff && c>>8 != 0xf1 {
 			return ""
-		} else if !ok { // one of the five bytes that have no character
+		} else if !ok { // one of the five bytes that have no character, which LibreOffice moves to U+F1xx
 			encoded = byte(c)
 		}
 		bytes = append(bytes, encoded)
