@@ -93,7 +93,8 @@ func (in *Input) ReadHeader(options HeaderOptions) (*Header, error) {
 	for _, title := range above {
 		h.Titles = append(h.Titles, title.Number)
 	}
-	if h.declared, in.separator = declared, h.separator; !options.Escaped {
+	h.declared, in.separator, in.escaped = declared, h.separator, options.Escaped
+	if !options.Escaped {
 		in.splitter.Separators, in.splitter.Spaced = string(h.separator), h.spaced
 	}
 	return h, h.resolve()

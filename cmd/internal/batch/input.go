@@ -39,6 +39,7 @@ type Input struct {
 	number    int          // of the next line
 	splitter  csv.Splitter // with no separators where no quote can hold a line end
 	separator byte         // that of a table, once its header has been read
+	escaped   bool         // it is the output of `mysql --batch`, where a row of empty cells is one of empty texts
 }
 
 // NewInput reads JSON Lines, or else CSV once ReadHeader has.
@@ -88,7 +89,9 @@ func (in *Input) readLine() (line Line, err error) {
 }
 
 func (in *Input) isBlank(line Line) bool {
-	if in.separator != 0 {
+	if in.escaped {
+		return len(line.Text) == 0
+	} else if in.separator != 0 {
 		return !line.tooLong && csv.IsBlank(line.Text, in.separator)
 	}
 	return !line.tooLong && len(bytes.TrimSpace(line.Text)) == 0

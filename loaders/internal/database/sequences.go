@@ -13,6 +13,8 @@ import (
 // Sequencer is a Dialect whose sequences stay behind when a row is given its number, so that a later insert would clash.
 type Sequencer interface {
 	Sequences(ctx context.Context, c *Conn, table *schema.Table) ([]*schema.Sequence, error)
+	// NextNumber takes a number from it, as an insert would.
+	NextNumber(ctx context.Context, c *Conn, sequence *schema.Sequence) (int64, error)
 	// MoveSequence moves it past its column's numbers up to key, and never backwards. No rollback undoes that.
 	MoveSequence(ctx context.Context, c *Conn, sequence *schema.Sequence, key int64) error
 }
@@ -43,24 +45,42 @@ func (c *Conn) NoteInsert(ctx context.Context, table *schema.Table, fields map[s
 	return err
 }
 
-// BeforeInsert moves at once each sequence that is due to be moved, and that a new row would take a number from. A
-// preview may move none, so it returns the fields with the number that the row would then get.
-func (c *Conn) BeforeInsert(ctx context.Context, table *schema.Table, fields map[string]any) (map[string]any, error) {
+// NumberRow returns the fields of a new row, with the number that each sequence which is still to be moved would then
+// give it. To move that now would outlast a rollback.
+func (c *Conn) NumberRow(ctx context.Context, table *schema.Table, fields map[string]any) (map[string]any, error) {
 	for _, sequence := range c.facts.sequences[table] {
-		switch key, isDue := c.dueSequences[sequence]; {
-		case !isDue || fields[sequence.Column] != nil:
-		case c.Preview:
-			c.dueSequences[sequence] = key + sequence.Step
-			numbered := map[string]any{}
-			maps.Copy(numbered, fields)
-			fields, numbered[sequence.Column] = numbered, definitions.Native(strconv.FormatInt(key+sequence.Step, 10))
-		default:
-			if err := c.move(ctx, sequence); err != nil {
-				return nil, err
-			}
+		key, isDue := c.dueSequences[sequence]
+		if !isDue || fields[sequence.Column] != nil {
+			continue
 		}
+		number, err := c.numberPast(ctx, sequence, key)
+		if err != nil {
+			return nil, err
+		}
+		numbered := map[string]any{}
+		maps.Copy(numbered, fields)
+		fields, numbered[sequence.Column] = numbered, definitions.Native(strconv.FormatInt(number, 10))
 	}
 	return fields, nil
+}
+
+func (c *Conn) numberPast(ctx context.Context, sequence *schema.Sequence, key int64) (int64, error) {
+	if sequence.Last == nil {
+		first, err := c.pool.dialect.(Sequencer).NextNumber(ctx, c, sequence)
+		if err != nil {
+			return 0, err
+		}
+		if sequence.Last = &first; sequence.IsAfter(first, key) { // it was set ahead, and numbers later rows itself
+			delete(c.dueSequences, sequence)
+			return first, nil
+		}
+	}
+	number := sequence.After(key)
+	if !sequence.MayGive(number) {
+		return 0, Reject(sequence.Column, "The sequence "+sequence.Name+" has no number past "+strconv.FormatInt(key, 10)+". Give this row its own.")
+	}
+	c.dueSequences[sequence] = number
+	return number, nil
 }
 
 // moveSequences first makes the checks that could still fail the commit.
@@ -71,16 +91,10 @@ func (c *Conn) moveSequences(ctx context.Context) error {
 	ctx, stop := WithGracePeriod(ctx)
 	defer stop()
 	err := c.pool.dialect.CheckDeferred(ctx, c)
-	for sequence := range c.dueSequences {
+	for sequence, key := range c.dueSequences {
 		if err == nil {
-			err = c.move(ctx, sequence)
+			err = c.pool.dialect.(Sequencer).MoveSequence(ctx, c, sequence, key)
 		}
 	}
 	return err
-}
-
-func (c *Conn) move(ctx context.Context, sequence *schema.Sequence) error {
-	key := c.dueSequences[sequence]
-	delete(c.dueSequences, sequence)
-	return c.pool.dialect.(Sequencer).MoveSequence(ctx, c, sequence, key)
 }

@@ -19,6 +19,11 @@ func (s *Sequence) IsAfter(number, other int64) bool {
 	return number != other && number > other == (s.Step > 0)
 }
 
+// After returns the first of its numbers past one that is not before Last, which must be known.
+func (s *Sequence) After(number int64) int64 {
+	return *s.Last + ((number-*s.Last)/s.Step+1)*s.Step
+}
+
 // MayGive reports whether a number may be still to come.
 func (s *Sequence) MayGive(number int64) bool {
 	return number >= s.Min && number <= s.Max && (s.Last == nil || s.IsAfter(number, *s.Last))

@@ -79,7 +79,7 @@ func (m *mapping) nextStatement(conn *database.Conn, writes []source.Write) []so
 
 func (w *rowWrite) insertAll(ctx context.Context, writes []source.Write) (created []row, err error) {
 	for i := range writes {
-		if writes[i].Fields, err = w.conn.BeforeInsert(ctx, w.table, writes[i].Fields); err != nil {
+		if writes[i].Fields, err = w.conn.NumberRow(ctx, w.table, writes[i].Fields); err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,7 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
 			return nil, nil, err
 		}
-		if w.values, err = conn.BeforeInsert(ctx, m.table, w.values); err != nil {
+		if w.values, err = conn.NumberRow(ctx, m.table, w.values); err != nil {
 			return nil, nil, err
 		}
 		if written, err = w.insert(ctx); err != nil {

@@ -26,7 +26,7 @@ type Reader struct {
 // CellError is a cell that cannot be read.
 type CellError struct {
 	Column int    // from 0
-	Text   string // as it was typed, or "" if it may be a secret
+	Text   string // as it was typed, or "" if it may be a secret, as a column that is skipped may
 	cells.Fault
 }
 
@@ -217,7 +217,7 @@ func (r *Reader) blame(row []validation.Cell, position int, fault cells.Fault) *
 	for _, name := range r.columns[position].path {
 		v = v.Member(name)
 	}
-	if v.Contains((*definitions.Value).IsSecret) || position == r.revision {
+	if v.Contains((*definitions.Value).IsSecret) || position == r.revision || r.columns[position].path == nil {
 		failure.Text = ""
 	}
 	return failure

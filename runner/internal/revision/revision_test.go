@@ -46,12 +46,26 @@ func TestASmallEditIsAnEdit(t *testing.T) {
 		"4006381333931123": {"4006381333931124", "4006380000000000", "4.00639E+15"}, "1e-12": {"0"},
 		"True": {"true"}, "ada": {"Ada", "ada "}, "ZoÃ«": {"Zoë"}, "Zoë": {"Zoé", "Zo?"},
 		"3/4/2024": {"4/3/2024", "2024-03-04", "3/4/1924"}, "1 Mar 2024": {"2024-03-01"}, "2024-02-29 10:00:37": {"2024-02-29 10:00:00"},
-		"1-2": {"2-1"}, "555-0123-4567": {"555-123-4567"},
+		"1-2": {"2-1"}, "555-0123-4567": {"555-123-4567"}, "+49301234": {"49301234"},
 	} {
 		for _, cell := range edits {
 			if exportOf(t, exported).Unedited("field", cell, definitions.TypeString, cells.Format{}) {
 				t.Errorf("%q edited to %q counts as no edit", exported, cell)
 			}
+		}
+	}
+}
+
+func TestZerosAfterThePointShowThatAnAmountWasNotRounded(t *testing.T) {
+	for _, c := range []struct {
+		exported, cell string
+		unedited       bool
+	}{
+		{"1.50", "1.500", true}, {"12345678901.25", "12345678901", true},
+		{"12345678901.25", "12345678901.00", false}, {"123456789.25", "123456789.30", false},
+	} {
+		if got := exportOf(t, c.exported).Unedited("field", c.cell, definitions.TypeDecimal, cells.Format{}); got != c.unedited {
+			t.Errorf("%s saved as %s: unedited is %v", c.exported, c.cell, got)
 		}
 	}
 }

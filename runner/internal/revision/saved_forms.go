@@ -31,7 +31,7 @@ func savedForms(text string, add func(form string)) {
 	if whole, fraction, _ := strings.Cut(text, ","); strings.HasSuffix(fraction, "0") && strings.Trim(whole+fraction, "0123456789") == "" {
 		add(strings.TrimSuffix(strings.TrimRight(text, "0"), ",")) // a composite ID, where the comma marks decimals
 	}
-	if plain, ok := cells.PlainNumber(number, '.'); ok {
+	if plain, ok := cells.PlainNumber(number, '.'); ok && text[0] != '+' { // which an export guards as text
 		savedNumbers(source.ParseNumber(plain), strings.Contains(plain, "e"), add)
 		return
 	}

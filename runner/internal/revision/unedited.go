@@ -40,9 +40,12 @@ func originals(text string, as definitions.Type, format cells.Format) (forms []s
 	}
 	if number, ok := cells.PlainNumber(text, mark); ok {
 		n := source.ParseNumber(number)
-		if HasExponent(text) {
+		switch {
+		case HasExponent(text):
 			forms = append(forms, cells.WriteOut(n), withExponent(n))
-		} else if as.IsNumber() || as == definitions.TypeDecimal || mark == ',' && strings.Replace(text, ",", ".", 1) == number {
+		case len(number) > shownWidth && strings.Contains(number, ".") && strings.HasSuffix(number, "0"):
+			// Rounding leaves no such zero, so without it an edited amount could pass for a rounded one.
+		case as.IsNumber(), as == definitions.TypeDecimal, mark == ',' && strings.Replace(text, ",", ".", 1) == number:
 			forms = append(forms, cells.WriteOut(n))
 		}
 	}

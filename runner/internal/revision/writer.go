@@ -9,8 +9,8 @@ import (
 // chunkSize is about how many bytes of rows go to the Writer's goroutine at a time.
 const chunkSize = 32 << 10
 
-// Stored is a cell that is printed otherwise than its value is remembered, as JSON is in its stored order of keys.
-type Stored struct {
+// JSONCell is a map, a list or the null of JSON. It is printed in its stored order of keys, and remembered in sorted order.
+type JSONCell struct {
 	Text    *string // nil for null
 	Printed string
 }
@@ -42,13 +42,13 @@ func NewWriter(to source.RowWriter, width int, fields []string) *Writer {
 	return w
 }
 
-// WriteRow takes scalars, source.Absent and Stored. The error may be that of an earlier row.
+// WriteRow takes scalars, source.Absent and JSONCell. The error may be that of an earlier row.
 func (w *Writer) WriteRow(values []any) error {
 	const valueSize = 16
 	w.chunk = append(w.chunk, values...)
 	for _, value := range values {
 		text, _ := value.(string)
-		stored, _ := value.(Stored)
+		stored, _ := value.(JSONCell)
 		w.size += valueSize + len(text) + len(stored.Printed)
 	}
 	if w.size < chunkSize {
@@ -89,7 +89,7 @@ func (w *Writer) writeChunks() error {
 				switch cell := &row[w.width-len(w.fields)+i]; value := (*cell).(type) {
 				case nil, source.Absent:
 					b.add(field, nil, "")
-				case Stored:
+				case JSONCell:
 					b.add(field, value.Text, value.Printed)
 					*cell = value.Printed
 				default:

@@ -25,7 +25,7 @@ func (c *call) newCellFormatter(ctx context.Context, form *entities.Form) *cellF
 	}}
 }
 
-// format changes the values of these fields. With forRevision, a map, a list or the null of JSON becomes a revision.Stored.
+// format changes the values of these fields. With forRevision, a map, a list or the null of JSON becomes a revision.JSONCell.
 func (f *cellFormatter) format(values []any, fields []string, entity *definitions.Entity, forRevision bool) (err error) {
 	if f.form == nil || f.bundle != entity.Bundle {
 		if f.form, err = f.formOf(entity.Bundle); err != nil {
@@ -34,14 +34,14 @@ func (f *cellFormatter) format(values []any, fields []string, entity *definition
 		f.bundle, f.hasAny = entity.Bundle, f.form.Values.Contains(func(v *definitions.Value) bool { return v.Type == definitions.TypeAny })
 	}
 	for i, name := range fields {
-		var cell revision.Stored
+		var cell revision.JSONCell
 		switch value := values[i].(type) {
 		case nil:
 			if entity.HoldsJSONNull(name) {
 				cell.Printed = "null"
 			}
 		case definitions.Object, map[string]any, []any: // which may be in their stored order
-			cell = revision.Stored{Text: new(definitions.JSON(entity.Fields[name])), Printed: definitions.JSON(value)}
+			cell = revision.JSONCell{Text: new(definitions.JSON(entity.Fields[name])), Printed: definitions.JSON(value)}
 		case string:
 			if f.hasAny {
 				values[i] = cellOf(f.form, name, value).Text

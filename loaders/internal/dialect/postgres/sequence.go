@@ -41,6 +41,14 @@ func (d *dialect) Sequences(ctx context.Context, conn *database.Conn, table *sch
 	return sequences, err
 }
 
+func (*dialect) NextNumber(ctx context.Context, conn *database.Conn, s *schema.Sequence) (int64, error) {
+	rows, err := conn.Query(ctx, fmt.Sprintf("SELECT nextval(%d)", s.OID))
+	if err != nil {
+		return 0, err
+	}
+	return rows[0][0].(int64), nil
+}
+
 // MoveSequence goes by the rows that are there, as the one that had the key may have been rolled back to a savepoint.
 // It moves by whole steps, since servers that share a table's numbers each take, say, every tenth.
 func (d *dialect) MoveSequence(ctx context.Context, conn *database.Conn, s *schema.Sequence, key int64) error {
