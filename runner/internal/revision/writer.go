@@ -6,8 +6,8 @@ import (
 	"toolctl/loaders/source"
 )
 
-// chunkSize is about how many bytes of rows go to the Writer's goroutine at a time.
-const chunkSize = 32 << 10
+// chunkSize is about how many bytes of rows go to the Writer's goroutine at a time. Smaller ones leave a core waiting.
+const chunkSize = 256 << 10
 
 // JSONCell is a map, a list or the null of JSON. It is printed in its stored order of keys, and remembered in sorted order.
 type JSONCell struct {
