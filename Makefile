@@ -3,6 +3,8 @@ PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 COMMIT ?= $(shell git rev-parse HEAD 2>/dev/null)
+# ./... leaves out testdata.
+PACKAGES = ./... ./testdata/dbtest
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -ldflags='-s -w -X toolctl/cmd.linkedCommit=$(COMMIT)'
 
 .PHONY: build demo test docs extras stress install dist bench
@@ -20,8 +22,8 @@ FAILURES = /^=== / { test = $$3; next } /^ *--- FAIL/ { print; printf "%s", said
 
 # Prints each package's result and why any test was skipped or failed. V=1 prints everything.
 test:
-	@log=$$(mktemp) && trap 'rm -f "$$log"' EXIT && echo "$(GO) test $(TESTFLAGS) ./..." && \
-	if $(GO) test -v $(TESTFLAGS) ./... >"$$log" 2>&1; then status=0; else status=1; fi; \
+	@log=$$(mktemp) && trap 'rm -f "$$log"' EXIT && echo "$(GO) test $(TESTFLAGS) $(PACKAGES)" && \
+	if $(GO) test -v $(TESTFLAGS) $(PACKAGES) >"$$log" 2>&1; then status=0; else status=1; fi; \
 	if [ "$$status$(V)" = 0 ]; then grep -E '^ok|--- SKIP|\.go:[0-9]+: needs ' "$$log"; else cat "$$log"; fi; \
 	awk '$(FAILURES)' "$$log"; \
 	exit $$status

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/drupaltest"
+	"toolctl/testdata/drupaltest"
 )
 
 const atPath = `"path":"fields.path"`

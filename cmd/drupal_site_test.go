@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/drupaltest"
+	"toolctl/testdata/drupaltest"
 )
 
 // drupalSite is a project on a site with articles, pages and three tags. Its types are node, tag, user, and de for

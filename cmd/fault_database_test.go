@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 const linesPerRound = 24

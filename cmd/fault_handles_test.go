@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 // eachStore runs a test with each kind of store. askHandles selects one value from the table of handles.

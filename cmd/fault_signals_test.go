@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 // slowTools has `slow`, which ends at once for n=0. Otherwise it waits on a child, notes each signal that it

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 func TestFaultUnusableStoreIsLeftAlone(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 // startTogether holds trials at their standard input until all have started, and wants each to succeed.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 // sourceProjectAt returns a project with one source, db.

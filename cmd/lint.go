@@ -44,7 +44,7 @@ func runLint(ctx context.Context, inv *invocation, format string, connect bool) 
 	if err != nil {
 		return err
 	}
-	found, err := runner.LintWith(ctx, root, runner.LintOptions{Connect: connect, Environment: environment, Functions: inv.Functions})
+	found, err := runner.Lint(ctx, root, runner.LintOptions{Connect: connect, Environment: environment, Functions: inv.Functions})
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 // countingProject has a tool that selects as many rows as it is asked for, from SQLite.

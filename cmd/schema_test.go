@@ -63,7 +63,7 @@ func exampleProjects(t *testing.T) map[string]string {
 func TestEveryExamplePassesTheReaderAndTheEditorSchema(t *testing.T) {
 	schemas := schemasByFolder(t)
 	for name, root := range exampleProjects(t) {
-		if found, err := runner.Lint(t.Context(), root); err != nil || found.Errors != nil {
+		if found, err := runner.Lint(t.Context(), root, runner.LintOptions{}); err != nil || found.Errors != nil {
 			t.Errorf("%s: %v %v", name, err, found.Errors)
 		}
 		err := fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
@@ -103,7 +103,7 @@ func TestTheEditorSchemasAndTheReaderKnowTheSameKeys(t *testing.T) {
 			root := t.TempDir()
 			writeFile(t, filepath.Join(root, "toolctl.yaml"), "")
 			writeFile(t, filepath.Join(root, file), definitions.JSON(document))
-			found, _ := runner.Lint(t.Context(), root)
+			found, _ := runner.Lint(t.Context(), root, runner.LintOptions{})
 			listed := regexp.MustCompile(`'` + probe + `'. Use one of: ([^.]*)\.`).FindStringSubmatch(found.Errors.Error())
 			probed++
 			if listed == nil || !slices.Equal(slices.Sorted(strings.SplitSeq(listed[1], ", ")), known) {

@@ -3,7 +3,7 @@ package cmd
 import (
 	"testing"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 // TestSQLMode has servers of its own, as the mode is set for all of a server's databases.

@@ -102,9 +102,9 @@ func outlivesRollback(function string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return Matches(pattern, function) })
 }
 
-// IsPlain reports whether a statement only reads or writes rows, and by its own text leaves nothing on its connection,
+// LeavesNoSessionState reports whether a statement only reads or writes rows, and by its own text leaves nothing on its connection,
 // such as a setting, a variable or a lock.
-func IsPlain(text string, kind Kind) bool {
+func LeavesNoSessionState(text string, kind Kind) bool {
 	leavesState := func(token sqlToken) bool {
 		return token.text == "@" && kind == MySQL || token.text == "GET_LOCK" || strings.HasPrefix(token.text, "/*")
 	}

@@ -7,11 +7,6 @@ import (
 	"strings"
 )
 
-// MostSuggestions is a limit on how many mistakes in one file get a suggestion.
-//
-// Deprecated: Nothing applies it.
-const MostSuggestions = 100
-
 // Nearest returns the candidates that word may be a misspelling of, the likeliest first.
 func Nearest(word string, candidates []string) []string {
 	const maxWordLength = 200 // comparing two words costs the product of their lengths

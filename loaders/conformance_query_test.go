@@ -10,7 +10,7 @@ import (
 	"toolctl/loaders/source"
 )
 
-func stock(t *testing.T, loader source.Loader) {
+func stock(t *testing.T, repository source.Repository) {
 	for _, fields := range []string{
 		`{"name":"Éclair","stock":9007199254740993,"weight":10,"price":"10.00","active":true,"due":"2024-03-01",
 			"seen":"2024-01-01T12:00:00+05:00","tags":["a","b"],"extra":{"x":1.0,"y":"z"}}`,
@@ -19,12 +19,12 @@ func stock(t *testing.T, loader source.Loader) {
 		`{}`,
 		`{"name":"100%_off","stock":-5,"weight":-1e3,"price":"-20.00","active":true,"seen":"2024-01-01T07:00:00.25Z","tags":[]}`,
 	} {
-		create(t, loader, "item", fields)
+		create(t, repository, "item", fields)
 	}
 }
 
-func (s subject) filters(t *testing.T, loader source.Loader) {
-	stock(t, loader)
+func (s subject) filters(t *testing.T, repository source.Repository) {
+	stock(t, repository)
 	for filter, want := range map[string]string{
 		`{"name":"Éclair"}`: "1", `{"name":"ÉCLAIR"}`: "", `{"name":""}`: "2", `{"name":null}`: "3", `{"name":"' OR 1=1 --"}`: "",
 		`{"stock":9007199254740993}`: "1", `{"stock":99999999999999999999}`: "",
@@ -37,14 +37,14 @@ func (s subject) filters(t *testing.T, loader source.Loader) {
 		if !s.compares(filter) {
 			continue
 		}
-		t.Run(filter, func(t *testing.T) { same(t, listed(t, loader, source.Query{Filter: object(t, filter)}), want) })
+		t.Run(filter, func(t *testing.T) { same(t, listed(t, repository, source.Query{Filter: object(t, filter)}), want) })
 	}
-	same(t, listed(t, loader, source.Query{Bundle: "item"}), "1 2 3 4")
-	same(t, listed(t, loader, source.Query{Bundle: "other"}), "")
+	same(t, listed(t, repository, source.Query{Bundle: "item"}), "1 2 3 4")
+	same(t, listed(t, repository, source.Query{Bundle: "other"}), "")
 }
 
-func (s subject) sortsAndPages(t *testing.T, loader source.Loader) {
-	stock(t, loader)
+func (s subject) sortsAndPages(t *testing.T, repository source.Repository) {
+	stock(t, repository)
 	for field, want := range map[string][2]string{
 		"":       {"1 2 3 4", "4 3 2 1"},
 		"name":   {"3 2 4 1", "1 4 2 3"},
@@ -60,37 +60,37 @@ func (s subject) sortsAndPages(t *testing.T, loader source.Loader) {
 			continue
 		}
 		t.Run(field, func(t *testing.T) {
-			same(t, listed(t, loader, source.Query{SortField: field}), want[0])
-			same(t, listed(t, loader, source.Query{SortField: field, Descending: true}), want[1])
+			same(t, listed(t, repository, source.Query{SortField: field}), want[0])
+			same(t, listed(t, repository, source.Query{SortField: field, Descending: true}), want[1])
 		})
 	}
-	same(t, listed(t, loader, source.Query{Limit: 2, Offset: 1}), "2 3")
-	same(t, listed(t, loader, source.Query{Offset: 3}), "4")
-	same(t, listed(t, loader, source.Query{Offset: 4}), "")
+	same(t, listed(t, repository, source.Query{Limit: 2, Offset: 1}), "2 3")
+	same(t, listed(t, repository, source.Query{Offset: 3}), "4")
+	same(t, listed(t, repository, source.Query{Offset: 4}), "")
 }
 
-func comparesText(t *testing.T, loader source.Loader) {
+func comparesText(t *testing.T, repository source.Repository) {
 	for _, name := range []string{`a `, `é`, `a`, `B`, `A`, `😀`, `e`, `\\u0000`} {
-		create(t, loader, "item", `{"name":"`+name+`","tags":["x"]}`)
+		create(t, repository, "item", `{"name":"`+name+`","tags":["x"]}`)
 	}
-	same(t, sorted(t, loader, "name"), `["A","B","\\u0000","a","a ","e","é","😀"]`)
+	same(t, sorted(t, repository, "name"), `["A","B","\\u0000","a","a ","e","é","😀"]`)
 	for name, want := range map[string]string{"a": "3", "a ": "1", "A": "5", "e": "7", "😁": "", "\x00": "", `\u0000`: "8"} {
-		same(t, listed(t, loader, source.Query{Filter: map[string]any{"name": name}}), want)
+		same(t, listed(t, repository, source.Query{Filter: map[string]any{"name": name}}), want)
 	}
-	same(t, listed(t, loader, source.Query{Search: "\x00"}), "")
-	same(t, listed(t, loader, source.Query{Filter: object(t, `{"tags":"x"}`), SortField: "name", Limit: 2, Offset: 1}), "4 8")
+	same(t, listed(t, repository, source.Query{Search: "\x00"}), "")
+	same(t, listed(t, repository, source.Query{Filter: object(t, `{"tags":"x"}`), SortField: "name", Limit: 2, Offset: 1}), "4 8")
 }
 
-func searches(t *testing.T, loader source.Loader) {
-	stock(t, loader)
+func searches(t *testing.T, repository source.Repository) {
+	stock(t, repository)
 	for search, want := range map[string]string{"éCL": "1", "%": "4", "_": "4", "2": "2", "1": "1 4", "3": "3", "x": ""} {
-		same(t, search+": "+listed(t, loader, source.Query{Search: search}), search+": "+want)
+		same(t, search+": "+listed(t, repository, source.Query{Search: search}), search+": "+want)
 	}
 	for range 7 {
-		create(t, loader, "item", `{}`)
+		create(t, repository, "item", `{}`)
 	}
-	same(t, listed(t, loader, source.Query{IDPrefix: "1"}), "1 10 11")
-	same(t, listed(t, loader, source.Query{IDPrefix: "%"}), "")
+	same(t, listed(t, repository, source.Query{IDPrefix: "1"}), "1 10 11")
+	same(t, listed(t, repository, source.Query{IDPrefix: "%"}), "")
 }
 
 // where reads conditions as entity_list takes them.
@@ -104,21 +104,21 @@ func where(t *testing.T, text string) (conditions []source.Condition) {
 }
 
 // finds checks the IDs that each set of conditions lists, and that it counts as many.
-func (s subject) finds(t *testing.T, loader source.Loader, cases map[string]string) {
+func (s subject) finds(t *testing.T, repository source.Repository, cases map[string]string) {
 	for conditions, want := range cases {
 		if s.compares(conditions) {
 			t.Run(conditions, func(t *testing.T) {
 				query := source.Query{Where: where(t, conditions)}
-				same(t, listed(t, loader, query), want)
-				same(t, counted(t, loader, query), len(strings.Fields(want)))
+				same(t, listed(t, repository, query), want)
+				same(t, counted(t, repository, query), len(strings.Fields(want)))
 			})
 		}
 	}
 }
 
-func (s subject) meetsConditions(t *testing.T, loader source.Loader) {
-	stock(t, loader)
-	s.finds(t, loader, map[string]string{
+func (s subject) meetsConditions(t *testing.T, repository source.Repository) {
+	stock(t, repository)
+	s.finds(t, repository, map[string]string{
 		`{"stock":{"eq":-5}}`: "4", `{"stock":{"ne":-5}}`: "1 2 3", `{"stock":{"ne":null}}`: "1 2 4", `{"active":{"ne":true}}`: "2 3",
 		`{"stock":{"gt":9007199254740992}}`: "1", `{"stock":{"gte":9007199254740992}}`: "1 2", `{"stock":{"lt":0}}`: "4",
 		`{"stock":{"lt":99999999999999999999}}`: "1 2 4", `{"stock":{"gt":99999999999999999999}}`: "",
@@ -132,17 +132,17 @@ func (s subject) meetsConditions(t *testing.T, loader source.Loader) {
 		`{"due":{"is_null":true}}`: "3 4", `{"due":{"is_null":false}}`: "1 2", `{"due":{"is_null":false},"active":{"eq":true}}`: "1",
 	})
 	page := source.Query{Filter: object(t, `{"active":true}`), Where: where(t, `{"weight":{"lt":99}}`), Limit: 1, Offset: 1}
-	same(t, listed(t, loader, page), "4")
-	same(t, counted(t, loader, page), 2)
-	same(t, counted(t, loader, source.Query{}), 4)
+	same(t, listed(t, repository, page), "4")
+	same(t, counted(t, repository, page), 2)
+	same(t, counted(t, repository, source.Query{}), 4)
 }
 
-func testsMembers(t *testing.T, loader source.Loader) {
+func testsMembers(t *testing.T, repository source.Repository) {
 	for _, value := range []string{`100`, `"100"`, `true`, `null`, `9.5`, `"Zoë"`, `["Zoë",100]`, `{"n":1,"it's \"x\"":"y"}`, `9007199254740993`} {
-		create(t, loader, "item", `{"extra":{"a":{"v":`+value+`}}}`)
+		create(t, repository, "item", `{"extra":{"a":{"v":`+value+`}}}`)
 	}
-	create(t, loader, "item", `{"extra":{"a":"flat"}}`)
-	create(t, loader, "item", `{}`)
+	create(t, repository, "item", `{"extra":{"a":"flat"}}`)
+	create(t, repository, "item", `{}`)
 	text := func(text string) any { return definitions.Untyped(text) }
 	exact := func(value string) any { return object(t, `{"v":`+value+`}`)["v"] }
 	for _, c := range []struct {
@@ -160,27 +160,27 @@ func testsMembers(t *testing.T, loader source.Loader) {
 		{source.Contains, "OË", "6"}, {source.StartsWith, "10", "2"},
 	} {
 		query := source.Query{Where: []source.Condition{{Field: "extra.a.v", Operator: c.operator, Value: c.value}}}
-		got, want := strings.Fields(listed(t, loader, query)), strings.Fields(c.want)
+		got, want := strings.Fields(listed(t, repository, query)), strings.Fields(c.want)
 		slices.Sort(got) // as the IDs of files are
 		slices.Sort(want)
 		same(t, fmt.Sprint(c.operator, " ", c.value, got), fmt.Sprint(c.operator, " ", c.value, want))
 	}
-	same(t, listed(t, loader, source.Query{Filter: map[string]any{`extra.a.v.it's "x"`: "y"}}), "8")
+	same(t, listed(t, repository, source.Query{Filter: map[string]any{`extra.a.v.it's "x"`: "y"}}), "8")
 }
 
-func (s subject) ordersTextByCodePoint(t *testing.T, loader source.Loader) {
+func (s subject) ordersTextByCodePoint(t *testing.T, repository source.Repository) {
 	for _, name := range []string{`a `, `é`, `a`, `B`, `😀`} {
-		create(t, loader, "item", `{"name":"`+name+`"}`)
+		create(t, repository, "item", `{"name":"`+name+`"}`)
 	}
-	s.finds(t, loader, map[string]string{
+	s.finds(t, repository, map[string]string{
 		`{"name":{"lt":"a"}}`: "4", `{"name":{"gt":"a"}}`: "1 2 5", `{"name":{"gte":"é"}}`: "2 5", `{"name":{"ne":"b"}}`: "1 2 3 4 5",
 		`{"name":{"in":["A","a"]}}`: "3", `{"name":{"contains":"e"}}`: "", `{"name":{"contains":"😁"}}`: "", `{"name":{"contains":""}}`: "1 2 3 4 5",
 	})
 }
 
-func readsChosenFields(t *testing.T, loader source.Loader) {
-	stock(t, loader)
-	found, err := loader.List(t.Context(), source.Query{Fields: []string{"stock"}, Filter: object(t, `{"tags":"a"}`), SortField: "tags"})
+func readsChosenFields(t *testing.T, repository source.Repository) {
+	stock(t, repository)
+	found, err := source.List(t.Context(), repository, source.Query{Fields: []string{"stock"}, Filter: object(t, `{"tags":"a"}`), SortField: "tags"})
 	check(t, err)
 	same(t, len(found), 1)
 	same(t, found[0].ID+" "+found[0].Label, "1 Éclair")
@@ -188,12 +188,12 @@ func readsChosenFields(t *testing.T, loader source.Loader) {
 }
 
 // followsCollation needs a table whose names ignore case.
-func followsCollation(t *testing.T, loader source.Loader) {
+func followsCollation(t *testing.T, repository source.Repository) {
 	for _, name := range []string{"bob", "Cy", "Ada", "ADA"} {
-		create(t, loader, "item", `{"name":"`+name+`"}`)
+		create(t, repository, "item", `{"name":"`+name+`"}`)
 	}
-	same(t, sorted(t, loader, "name"), `["Ada","ADA","bob","Cy"]`)
-	subject{}.finds(t, loader, map[string]string{
+	same(t, sorted(t, repository, "name"), `["Ada","ADA","bob","Cy"]`)
+	subject{}.finds(t, repository, map[string]string{
 		`{"name":{"eq":"ada"}}`: "3 4", `{"name":{"ne":"BOB"}}`: "2 3 4", `{"name":{"in":["cY","x"]}}`: "2", `{"name":{"gt":"b"}}`: "1 2",
 	})
 }

@@ -36,23 +36,23 @@ func itemType() *definitions.EntityType {
 
 // subject is a kind of source under the suite.
 type subject struct {
-	open    func(*testing.T) source.Loader // a new, empty itemType for each rule
-	noNUL   bool                           // its text cannot hold NUL
-	doubles bool                           // its JSON type holds fractions and huge numbers as doubles
-	untyped bool                           // it holds decimals and date-times as plain text
-	except  []string                       // rules that it cannot keep
+	open    func(*testing.T) source.Repository // a new, empty itemType for each rule
+	noNUL   bool                               // its text cannot hold NUL
+	doubles bool                               // its JSON type holds fractions and huge numbers as doubles
+	untyped bool                               // it holds decimals and date-times as plain text
+	except  []string                           // rules that it cannot keep
 }
 
 func TestConformance(t *testing.T) {
-	t.Run("store", subject{open: func(t *testing.T) source.Loader { return project(t, t.TempDir()).Loader(itemType()) }}.conforms)
-	t.Run("SQLite table", subject{open: func(t *testing.T) source.Loader {
+	t.Run("store", subject{open: func(t *testing.T) source.Repository { return project(t, t.TempDir()).Repository(itemType()) }}.conforms)
+	t.Run("SQLite table", subject{open: func(t *testing.T) source.Repository {
 		sources, _ := shop(t, `CREATE TABLE items (id INTEGER PRIMARY KEY, name VARCHAR(40), stock BIGINT,
 			weight REAL, price NUMERIC(10,2), active BOOLEAN, due DATE, seen DATETIME, tags JSON, extra JSON)`)
-		return sources.Loader(itemRows())
+		return sources.Repository(itemRows())
 	}}.conforms)
 	t.Run("SQLite collation", func(t *testing.T) {
 		sources, _ := shop(t, "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE)")
-		followsCollation(t, sources.Loader(itemRows()))
+		followsCollation(t, sources.Repository(itemRows()))
 	})
 }
 
@@ -63,7 +63,7 @@ func itemRows() *definitions.EntityType {
 
 // conforms runs the suite.
 func (s subject) conforms(t *testing.T) {
-	for rule, test := range map[string]func(*testing.T, source.Loader){
+	for rule, test := range map[string]func(*testing.T, source.Repository){
 		"describes itself":    describesItself,
 		"keeps values":        s.keepsValues,
 		"takes exact IDs":     takesExactIDs,
@@ -92,12 +92,12 @@ func (s subject) compares(text string) bool {
 	return !s.untyped || !strings.Contains(text, "price") && !strings.Contains(text, "seen")
 }
 
-func describesItself(t *testing.T, loader source.Loader) {
-	bundles, err := loader.Bundles(t.Context())
+func describesItself(t *testing.T, repository source.Repository) {
+	bundles, err := repository.Bundles(t.Context())
 	check(t, err)
 	same(t, len(bundles), 1)
 	same(t, bundles[0].ID+" "+bundles[0].Label, "item Item")
-	fields, err := loader.Fields(t.Context(), "item")
+	fields, err := repository.Fields(t.Context(), "item")
 	check(t, err)
 	for _, want := range itemType().Fields {
 		got := fields.Values.Get(want.Name)
@@ -105,94 +105,94 @@ func describesItself(t *testing.T, loader source.Loader) {
 			t.Errorf("%s is %+v", want.Name, got)
 		}
 	}
-	same(t, listed(t, loader, source.Query{}), "")
+	same(t, listed(t, repository, source.Query{}), "")
 }
 
-func (s subject) keepsValues(t *testing.T, loader source.Loader) {
+func (s subject) keepsValues(t *testing.T, repository source.Repository) {
 	fields := `{"name":"Zoë's \"<b>\" \u0000 😀","stock":9223372036854775807,"weight":0.1,"price":"1.10","active":false,
 		"due":"2024-02-29","seen":"2024-02-29T10:00:00.5Z","tags":[],"extra":{"n":[1.10,123456789012345678901234567890]}}`
 	if s.doubles {
 		fields = strings.Replace(fields, "[1.10,123456789012345678901234567890]", "[1.1,9007199254740993]", 1)
 	}
 	if s.noNUL {
-		_, err := loader.Create(t.Context(), "item", object(t, fields))
+		_, err := tryCreate(t.Context(), repository, "item", object(t, fields))
 		failure[*source.Rejected](t, err, "Field name: ", "NUL")
 		fields = strings.ReplaceAll(fields, `\u0000`, "")
 	}
-	created := create(t, loader, "item", fields)
-	for _, entity := range []*definitions.Entity{created, load(t, loader, created.ID)} {
+	created := create(t, repository, "item", fields)
+	for _, entity := range []*definitions.Entity{created, load(t, repository, created.ID)} {
 		holds(t, entity, fields)
 		same(t, entity.Type+" "+entity.Bundle+" "+entity.ID, "item item 1")
 		same(t, any(entity.Label), entity.Fields["name"])
 		same(t, entity.UUID, created.UUID)
 	}
-	same(t, listed(t, loader, source.Query{Filter: object(t, fields)}), "1")
-	blank := create(t, loader, "item", `{}`)
+	same(t, listed(t, repository, source.Query{Filter: object(t, fields)}), "1")
+	blank := create(t, repository, "item", `{}`)
 	holds(t, blank, `{"name":null,"tags":null}`)
 	same(t, blank.Label, "2")
 }
 
-func takesExactIDs(t *testing.T, loader source.Loader) {
-	create(t, loader, "item", `{}`)
+func takesExactIDs(t *testing.T, repository source.Repository) {
+	create(t, repository, "item", `{}`)
 	for _, id := range []string{"", "2", "01", "+1", " 1", "1.0", "1e0", "1abc", "1 OR 1=1", "1\x00", "NaN", "1e-999999999", "99999999999999999999"} {
-		_, err := loader.Load(t.Context(), id)
+		_, err := repository.Load(t.Context(), id)
 		same[error](t, err, source.ErrNotFound)
-		_, err = loader.Update(t.Context(), id, object(t, `{"name":"x"}`), nil)
+		_, err = tryUpdate(t.Context(), repository, id, object(t, `{"name":"x"}`), nil)
 		same[error](t, err, source.ErrNotFound)
-		same[error](t, loader.Delete(t.Context(), id, nil), source.ErrNotFound)
+		same[error](t, tryDelete(t.Context(), repository, id, nil), source.ErrNotFound)
 	}
-	holds(t, load(t, loader, "1"), `{"name":null}`)
+	holds(t, load(t, repository, "1"), `{"name":null}`)
 }
 
-func patches(t *testing.T, loader source.Loader) {
-	create(t, loader, "item", `{"name":"a","stock":1,"active":true}`)
-	create(t, loader, "item", `{"name":"other"}`)
-	updated, err := loader.Update(t.Context(), "1", object(t, `{"name":"b","stock":null}`), nil)
+func patches(t *testing.T, repository source.Repository) {
+	create(t, repository, "item", `{"name":"a","stock":1,"active":true}`)
+	create(t, repository, "item", `{"name":"other"}`)
+	updated, err := tryUpdate(t.Context(), repository, "1", object(t, `{"name":"b","stock":null}`), nil)
 	check(t, err)
 	same(t, updated.Label, "b")
 	holds(t, updated, `{"name":"b","stock":null,"active":true}`)
-	updated, err = loader.Update(t.Context(), "1", nil, nil)
+	updated, err = tryUpdate(t.Context(), repository, "1", nil, nil)
 	check(t, err)
 	holds(t, updated, `{"name":"b","stock":null,"active":true}`)
-	check(t, loader.Delete(t.Context(), "1", updated.Fields))
-	same(t, listed(t, loader, source.Query{}), "2")
-	holds(t, load(t, loader, "2"), `{"name":"other"}`)
+	check(t, tryDelete(t.Context(), repository, "1", updated.Fields))
+	same(t, listed(t, repository, source.Query{}), "2")
+	holds(t, load(t, repository, "2"), `{"name":"other"}`)
 }
 
-func refusesStale(t *testing.T, loader source.Loader) {
-	create(t, loader, "item", `{"name":"a","stock":1}`)
-	_, err := loader.Update(t.Context(), "1", object(t, `{"name":"b"}`), object(t, `{"name":"z","stock":1}`))
+func refusesStale(t *testing.T, repository source.Repository) {
+	create(t, repository, "item", `{"name":"a","stock":1}`)
+	_, err := tryUpdate(t.Context(), repository, "1", object(t, `{"name":"b"}`), object(t, `{"name":"z","stock":1}`))
 	failure[*source.Stale](t, err, "(name)")
-	failure[*source.Stale](t, loader.Delete(t.Context(), "1", object(t, `{"stock":null}`)), "(stock)")
-	holds(t, load(t, loader, "1"), `{"name":"a"}`)
+	failure[*source.Stale](t, tryDelete(t.Context(), repository, "1", object(t, `{"stock":null}`)), "(stock)")
+	holds(t, load(t, repository, "1"), `{"name":"a"}`)
 }
 
-func writesBack(t *testing.T, loader source.Loader) {
-	stock(t, loader)
+func writesBack(t *testing.T, repository source.Repository) {
+	stock(t, repository)
 	for _, id := range []string{"1", "2", "3", "4"} {
-		survivesWriteBack(t, loader, id)
+		survivesWriteBack(t, repository, id)
 	}
 }
 
 // survivesWriteBack updates an entity with all the fields that it reads as.
-func survivesWriteBack(t *testing.T, loader source.Loader, id string) {
+func survivesWriteBack(t *testing.T, repository source.Repository, id string) {
 	t.Helper()
-	before := load(t, loader, id)
-	_, err := loader.Update(t.Context(), id, before.Fields, before.Fields)
+	before := load(t, repository, id)
+	_, err := tryUpdate(t.Context(), repository, id, before.Fields, before.Fields)
 	check(t, err)
-	same(t, definitions.JSON(load(t, loader, id).Fields), definitions.JSON(before.Fields))
+	same(t, definitions.JSON(load(t, repository, id).Fields), definitions.JSON(before.Fields))
 }
 
-func losesNoUpdate(t *testing.T, loader source.Loader) {
+func losesNoUpdate(t *testing.T, repository source.Repository) {
 	const writers = 8
-	create(t, loader, "item", `{"stock":0}`)
+	create(t, repository, "item", `{"stock":0}`)
 	increment := func() error {
-		entity, err := loader.Load(t.Context(), "1")
+		entity, err := repository.Load(t.Context(), "1")
 		if err != nil {
 			return err
 		}
 		count, _ := strconv.Atoi(definitions.AsText(entity.Fields["stock"]))
-		_, err = loader.Update(t.Context(), "1", map[string]any{"stock": json.Number(strconv.Itoa(count + 1))}, entity.Fields)
+		_, err = tryUpdate(t.Context(), repository, "1", map[string]any{"stock": json.Number(strconv.Itoa(count + 1))}, entity.Fields)
 		return err
 	}
 	var group sync.WaitGroup
@@ -206,14 +206,14 @@ func losesNoUpdate(t *testing.T, loader source.Loader) {
 		})
 	}
 	group.Wait()
-	holds(t, load(t, loader, "1"), `{"stock":8}`)
+	holds(t, load(t, repository, "1"), `{"stock":8}`)
 }
 
-func stopsWhenTold(t *testing.T, loader source.Loader) {
-	create(t, loader, "item", `{}`)
+func stopsWhenTold(t *testing.T, repository source.Repository) {
+	create(t, repository, "item", `{}`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := loader.Create(ctx, "item", nil)
+	_, err := tryCreate(ctx, repository, "item", nil)
 	same(t, err, context.Canceled)
-	same(t, listed(t, loader, source.Query{}), "1")
+	same(t, listed(t, repository, source.Query{}), "1")
 }

@@ -24,13 +24,6 @@ func dialects() map[string]func(database.Config) (database.Dialect, error) {
 	}
 }
 
-// warmUp readies a driver while the manifest is read. It connects to nothing.
-func warmUp(kind definitions.Kind) {
-	if kind == definitions.PostgreSQL {
-		go postgres.WarmUp()
-	}
-}
-
 func scheme(location string) string {
 	scheme, _, _ := strings.Cut(location, ":")
 	return strings.ToLower(scheme)

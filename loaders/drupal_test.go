@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/drupaltest"
 )
 
 // Drupal shows no fields of an empty custom type, keeps no fractions of a second, does not tell an empty list from
@@ -15,7 +15,7 @@ import (
 func TestConformanceOfDrupal(t *testing.T) {
 	subject{
 		except: []string{"describes itself", "keeps values", "filters", "compares text", "orders text", "tests members", "loses no update"},
-		open: func(t *testing.T) source.Loader {
+		open: func(t *testing.T) source.Repository {
 			bundle := drupaltest.Bundle{Type: "item--item", Key: "id", Attributes: map[string]any{}}
 			for _, name := range itemType().Fields.Names() {
 				bundle.Attributes[name] = nil
@@ -23,9 +23,10 @@ func TestConformanceOfDrupal(t *testing.T) {
 			site := drupaltest.New(t, bundle)
 			sources := New(t.TempDir(), &definitions.Settings{Sources: map[string]definitions.Source{"site": site.Source()}})
 			t.Cleanup(func() { check(t, sources.Close()) })
-			return sources.Loader(&definitions.EntityType{
+			return sources.Repository(&definitions.EntityType{
 				ID: "item", Label: "Item", LabelField: "name", Writable: true, Source: "site", Resource: "item",
 			})
+
 		},
 	}.conforms(t)
 }

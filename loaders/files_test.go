@@ -13,7 +13,7 @@ import (
 
 // handWritten lets the suite fill a read-only source, as a person would: a file for each entity.
 type handWritten struct {
-	loader
+	repository
 	root  string
 	count int
 }
@@ -29,12 +29,12 @@ func (h *handWritten) Create(ctx context.Context, _ string, fields map[string]an
 
 func configFiles(t *testing.T) *handWritten {
 	root := t.TempDir()
-	return &handWritten{root: root, loader: loader{project(t, root).Repository(&definitions.EntityType{ID: "item", Label: "Item", LabelField: "name", Files: "item.*.yml"})}}
+	return &handWritten{root: root, repository: repository{project(t, root).Repository(&definitions.EntityType{ID: "item", Label: "Item", LabelField: "name", Files: "item.*.yml"})}}
 }
 
 func TestConfigFilesConform(t *testing.T) {
 	subject{
-		open:    func(t *testing.T) source.Loader { return configFiles(t) },
+		open:    func(t *testing.T) source.Repository { return configFiles(t) },
 		untyped: true,
 		// Files are never written, and have only the fields that they hold.
 		except: []string{"describes itself", "keeps values", "takes exact IDs", "patches", "writes back", "refuses stale", "loses no update", "stops when told to"},

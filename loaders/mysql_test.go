@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/dbtest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/dbtest"
 )
 
 func TestMariaDB(t *testing.T) {
@@ -77,11 +77,11 @@ func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
 		db.Exec(t, "CREATE DATABASE `My s`; CREATE TABLE `My s`.`a ``b``` (`the key?` VARCHAR(9) CHARSET latin1 PRIMARY KEY, `select` INT);"+
 			"INSERT INTO `My s`.`a ``b``` SELECT n, n FROM "+numbers+" numbers")
 		sources := shopAt(t, db.URL)
-		loader := sources.Loader(rows("My s.a `b`"))
-		holds(t, load(t, loader, "7"), `{"select":7}`)
-		_, err := loader.Create(t.Context(), "row", object(t, `{"the key?":"7"}`))
+		repository := sources.Repository(rows("My s.a `b`"))
+		holds(t, load(t, repository, "7"), `{"select":7}`)
+		_, err := tryCreate(t.Context(), repository, "row", object(t, `{"the key?":"7"}`))
 		failure[*source.Rejected](t, err, "Field the key?: Another row")
-		same(t, listed(t, loader, source.Query{Where: where(t, `{"the key?":{"gt":"998"}}`), SortField: "the key?"}), "999")
+		same(t, listed(t, repository, source.Query{Where: where(t, `{"the key?":{"gt":"998"}}`), SortField: "the key?"}), "999")
 		same(t, db.Text(t, "SELECT ("+rowsRead+") < 9"), "1") // of 1000
 	})
 	t.Run("rejections", func(t *testing.T) { rejectsWrites(t, server) })
@@ -94,28 +94,28 @@ func servesMySQL(t *testing.T, server *dbtest.Server, rowsRead string) {
 	})
 	t.Run("text that a column cannot hold", func(t *testing.T) {
 		db.Exec(t, "CREATE TABLE latin (id INT PRIMARY KEY, name VARCHAR(9) CHARSET latin1, note TEXT); INSERT INTO latin VALUES (1, '?', NULL)")
-		loader := shopAt(t, db.URL).Loader(rows("latin"))
-		subject{}.finds(t, loader, map[string]string{`{"name":{"eq":"😀"}}`: "", `{"name":{"contains":"😀"}}`: "", `{"name":{"lt":"😀"}}`: "1"})
-		_, err := loader.Update(t.Context(), "1", object(t, `{"name":"😀","note":"😀"}`), nil)
+		repository := shopAt(t, db.URL).Repository(rows("latin"))
+		subject{}.finds(t, repository, map[string]string{`{"name":{"eq":"😀"}}`: "", `{"name":{"contains":"😀"}}`: "", `{"name":{"lt":"😀"}}`: "1"})
+		_, err := tryUpdate(t.Context(), repository, "1", object(t, `{"name":"😀","note":"😀"}`), nil)
 		failure[*source.Rejected](t, err, "Field name: ", "character set")
 	})
 	t.Run("sorts long text", func(t *testing.T) {
 		db.Exec(t, `CREATE TABLE wide (id INT PRIMARY KEY, body LONGTEXT, extra JSON);
 			INSERT INTO wide VALUES (1, REPEAT('b', 300000), JSON_ARRAY(REPEAT('x', 300000))), (2, REPEAT('a', 300000), '[]')`)
-		same(t, listed(t, shopAt(t, db.URL).Loader(rows("wide")), source.Query{SortField: "body"}), "2 1")
+		same(t, listed(t, shopAt(t, db.URL).Repository(rows("wide")), source.Query{SortField: "body"}), "2 1")
 	})
 	t.Run("writes back what it cannot write", func(t *testing.T) {
 		db.Exec(t, `CREATE TABLE odd (id INT PRIMARY KEY, due DATE, j JSON, size ENUM('s'), flag BOOLEAN);
 			INSERT INTO odd VALUES (1, '0000-00-00', 'null', 'not listed', 2)`)
-		survivesWriteBack(t, shopAt(t, db.URL).Loader(rows("odd")), "1")
+		survivesWriteBack(t, shopAt(t, db.URL).Repository(rows("odd")), "1")
 		same(t, db.Text(t, "SELECT concat_ws(' ', due, j, size + 0, flag) FROM odd"), "0000-00-00 null 0 2")
 	})
 	t.Run("statements", func(t *testing.T) { mysqlStatements(t, server) })
 	t.Run("stops mid-write", func(t *testing.T) {
 		sources, db := shopOn(t, server, "CREATE TABLE slow (id CHAR(1) PRIMARY KEY); CREATE TRIGGER nap AFTER INSERT ON slow FOR EACH ROW DO SLEEP(60)")
-		same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
+		same(t, listed(t, sources.Repository(rows("slow")), source.Query{}), "")
 		db.Exec(t, "KILL "+db.Text(t, "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"))
-		same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
+		same(t, listed(t, sources.Repository(rows("slow")), source.Query{}), "")
 		stopsMidWrite(t, sources, db, "SELECT count(*) DIV 2 FROM information_schema.processlist WHERE state = 'User sleep'")
 	})
 }
@@ -126,7 +126,7 @@ func mysqlStatements(t *testing.T, server *dbtest.Server) {
 	if !isMySQL(t, db) {
 		returnsWrittenRows(t, sources)
 	}
-	_, err := sources.Query(t.Context(), "shop", modifying("update orders set total = ?", given(t, "string", `"x"`)))
+	_, err := sources.Execute(t.Context(), "shop", modifying("update orders set total = ?", given(t, "string", `"x"`)), &rowMaps{})
 	failure[*source.Rejected](t, err, "total")
 
 	for _, write := range []string{"truncate orders", "set statement tx_read_only = 0 for delete from orders", "set statement tx_read_only = 0 for drop table orders",

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"toolctl/loaders/dbtest"
+	"toolctl/testdata/dbtest"
 )
 
 func TestPgBouncer(t *testing.T) {
@@ -23,7 +23,7 @@ func TestPgBouncer(t *testing.T) {
 		for range 4 {
 			group.Go(func() {
 				for range 15 {
-					holds(t, load(t, sources.Loader(rows("t")), "1"), `{"b":"AP8="}`)
+					holds(t, load(t, sources.Repository(rows("t")), "1"), `{"b":"AP8="}`)
 					answers(t, sources, modifying("set search_path = nowhere"), "0 []")
 					same(t, selectText(t, other, settings), `escape "$user", public `+dbtest.Zone)
 				}

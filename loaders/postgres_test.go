@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"toolctl/loaders/dbtest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/dbtest"
 )
 
 func TestPostgreSQL(t *testing.T) {
@@ -70,11 +70,11 @@ func servesPostgres(t *testing.T, server *dbtest.Server) {
 		db.Exec(t, `CREATE SCHEMA "My s"; CREATE TABLE "My s"."a ""b""" ("the key?" TEXT COLLATE caseless PRIMARY KEY, "select" INT);
 			INSERT INTO "My s"."a ""b""" SELECT n, n FROM generate_series(1, 5000) n; ANALYZE "My s"."a ""b"""`)
 		sources := shopAt(t, db.URL)
-		loader := sources.Loader(rows(`My s.a "b"`))
-		holds(t, load(t, loader, "7"), `{"select":7}`)
-		same(t, listed(t, loader, source.Query{Filter: object(t, `{"the key?":"7"}`)}), "7")
-		same(t, listed(t, loader, source.Query{Where: where(t, `{"the key?":{"gt":"998"}}`), SortField: "the key?"}), "999")
-		_, err := loader.Create(t.Context(), "row", object(t, `{"the key?":"7"}`))
+		repository := sources.Repository(rows(`My s.a "b"`))
+		holds(t, load(t, repository, "7"), `{"select":7}`)
+		same(t, listed(t, repository, source.Query{Filter: object(t, `{"the key?":"7"}`)}), "7")
+		same(t, listed(t, repository, source.Query{Where: where(t, `{"the key?":{"gt":"998"}}`), SortField: "the key?"}), "999")
+		_, err := tryCreate(t.Context(), repository, "row", object(t, `{"the key?":"7"}`))
 		failure[*source.Rejected](t, err, "Field the key?: Another row")
 		check(t, sources.Close())
 		awaits(t, db, "SELECT idx_scan / 4 FROM pg_stat_user_tables WHERE schemaname = 'My s'") // the load, both lists and the look for a duplicate
@@ -86,13 +86,13 @@ func servesPostgres(t *testing.T, server *dbtest.Server) {
 	t.Run("writes back what it cannot write", func(t *testing.T) {
 		db.Exec(t, `CREATE TABLE odd (id INT PRIMARY KEY, due DATE, seen TIMESTAMPTZ, j JSONB, n NUMERIC, a INT[]);
 			INSERT INTO odd VALUES (1, '0044-03-15 BC', 'infinity', 'null', 'NaN', '[0:0]={1}')`)
-		survivesWriteBack(t, shopAt(t, db.URL).Loader(rows("odd")), "1")
+		survivesWriteBack(t, shopAt(t, db.URL).Repository(rows("odd")), "1")
 		same(t, db.Text(t, "SELECT concat(j, ' ', a, ' ', n) FROM odd"), "null [0:0]={1} NaN")
 	})
 	t.Run("creates through conditional rules", func(t *testing.T) {
 		db.Exec(t, `CREATE TABLE payment (id SERIAL PRIMARY KEY, month INT); CREATE TABLE may () INHERITS (payment);
 			CREATE RULE may AS ON INSERT TO payment WHERE new.month = 5 DO INSTEAD INSERT INTO may VALUES (DEFAULT, new.month)`)
-		payments := shopAt(t, db.URL).Loader(rows("payment"))
+		payments := shopAt(t, db.URL).Repository(rows("payment"))
 		holds(t, create(t, payments, "row", `{"month":4}`), `{"id":1,"month":4}`)
 		same(t, create(t, payments, "row", `{"month":5}`).ID, db.Text(t, "SELECT id FROM may"))
 	})
@@ -103,10 +103,10 @@ func postgresSorts(t *testing.T, server *dbtest.Server) {
 		INSERT INTO t VALUES (1, 10, '10 days'), (2, 9, '9 days'), (3, 1000, '2 hours');
 		CREATE TABLE big (id INT PRIMARY KEY, n INT NOT NULL); INSERT INTO big SELECT n, -n FROM generate_series(1, 20000) n;
 		CREATE INDEX by_n ON big (n); ANALYZE big`)
-	same(t, listed(t, sources.Loader(rows("t")), source.Query{SortField: "cost"}), "2 1 3")
-	same(t, listed(t, sources.Loader(rows("t")), source.Query{SortField: "span"}), "3 2 1")
-	same(t, listed(t, sources.Loader(rows("t")), source.Query{Where: where(t, `{"span":{"gt":"9 days"}}`)}), "1")
-	same(t, listed(t, sources.Loader(rows("big")), source.Query{SortField: "n", Descending: true, Limit: 2}), "1 2")
+	same(t, listed(t, sources.Repository(rows("t")), source.Query{SortField: "cost"}), "2 1 3")
+	same(t, listed(t, sources.Repository(rows("t")), source.Query{SortField: "span"}), "3 2 1")
+	same(t, listed(t, sources.Repository(rows("t")), source.Query{Where: where(t, `{"span":{"gt":"9 days"}}`)}), "1")
+	same(t, listed(t, sources.Repository(rows("big")), source.Query{SortField: "n", Descending: true, Limit: 2}), "1 2")
 	check(t, sources.Close())
 	awaits(t, db, "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'by_n'")
 }
@@ -129,9 +129,9 @@ func stopsMidCommit(t *testing.T, server *dbtest.Server) {
 	sources, db := shopOn(t, server, `CREATE TABLE slow (id TEXT PRIMARY KEY);
 			CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); RETURN NULL; END';
 			CREATE CONSTRAINT TRIGGER nap AFTER INSERT ON slow INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION nap()`)
-	same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
+	same(t, listed(t, sources.Repository(rows("slow")), source.Query{}), "")
 	db.Exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'toolctl'")
-	same(t, listed(t, sources.Loader(rows("slow")), source.Query{}), "")
+	same(t, listed(t, sources.Repository(rows("slow")), source.Query{}), "")
 	stopsMidWrite(t, sources, db, "SELECT count(*) / 2 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
 }
 
@@ -143,7 +143,7 @@ func postgresStatements(t *testing.T, server *dbtest.Server) {
 		given(t, "list", "[9007199254740993]"), given(t, "list", `["007","\"}"]`)), `1 [{"note":"007"}]`)
 	answers(t, sources, statement("select to_json(?) as j, ?::jsonb as l, ? + ? as n", given(t, "string", `"a"`), given(t, "list", "[1]"),
 		given(t, "integer", "1"), given(t, "integer", "99999999999")), `1 [{"j":"a","l":[1],"n":100000000000}]`)
-	_, err := sources.Query(t.Context(), "shop", statement("select from orders where id = ?", given(t, "string", `"x"`)))
+	_, err := sources.Execute(t.Context(), "shop", statement("select from orders where id = ?", given(t, "string", `"x"`)), &rowMaps{})
 	failure[*source.Rejected](t, err, "bigint")
 
 	for _, write := range []string{"set transaction read write", "select set_config('transaction_read_only', 'off', false)", "select lo_create(0)",
@@ -166,18 +166,18 @@ func postgresStore(t *testing.T, server *dbtest.Server) {
 		db.Exec(t, "DROP SCHEMA public CASCADE; CREATE SCHEMA public; CREATE TABLE entities (theirs INT)")
 		return storeAt(t, db.URL)
 	}
-	t.Run("conforms", subject{open: func(t *testing.T) source.Loader { return empty(t).Loader(itemType()) }}.conforms)
+	t.Run("conforms", subject{open: func(t *testing.T) source.Repository { return empty(t).Repository(itemType()) }}.conforms)
 	behavesAsAStore(t, empty)
 	t.Run("is made by the first create", func(t *testing.T) {
 		const objects = "SELECT count(*) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relname "
-		loader := empty(t).Loader(itemType())
-		same(t, listed(t, loader, source.Query{}), "")
-		same[error](t, loader.Delete(t.Context(), "1", nil), source.ErrNotFound)
+		repository := empty(t).Repository(itemType())
+		same(t, listed(t, repository, source.Query{}), "")
+		same[error](t, tryDelete(t.Context(), repository, "1", nil), source.ErrNotFound)
 		same(t, db.Text(t, objects+"<> 'entities'"), "0")
-		create(t, loader, "item", `{}`)
+		create(t, repository, "item", `{}`)
 		same(t, db.Text(t, objects+"!~ '^toolctl_'"), "1")
 		db.Exec(t, "UPDATE toolctl_format SET version = 99")
-		_, err := storeAt(t, db.URL).Loader(itemType()).Load(t.Context(), "1")
+		_, err := storeAt(t, db.URL).Repository(itemType()).Load(t.Context(), "1")
 		failure[*source.Unavailable](t, err, "Upgrade toolctl")
 	})
 	t.Run("is made by many processes", func(t *testing.T) {
@@ -186,28 +186,28 @@ func postgresStore(t *testing.T, server *dbtest.Server) {
 		isMadeByManyProcesses(t, strict.URL)
 	})
 	t.Run("loses no update from other connections", func(t *testing.T) {
-		loader := empty(t).Loader(itemType())
-		create(t, loader, "item", `{}`)
+		repository := empty(t).Repository(itemType())
+		create(t, repository, "item", `{}`)
 		patches := []string{`{"name":"a"}`, `{"stock":1}`, `{"weight":2}`, `{"price":"3"}`, `{"active":true}`, `{"tags":[]}`, `{"extra":{}}`}
 		var group sync.WaitGroup
 		for _, patch := range patches {
-			other, fields := storeAt(t, db.URL).Loader(itemType()), object(t, patch)
+			other, fields := storeAt(t, db.URL).Repository(itemType()), object(t, patch)
 			same(t, listed(t, other, source.Query{}), "1")
 			group.Go(func() {
-				_, err := other.Update(t.Context(), "1", fields, nil)
+				_, err := tryUpdate(t.Context(), other, "1", fields, nil)
 				same(t, err, nil)
 			})
 		}
 		group.Wait()
 		for _, patch := range patches {
-			holds(t, load(t, loader, "1"), patch)
+			holds(t, load(t, repository, "1"), patch)
 		}
 	})
 }
 
 func waitsForAFullServer(t *testing.T, server *dbtest.Server) {
 	db := server.Database(t)
-	loader := storeAt(t, db.URL).Loader(itemType())
+	repository := storeAt(t, db.URL).Repository(itemType())
 	crowd, err := sql.Open("pgx", db.URL)
 	check(t, err)
 	defer crowd.Close()
@@ -218,5 +218,5 @@ func waitsForAFullServer(t *testing.T, server *dbtest.Server) {
 	}
 	failure[error](t, err, "too many clients")
 	time.AfterFunc(300*time.Millisecond, disperse)
-	create(t, loader, "item", `{}`)
+	create(t, repository, "item", `{}`)
 }

@@ -34,15 +34,16 @@ func given(t *testing.T, as definitions.Type, value string) source.Parameter {
 // answers checks a statement's count and rows.
 func answers(t *testing.T, sources *Sources, s source.Statement, want string) {
 	t.Helper()
-	outcome, err := sources.Query(t.Context(), "shop", s)
+	found := rowMaps{rows: []any{}}
+	count, err := sources.Execute(t.Context(), "shop", s, &found)
 	check(t, err)
-	same(t, fmt.Sprint(outcome.Affected, " ", definitions.JSON(outcome.Rows)), want)
+	same(t, fmt.Sprint(count, " ", definitions.JSON(found.rows)), want)
 }
 
 // fails checks that a statement gives an error of no special kind.
 func fails(t *testing.T, sources *Sources, s source.Statement, parts ...string) {
 	t.Helper()
-	_, err := sources.Query(t.Context(), "shop", s)
+	_, err := sources.Execute(t.Context(), "shop", s, &rowMaps{})
 	if err == nil || errors.As(err, new(*source.Unavailable)) || errors.As(err, new(*source.Rejected)) {
 		t.Fatalf("%s gave %T (%v)", s.Parts, err, err)
 	}
@@ -77,7 +78,7 @@ func runsStatements(t *testing.T, sources *Sources, endless string) {
 	answers(t, sources, modifying("create temporary table scratch (n int)"), "0 []")
 	fails(t, sources, modifying("select * from scratch"), "scratch")
 
-	_, err := sources.Query(t.Context(), "shop", modifying("update orders set id = ?", source.Parameter{Value: json.Number("1")}))
+	_, err := sources.Execute(t.Context(), "shop", modifying("update orders set id = ?", source.Parameter{Value: json.Number("1")}), &rowMaps{})
 	failure[*source.Rejected](t, err, "The database refused")
 	fails(t, sources, statement("select id, note as id from orders"), "'id'", "AS")
 	fails(t, sources, statement("select nope from orders"), "nope")
@@ -85,7 +86,7 @@ func runsStatements(t *testing.T, sources *Sources, endless string) {
 		fails(t, sources, statement(write))
 	}
 	answers(t, sources, statement("select count(*) as n from orders"), `1 [{"n":2}]`)
-	_, err = sources.Query(t.Context(), "shop", statement(endless))
+	_, err = sources.Execute(t.Context(), "shop", statement(endless), &rowMaps{})
 	same[error](t, err, definitions.ErrTooLarge)
 }
 
@@ -102,7 +103,7 @@ func timesOut(t *testing.T, sources *Sources, s source.Statement) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	_, err := sources.Query(ctx, "shop", s)
+	_, err := sources.Execute(ctx, "shop", s, &rowMaps{})
 	same(t, err, context.DeadlineExceeded)
 }
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"toolctl/definitions"
-	"toolctl/loaders/dbtest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/dbtest"
 )
 
 // shopOn makes the source `shop` in a new database of a server.
@@ -45,10 +45,10 @@ func eachDatabase(t *testing.T, test func(t *testing.T, open func(t *testing.T, 
 }
 
 // itemsOn makes the table of itemRows afresh for each rule of the conformance suite.
-func itemsOn(db *dbtest.Server, columns string) func(*testing.T) source.Loader {
-	return func(t *testing.T) source.Loader {
+func itemsOn(db *dbtest.Server, columns string) func(*testing.T) source.Repository {
+	return func(t *testing.T) source.Repository {
 		db.Exec(t, "DROP TABLE IF EXISTS items; CREATE TABLE items ("+columns+")")
-		return shopAt(t, db.URL).Loader(itemRows())
+		return shopAt(t, db.URL).Repository(itemRows())
 	}
 }
 
@@ -61,22 +61,22 @@ func carriesColumns(t *testing.T, db *dbtest.Server, cases []columnCase) {
 		t.Run(c.declared+" "+c.stored, func(t *testing.T) {
 			table, fields := fmt.Sprint("t", i), `{"v":`+c.want+`}`
 			db.Exec(t, "CREATE TABLE "+table+" (id INT PRIMARY KEY, v "+c.declared+"); INSERT INTO "+table+" VALUES (1, "+c.stored+"), (2, NULL)")
-			loader := sources.Loader(rows(table))
-			holds(t, load(t, loader, "1"), fields)
-			holds(t, load(t, loader, "2"), `{"v":null}`)
+			repository := sources.Repository(rows(table))
+			holds(t, load(t, repository, "1"), fields)
+			holds(t, load(t, repository, "2"), `{"v":null}`)
 			answers(t, sources, statement("select v from "+table+" where id = ?", given(t, "integer", "1")), "1 ["+fields+"]")
-			holds(t, create(t, loader, "row", `{"id":3,"v":`+c.want+`}`), fields)
-			same(t, listed(t, loader, source.Query{Filter: object(t, fields)}), "1 3")
-			others, err := loader.List(t.Context(), source.Query{Filter: object(t, `{"v":"other"}`)})
+			holds(t, create(t, repository, "row", `{"id":3,"v":`+c.want+`}`), fields)
+			same(t, listed(t, repository, source.Query{Filter: object(t, fields)}), "1 3")
+			others, err := source.List(t.Context(), repository, source.Query{Filter: object(t, `{"v":"other"}`)})
 			if _, refused := errors.AsType[*source.Rejected](err); !refused { // as no value of the type
 				check(t, err)
 			}
 			same(t, len(others), 0)
 			if c.declared == "TIME" {
-				same(t, listed(t, loader, source.Query{Filter: object(t, `{"v":"3:04"}`)}), "1 3")
+				same(t, listed(t, repository, source.Query{Filter: object(t, `{"v":"3:04"}`)}), "1 3")
 			}
-			same(t, listed(t, loader, source.Query{SortField: "v", Search: "2"}), "2")
-			same(t, listed(t, loader, source.Query{SortField: "v"}), "2 1 3")
+			same(t, listed(t, repository, source.Query{SortField: "v", Search: "2"}), "2")
+			same(t, listed(t, repository, source.Query{SortField: "v"}), "2 1 3")
 		})
 	}
 }
@@ -93,18 +93,18 @@ func findsKeys(t *testing.T, db *dbtest.Server, cases []keyCase) {
 		t.Run(c.declared, func(t *testing.T) {
 			table := fmt.Sprint("k", i)
 			db.Exec(t, "CREATE TABLE "+table+" (id "+c.declared+" PRIMARY KEY, n INT)")
-			loader := sources.Loader(rows(table))
-			id := create(t, loader, "row", `{"id":`+c.key+`}`).ID
+			repository := sources.Repository(rows(table))
+			id := create(t, repository, "row", `{"id":`+c.key+`}`).ID
 			same(t, id, strings.Trim(c.key, `"`))
-			same(t, listed(t, loader, source.Query{IDPrefix: id}), id)
+			same(t, listed(t, repository, source.Query{IDPrefix: id}), id)
 			for _, other := range append(c.others, id+" ", "", "\x00", "\xff", "😀") {
-				_, err := loader.Load(t.Context(), other)
+				_, err := repository.Load(t.Context(), other)
 				same[error](t, err, source.ErrNotFound)
 			}
-			updated, err := loader.Update(t.Context(), id, object(t, `{"n":1}`), nil)
+			updated, err := tryUpdate(t.Context(), repository, id, object(t, `{"n":1}`), nil)
 			check(t, err)
 			holds(t, updated, `{"n":1}`)
-			check(t, loader.Delete(t.Context(), id, nil))
+			check(t, tryDelete(t.Context(), repository, id, nil))
 		})
 	}
 }
@@ -116,48 +116,48 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 			UNIQUE (a, b), UNIQUE (age, pin), CONSTRAINT grown CHECK (age >= 0), CONSTRAINT pin_low CHECK (b > pin), FOREIGN KEY (boss) REFERENCES t (id));
 		INSERT INTO t (id, email, age, a, b) VALUES (1, 'e', 30, 1, 2); INSERT INTO t (id, boss) VALUES (2, 1);
 		CREATE VIEW emails AS SELECT email FROM t; CREATE TABLE pairs (a INT, b INT, PRIMARY KEY (a, b))`)
-	loader := sources.Loader(rows("t", "pin"))
+	repository := sources.Repository(rows("t", "pin"))
 	for fields, want := range map[string]string{
 		`{"id":1}`: "Field id: Another row", `{"email":"e"}`: "Field email: Another row", `{"a":1,"b":2}`: "the same a and b",
 		`{"name":null}`: "Field name: The database requires", `{"age":-1}`: "(grown)", `{"boss":7}`: "Field boss: No row of 't'", `{"age":30}`: "Field age: Another row",
 		`{"b":0}`: "in the database. ", `{"email":"too long"}`: "longer", `{"age":99999}`: "range", `{"twice":1}`: "computes",
 	} {
-		_, err := loader.Create(t.Context(), "row", object(t, fields))
+		_, err := tryCreate(t.Context(), repository, "row", object(t, fields))
 		failure[*source.Rejected](t, err, want)
 		lacks(t, err.Error(), "pin")
 	}
-	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "Rows of 't' still refer")
+	failure[*source.Rejected](t, tryDelete(t.Context(), repository, "1", nil), "Rows of 't' still refer")
 	readOnly := rows("t")
 	readOnly.Writable = false
-	failure[error](t, sources.Loader(readOnly).Delete(t.Context(), "2", nil), "read-only")
+	failure[error](t, tryDelete(t.Context(), sources.Repository(readOnly), "2", nil), "read-only")
 	same(t, db.Text(t, "SELECT count(*) FROM t"), "2")
 	if isMySQL(t, db) {
-		_, err := loader.Create(t.Context(), "row", object(t, `{}`))
+		_, err := tryCreate(t.Context(), repository, "row", object(t, `{}`))
 		failure[*source.Rejected](t, err, "did not report its ID", "give id")
-		create(t, loader, "row", `{"id":9}`)
+		create(t, repository, "row", `{"id":9}`)
 	} else {
-		holds(t, create(t, loader, "row", `{}`), `{"id":9,"name":"x"}`)
+		holds(t, create(t, repository, "row", `{}`), `{"id":9,"name":"x"}`)
 	}
-	fields, err := loader.Fields(t.Context(), "")
+	fields, err := repository.Fields(t.Context(), "")
 	check(t, err)
 	same(t, fmt.Sprintln(fields.Key, fields.Generated, fields.Values.Get("email").Length.Max, fields.Values.Get("name").Required()), "id [twice] 5 false\n")
 
 	view := rows("EMAILS")
-	_, err = sources.Loader(view).Load(t.Context(), "e")
+	_, err = sources.Repository(view).Load(t.Context(), "e")
 	same[error](t, err, source.ErrNoKey)
 	view.IDField = "email"
-	same(t, listed(t, sources.Loader(view), source.Query{NeedsID: true}), "e")
-	same(t, counted(t, sources.Loader(view), source.Query{}), 3)
+	same(t, listed(t, sources.Repository(view), source.Query{NeedsID: true}), "e")
+	same(t, counted(t, sources.Repository(view), source.Query{}), 3)
 	view.LabelField = "emial"
-	_, err = sources.Loader(view).Load(t.Context(), "e")
+	_, err = sources.Repository(view).Load(t.Context(), "e")
 	failure[*definitions.Error](t, err, "no column 'emial'")
-	_, err = sources.Loader(rows("pars")).Load(t.Context(), "1")
+	_, err = sources.Repository(rows("pars")).Load(t.Context(), "1")
 	failure[*source.Unavailable](t, err, "Did you mean 'pairs'?")
 }
 
 func cannotConnect(t *testing.T, location string, parts ...string) {
 	t.Helper()
-	_, err := shopAt(t, location).Query(t.Context(), "shop", modifying("select 1"))
+	_, err := shopAt(t, location).Execute(t.Context(), "shop", modifying("select 1"), &rowMaps{})
 	failure[*source.Unavailable](t, err, parts...)
 	if strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("%q shows a password", err)
@@ -220,11 +220,11 @@ func awaits(t *testing.T, db *dbtest.Server, count string) {
 func stopsMidWrite(t *testing.T, sources *Sources, db *dbtest.Server, bothAsleep string) {
 	failures := make(chan error)
 	go func() {
-		_, err := sources.Loader(rows("slow")).Create(t.Context(), "row", map[string]any{"id": "a"})
+		_, err := tryCreate(t.Context(), sources.Repository(rows("slow")), "row", map[string]any{"id": "a"})
 		failures <- err
 	}()
 	go func() {
-		_, err := sources.Query(t.Context(), "shop", modifying("insert into slow values ('b')"))
+		_, err := sources.Execute(t.Context(), "shop", modifying("insert into slow values ('b')"), &rowMaps{})
 		failures <- err
 	}()
 	awaits(t, db, bothAsleep)
@@ -249,6 +249,6 @@ func TestServerURLs(t *testing.T) {
 		cannotConnect(t, scheme+"://u:s3cret@"+place+"?sslmode=x", "option")
 		cannotConnect(t, scheme+"://u:s3cret@"+place+"?connect_timeout=1", "no answer came in 1s")
 	}
-	_, err = storeAt(t, "mysql://u:s3cret@"+place).Loader(itemType()).Load(t.Context(), "1")
+	_, err = storeAt(t, "mysql://u:s3cret@"+place).Repository(itemType()).Load(t.Context(), "1")
 	failure[*source.Unavailable](t, err, "not in MySQL")
 }

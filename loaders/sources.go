@@ -42,8 +42,6 @@ func New(root string, settings *definitions.Settings) *Sources {
 			Title: "the source '" + name + "'", Setting: urlSetting(declared), Location: declared.URL, Root: root,
 			Username: declared.Username, Password: declared.Password, Timezone: declared.Timezone, Variables: settings.Variables,
 		}, newDialect)
-		kind, _ := s.Kind(name)
-		warmUp(kind)
 	}
 	return s
 }

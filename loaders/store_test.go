@@ -19,16 +19,16 @@ import (
 
 func TestStoreIsMadeByTheFirstCreate(t *testing.T) {
 	root := t.TempDir()
-	loader := project(t, root).Loader(itemType())
-	_, err := loader.Load(t.Context(), "1")
+	repository := project(t, root).Repository(itemType())
+	_, err := repository.Load(t.Context(), "1")
 	same[error](t, err, source.ErrNotFound)
-	same[error](t, loader.Delete(t.Context(), "1", nil), source.ErrNotFound)
-	same(t, listed(t, loader, source.Query{}), "")
+	same[error](t, tryDelete(t.Context(), repository, "1", nil), source.ErrNotFound)
+	same(t, listed(t, repository, source.Query{}), "")
 	entries, err := os.ReadDir(root)
 	check(t, err)
 	same(t, len(entries), 0)
 
-	check(t, uuid.Validate(create(t, loader, "item", `{}`).UUID))
+	check(t, uuid.Validate(create(t, repository, "item", `{}`).UUID))
 	db := connect(t, filepath.Join(root, storePath), "")
 	same(t, selectText(t, db, "PRAGMA journal_mode")+" "+selectText(t, db, "PRAGMA user_version"), "wal 1")
 }
@@ -44,32 +44,33 @@ func behavesAsAStore(t *testing.T, open func(*testing.T) *Sources) {
 }
 
 func countsEachType(t *testing.T, sources *Sources) {
-	items, notes := sources.Loader(itemType()), sources.Loader(&definitions.EntityType{ID: "note"})
-	check(t, items.Delete(t.Context(), create(t, items, "item", `{}`).ID, nil))
+	items, notes := sources.Repository(itemType()), sources.Repository(&definitions.EntityType{ID: "note"})
+	check(t, tryDelete(t.Context(), items, create(t, items, "item", `{}`).ID, nil))
 	same(t, create(t, items, "item", `{}`).ID, "2")
 	same(t, create(t, notes, "note", `{}`).ID, "1")
 	same(t, listed(t, items, source.Query{}), "2")
 }
 
 func comparesLongNumbers(t *testing.T, sources *Sources) {
-	loader := sources.Loader(itemType())
+	repository := sources.Repository(itemType())
 	for _, number := range []string{"18446744073709551617", "18446744073709551616", "-18446744073709551616", "-18446744073709551617", "0", "-1", "-12"} {
-		create(t, loader, "item", `{"stock":`+number+`,"price":"`+number+`.000000000000000000001"}`)
+		create(t, repository, "item", `{"stock":`+number+`,"price":"`+number+`.000000000000000000001"}`)
 	}
-	same(t, listed(t, loader, source.Query{Filter: object(t, `{"stock":18446744073709551617}`)}), "1")
-	same(t, sorted(t, loader, "stock"), "[-18446744073709551617,-18446744073709551616,-12,-1,0,18446744073709551616,18446744073709551617]")
-	same(t, listed(t, loader, source.Query{SortField: "price"}), listed(t, loader, source.Query{SortField: "stock"}))
+	same(t, listed(t, repository, source.Query{Filter: object(t, `{"stock":18446744073709551617}`)}), "1")
+	same(t, sorted(t, repository, "stock"), "[-18446744073709551617,-18446744073709551616,-12,-1,0,18446744073709551616,18446744073709551617]")
+	same(t, listed(t, repository, source.Query{SortField: "price"}), listed(t, repository, source.Query{SortField: "stock"}))
 }
 
 func outlivesChanges(t *testing.T, sources *Sources) {
 	text := func(name string) definitions.Values {
 		return definitions.Values{{Name: name, Type: definitions.TypeString}}
 	}
-	before := sources.Loader(&definitions.EntityType{ID: "node", Fields: text("title"), Bundles: []definitions.Bundle{
+	before := sources.Repository(&definitions.EntityType{ID: "node", Fields: text("title"), Bundles: []definitions.Bundle{
 		{ID: "article", Fields: text("tag")},
 		{ID: "page", Fields: definitions.Values{{Name: "tag", Type: definitions.TypeInteger}}},
 	}})
-	after := sources.Loader(&definitions.EntityType{ID: "node", Fields: text("summary"), Bundles: []definitions.Bundle{{ID: "page", Fields: text("tag")}}})
+
+	after := sources.Repository(&definitions.EntityType{ID: "node", Fields: text("summary"), Bundles: []definitions.Bundle{{ID: "page", Fields: text("tag")}}})
 	fields, err := before.Fields(t.Context(), "")
 	check(t, err)
 	same(t, strings.Join(fields.Values.Names(), " "), "title tag")
@@ -79,28 +80,26 @@ func outlivesChanges(t *testing.T, sources *Sources) {
 	same(t, definitions.JSON(load(t, after, "1").Fields), `{"summary":null}`)
 	same(t, listed(t, before, source.Query{Filter: object(t, `{"tag":"x"}`)}), "1")
 	same(t, listed(t, after, source.Query{Filter: object(t, `{"tag":"x"}`)}), "")
-	_, err = after.Update(t.Context(), "1", object(t, `{"summary":"s"}`), nil)
+	_, err = tryUpdate(t.Context(), after, "1", object(t, `{"summary":"s"}`), nil)
 	check(t, err)
 	same(t, definitions.JSON(load(t, before, "1").Fields), `{"tag":"x","title":"a"}`)
 }
 
-func TestShareCommitShowsItsWritesOnlyAtItsEnd(t *testing.T) {
+func TestATransactionOnTheStoreShowsItsWritesOnlyAtItsEnd(t *testing.T) {
 	sources := project(t, t.TempDir())
-	items := sources.Loader(itemType())
-	began, err := sources.ShareCommit(t.Context(), func(ctx context.Context) {
-		_, err := items.Create(ctx, "item", map[string]any{})
-		check(t, err)
+	items := sources.Repository(itemType())
+	check(t, Transact(t.Context(), func(ctx context.Context) error {
+		_, err := tryCreate(ctx, items, "item", map[string]any{})
 		same(t, listed(t, items, source.Query{}), "")
-	})
-	check(t, err)
-	same(t, began, true)
+		return err
+	}))
 	same(t, listed(t, items, source.Query{}), "1")
 }
 
 func TestStoreLeavesWhatItCannotUse(t *testing.T) {
 	made := func(t *testing.T, root string) {
 		sources := project(t, root)
-		create(t, sources.Loader(itemType()), "item", `{}`)
+		create(t, sources.Repository(itemType()), "item", `{}`)
 		check(t, sources.Close())
 	}
 	for want, spoil := range map[string]func(t *testing.T, root, path string){
@@ -125,9 +124,9 @@ func TestStoreLeavesWhatItCannotUse(t *testing.T) {
 			before, err := os.ReadFile(path)
 			check(t, err)
 			sources := project(t, root)
-			_, err = sources.Loader(itemType()).Load(t.Context(), "1")
+			_, err = sources.Repository(itemType()).Load(t.Context(), "1")
 			failure[*source.Unavailable](t, err, want, path)
-			_, err = sources.Loader(itemType()).Create(t.Context(), "item", nil)
+			_, err = tryCreate(t.Context(), sources.Repository(itemType()), "item", nil)
 			failure[*source.Unavailable](t, err, want, path)
 			check(t, sources.Close())
 			after, err := os.ReadFile(path)
@@ -141,36 +140,36 @@ func TestStoreLocationIsReadWhenNeeded(t *testing.T) {
 	root := t.TempDir()
 	sources := New(root, &definitions.Settings{Store: "sqlite:${TOOLCTL_TEST_FOLDER}/s?#.db"})
 	defer func() { check(t, sources.Close()) }()
-	loader := sources.Loader(itemType())
-	_, err := loader.Load(t.Context(), "1")
+	repository := sources.Repository(itemType())
+	_, err := repository.Load(t.Context(), "1")
 	failure[*source.Unavailable](t, err, "TOOLCTL_TEST_FOLDER")
 	t.Setenv("TOOLCTL_TEST_FOLDER", "é %41 b")
-	create(t, loader, "item", `{}`)
+	create(t, repository, "item", `{}`)
 	_, err = os.Stat(filepath.Join(root, "é %41 b", "s?#.db"))
 	check(t, err)
 }
 
 func TestStoreThatIsRemovedIsMadeAgain(t *testing.T) {
 	root := t.TempDir()
-	loader := project(t, root).Loader(itemType())
-	create(t, loader, "item", `{"name":"old"}`)
+	repository := project(t, root).Repository(itemType())
+	create(t, repository, "item", `{"name":"old"}`)
 	check(t, os.RemoveAll(filepath.Join(root, ".toolctl")))
-	create(t, loader, "item", `{"name":"new"}`)
-	same(t, load(t, project(t, root).Loader(itemType()), "1").Label, "new")
+	create(t, repository, "item", `{"name":"new"}`)
+	same(t, load(t, project(t, root).Repository(itemType()), "1").Label, "new")
 }
 
 func TestWaitingForALockEndsWithTheContext(t *testing.T) {
 	root := t.TempDir()
-	loader := project(t, root).Loader(itemType())
-	create(t, loader, "item", `{}`)
+	repository := project(t, root).Repository(itemType())
+	create(t, repository, "item", `{}`)
 	other := connect(t, filepath.Join(root, storePath), "BEGIN IMMEDIATE")
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 	defer cancel()
-	_, err := loader.Create(ctx, "item", nil)
+	_, err := tryCreate(ctx, repository, "item", nil)
 	wraps(t, err, context.DeadlineExceeded)
-	same(t, listed(t, loader, source.Query{}), "1")
+	same(t, listed(t, repository, source.Query{}), "1")
 	execute(t, other, "ROLLBACK")
-	same(t, create(t, loader, "item", `{}`).ID, "2")
+	same(t, create(t, repository, "item", `{}`).ID, "2")
 }
 
 // writerVariable holds the store in which a process that runs the test below makes one entity.
@@ -178,7 +177,7 @@ const writerVariable = "TOOLCTL_TEST_WRITER_STORE"
 
 func TestManyProcessesMakeOneStore(t *testing.T) {
 	if store := os.Getenv(writerVariable); store != "" {
-		create(t, storeAt(t, store).Loader(itemType()), "item", `{}`)
+		create(t, storeAt(t, store).Repository(itemType()), "item", `{}`)
 		return
 	}
 	isMadeByManyProcesses(t, filepath.Join(t.TempDir(), storePath))
@@ -197,5 +196,5 @@ func isMadeByManyProcesses(t *testing.T, store string) {
 		})
 	}
 	group.Wait()
-	same(t, listed(t, storeAt(t, store).Loader(itemType()), source.Query{Offset: processes - 1}), "64")
+	same(t, listed(t, storeAt(t, store).Repository(itemType()), source.Query{Offset: processes - 1}), "64")
 }

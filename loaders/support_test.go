@@ -1,6 +1,7 @@
 package loaders
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"path/filepath"
@@ -100,24 +101,24 @@ func object(t *testing.T, text string) map[string]any {
 	return value.(map[string]any)
 }
 
-func create(t *testing.T, loader source.Loader, bundle, fields string) *definitions.Entity {
+func create(t *testing.T, repository source.Repository, bundle, fields string) *definitions.Entity {
 	t.Helper()
-	entity, err := loader.Create(t.Context(), bundle, object(t, fields))
+	entity, err := tryCreate(t.Context(), repository, bundle, object(t, fields))
 	check(t, err)
 	return entity
 }
 
-func load(t *testing.T, loader source.Loader, id string) *definitions.Entity {
+func load(t *testing.T, repository source.Repository, id string) *definitions.Entity {
 	t.Helper()
-	entity, err := loader.Load(t.Context(), id)
+	entity, err := repository.Load(t.Context(), id)
 	check(t, err)
 	return entity
 }
 
 // listed returns the IDs that a query finds, with spaces between them.
-func listed(t *testing.T, loader source.Loader, query source.Query) string {
+func listed(t *testing.T, repository source.Repository, query source.Query) string {
 	t.Helper()
-	entities, err := loader.List(t.Context(), query)
+	entities, err := source.List(t.Context(), repository, query)
 	check(t, err)
 	ids := make([]string, len(entities))
 	for i, entity := range entities {
@@ -126,9 +127,9 @@ func listed(t *testing.T, loader source.Loader, query source.Query) string {
 	return strings.Join(ids, " ")
 }
 
-func counted(t *testing.T, loader source.Loader, query source.Query) int {
+func counted(t *testing.T, repository source.Repository, query source.Query) int {
 	t.Helper()
-	count, err := loader.(source.Repository).Count(t.Context(), query)
+	count, err := repository.Count(t.Context(), query)
 	check(t, err)
 	return count
 }
@@ -159,13 +160,47 @@ func lacks(t *testing.T, text, part string) {
 }
 
 // sorted returns the values of a field as JSON, in the order that a sort by it gives.
-func sorted(t *testing.T, loader source.Loader, field string) string {
+func sorted(t *testing.T, repository source.Repository, field string) string {
 	t.Helper()
-	entities, err := loader.List(t.Context(), source.Query{SortField: field})
+	entities, err := source.List(t.Context(), repository, source.Query{SortField: field})
 	check(t, err)
 	var values []any
 	for _, entity := range entities {
 		values = append(values, entity.Fields[field])
 	}
 	return definitions.JSON(values)
+}
+
+func tryCreate(ctx context.Context, repository source.Repository, bundle string, fields map[string]any) (*definitions.Entity, error) {
+	_, after, err := repository.Write(ctx, source.Write{Action: source.Create, Bundle: bundle, Fields: fields})
+	return after, err
+}
+
+func tryUpdate(ctx context.Context, repository source.Repository, id string, fields, expected map[string]any) (*definitions.Entity, error) {
+	_, after, err := repository.Write(ctx, source.Write{Action: source.Update, ID: id, Fields: fields, Expected: expected})
+	return after, err
+}
+
+func tryDelete(ctx context.Context, repository source.Repository, id string, expected map[string]any) error {
+	_, _, err := repository.Write(ctx, source.Write{Action: source.Delete, ID: id, Expected: expected})
+	return err
+}
+
+// rowMaps collects the result of a statement, and stops one that has no end.
+type rowMaps struct {
+	columns []string
+	rows    []any
+}
+
+func (r *rowMaps) WriteHeader(columns []string) error {
+	r.columns = columns
+	return nil
+}
+
+func (r *rowMaps) WriteRow(values []any) error {
+	if len(r.rows) == 100_000 {
+		return definitions.ErrTooLarge
+	}
+	r.rows = append(r.rows, source.RowMap(r.columns, values))
+	return nil
 }

@@ -18,7 +18,7 @@ func TestTableKeys(t *testing.T) {
 }
 
 func hasCompositeKey(t *testing.T, sources *Sources) {
-	pairs := sources.Loader(rows("pairs"))
+	pairs := sources.Repository(rows("pairs"))
 	for _, fields := range []string{`{"n":10,"code":"a"}`, `{"n":9,"code":"a"}`, `{"n":1,"code":"5%,b"}`} {
 		create(t, pairs, "row", fields)
 	}
@@ -29,29 +29,29 @@ func hasCompositeKey(t *testing.T, sources *Sources) {
 		_, err := pairs.Load(t.Context(), id)
 		same[error](t, err, source.ErrNotFound)
 	}
-	_, err := pairs.Update(t.Context(), "a,9", object(t, `{"note":"x","n":9}`), nil)
+	_, err := tryUpdate(t.Context(), pairs, "a,9", object(t, `{"note":"x","n":9}`), nil)
 	check(t, err)
 	same(t, listed(t, pairs, source.Query{Filter: object(t, `{"note":"x"}`)}), "a,9")
-	_, err = pairs.Update(t.Context(), "a,9", object(t, `{"n":8}`), nil)
+	_, err = tryUpdate(t.Context(), pairs, "a,9", object(t, `{"n":8}`), nil)
 	failure[*source.Rejected](t, err, "Field n: ", "cannot be changed")
-	_, err = pairs.Create(t.Context(), "row", object(t, `{"n":9,"code":"a"}`))
+	_, err = tryCreate(t.Context(), pairs, "row", object(t, `{"n":9,"code":"a"}`))
 	failure[*source.Rejected](t, err, "the same code and n")
 
-	marks := sources.Loader(rows("marks"))
-	_, err = marks.Create(t.Context(), "row", object(t, `{"id":1,"n":8,"code":"a"}`))
+	marks := sources.Repository(rows("marks"))
+	_, err = tryCreate(t.Context(), marks, "row", object(t, `{"id":1,"n":8,"code":"a"}`))
 	failure[*source.Rejected](t, err, "No row of 'pairs' has this code and n.")
 	create(t, marks, "row", `{"id":1,"n":9,"code":"a"}`)
-	failure[*source.Rejected](t, pairs.Delete(t.Context(), "a,9", nil), "Rows of 'marks' still refer")
-	check(t, pairs.Delete(t.Context(), "a,10", nil))
+	failure[*source.Rejected](t, tryDelete(t.Context(), pairs, "a,9", nil), "Rows of 'marks' still refer")
+	check(t, tryDelete(t.Context(), pairs, "a,10", nil))
 	same(t, counted(t, pairs, source.Query{}), 2)
 }
 
 func hasNoKey(t *testing.T, sources *Sources) {
 	entityType := rows("log")
-	log := sources.Loader(entityType)
+	log := sources.Repository(entityType)
 	var pages []string
 	for offset := range 3 {
-		found, err := log.List(t.Context(), source.Query{SortField: "line", Limit: 1, Offset: offset})
+		found, err := source.List(t.Context(), log, source.Query{SortField: "line", Limit: 1, Offset: offset})
 		check(t, err)
 		pages = append(pages, fmt.Sprint(found[0].ID, found[0].Fields))
 	}
@@ -59,13 +59,13 @@ func hasNoKey(t *testing.T, sources *Sources) {
 	same(t, counted(t, log, source.Query{Filter: object(t, `{"line":"a"}`)}), 2)
 	_, err := log.Load(t.Context(), "")
 	same[error](t, err, source.ErrNoKey)
-	_, err = log.Create(t.Context(), "row", object(t, `{"line":"c"}`))
+	_, err = tryCreate(t.Context(), log, "row", object(t, `{"line":"c"}`))
 	same[error](t, err, source.ErrNoKey)
 
 	keyed := rows("log")
 	keyed.IDFields = []string{"line", "n"}
-	same(t, listed(t, sources.Loader(keyed), source.Query{}), "a,1 a,2 ")
-	check(t, sources.Loader(keyed).Delete(t.Context(), "a,2", nil))
+	same(t, listed(t, sources.Repository(keyed), source.Query{}), "a,1 a,2 ")
+	check(t, tryDelete(t.Context(), sources.Repository(keyed), "a,2", nil))
 	same(t, counted(t, log, source.Query{}), 2)
 }
 
@@ -73,16 +73,16 @@ func TestTableKeyedByRowID(t *testing.T) {
 	sources, _ := shop(t, "CREATE TABLE log (line TEXT); INSERT INTO log VALUES ('a'), ('a')")
 	entityType := rows("log")
 	entityType.IDField = "rowid"
-	log := sources.Loader(entityType)
+	log := sources.Repository(entityType)
 	same(t, create(t, log, "row", `{"line":"b"}`).ID, "3")
-	check(t, log.Delete(t.Context(), "1", nil))
+	check(t, tryDelete(t.Context(), log, "1", nil))
 	same(t, listed(t, log, source.Query{}), "2 3")
 	same(t, fmt.Sprint(load(t, log, "2").Fields), "map[line:a]")
 }
 
 func TestTableWhoseKeyIsHiddenHasNoIDs(t *testing.T) {
 	sources, _ := shop(t, "CREATE TABLE sessions (token TEXT PRIMARY KEY, name TEXT); INSERT INTO sessions VALUES ('s3cret', 'a')")
-	sessions := sources.Loader(rows("sessions", "token"))
+	sessions := sources.Repository(rows("sessions", "token"))
 	same(t, sorted(t, sessions, "name")+listed(t, sessions, source.Query{}), `["a"]`)
 	_, err := sessions.Load(t.Context(), "s3cret")
 	same[error](t, err, source.ErrNoKey)

@@ -22,8 +22,8 @@ func rows(table string, hidden ...string) *definitions.EntityType {
 func TestTableFieldsComeFromColumns(t *testing.T) {
 	sources, _ := shop(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, first_name NVARCHAR(40) NOT NULL, note TEXT,
 		state INT NOT NULL DEFAULT 1, twice INT AS (state * 2), secret TEXT, loose)`)
-	loader := sources.Loader(rows("t", "secret"))
-	fields, err := loader.Fields(t.Context(), "")
+	repository := sources.Repository(rows("t", "secret"))
+	fields, err := repository.Fields(t.Context(), "")
 	check(t, err)
 	var described []string
 	for _, f := range fields.Values {
@@ -32,7 +32,7 @@ func TestTableFieldsComeFromColumns(t *testing.T) {
 	same(t, strings.Join(described, ", "), "Id integer false true, First name string40 false false, Note text true false, "+
 		"State integer false true, Twice integer true true, Loose any true false")
 	same(t, fmt.Sprint(fields.Key, fields.Generated), "id[twice]")
-	same(t, definitions.JSON(create(t, loader, "row", `{"first_name":"a"}`).Fields),
+	same(t, definitions.JSON(create(t, repository, "row", `{"first_name":"a"}`).Fields),
 		`{"first_name":"a","id":1,"loose":null,"note":null,"state":1,"twice":2}`)
 }
 
@@ -53,9 +53,9 @@ func TestTableReadsAndFiltersColumns(t *testing.T) {
 	} {
 		t.Run(c.declared+" "+c.stored, func(t *testing.T) {
 			sources, _ := shop(t, "CREATE TABLE t (id INTEGER PRIMARY KEY, v "+c.declared+"); INSERT INTO t VALUES (1, "+c.stored+"), (2, 'other')")
-			loader := sources.Loader(rows("t"))
-			holds(t, load(t, loader, "1"), `{"v":`+c.want+`}`)
-			same(t, listed(t, loader, source.Query{Filter: object(t, `{"v":`+c.want+`}`)}), "1")
+			repository := sources.Repository(rows("t"))
+			holds(t, load(t, repository, "1"), `{"v":`+c.want+`}`)
+			same(t, listed(t, repository, source.Query{Filter: object(t, `{"v":`+c.want+`}`)}), "1")
 		})
 	}
 }
@@ -81,7 +81,7 @@ func TestTableWritesInTheFormInUse(t *testing.T) {
 	} {
 		t.Run(c.declared+" "+c.want, func(t *testing.T) {
 			sources, db := shop(t, "CREATE TABLE t (id INTEGER PRIMARY KEY, v "+c.declared+"); INSERT INTO t VALUES (1, "+c.sample+")")
-			if _, err := sources.Loader(rows("t")).Create(t.Context(), "row", object(t, `{"v":`+c.given+`}`)); err != nil {
+			if _, err := tryCreate(t.Context(), sources.Repository(rows("t")), "row", object(t, `{"v":`+c.given+`}`)); err != nil {
 				failure[*source.Rejected](t, err, "Field v: ", c.want)
 				return
 			}
@@ -92,15 +92,15 @@ func TestTableWritesInTheFormInUse(t *testing.T) {
 
 func TestTableWithOddNamesAndTextKeys(t *testing.T) {
 	sources, db := shop(t, `CREATE TABLE "a ""b"".c" ("the key?" TEXT COLLATE NOCASE PRIMARY KEY, "select" TEXT) WITHOUT ROWID`)
-	loader := sources.Loader(rows(`a "b".c`))
-	same(t, create(t, loader, "row", `{"the key?":"It's","select":"x"}`).ID, "It's")
-	_, err := loader.Load(t.Context(), "it's")
+	repository := sources.Repository(rows(`a "b".c`))
+	same(t, create(t, repository, "row", `{"the key?":"It's","select":"x"}`).ID, "It's")
+	_, err := repository.Load(t.Context(), "it's")
 	same[error](t, err, source.ErrNotFound)
-	_, err = loader.Create(t.Context(), "row", object(t, `{"the key?":"IT'S"}`))
+	_, err = tryCreate(t.Context(), repository, "row", object(t, `{"the key?":"IT'S"}`))
 	failure[*source.Rejected](t, err, "Field the key?: Another row")
-	_, err = loader.Update(t.Context(), "It's", object(t, `{"the key?":"new"}`), nil)
+	_, err = tryUpdate(t.Context(), repository, "It's", object(t, `{"the key?":"new"}`), nil)
 	failure[*source.Rejected](t, err, "cannot be changed")
-	check(t, loader.Delete(t.Context(), "It's", nil))
+	check(t, tryDelete(t.Context(), repository, "It's", nil))
 	same(t, selectText(t, db, "PRAGMA journal_mode"), "delete")
 }
 
@@ -119,50 +119,50 @@ func TestTableMistakes(t *testing.T) {
 	} {
 		entityType := rows("people", c.hidden...)
 		entityType.IDField, entityType.LabelField = c.idField, c.labelField
-		_, err := sources.Loader(entityType).Load(t.Context(), "1")
+		_, err := sources.Repository(entityType).Load(t.Context(), "1")
 		failure[*definitions.Error](t, err, c.want)
 		same(t, definitions.Mistakes(err)[0].Position.Line, c.line)
 	}
-	_, err := sources.Loader(rows("peple")).Fields(t.Context(), "")
+	_, err := sources.Repository(rows("peple")).Fields(t.Context(), "")
 	failure[*source.Unavailable](t, err, "Did you mean 'people'?")
 }
 
 func TestTableFileIsNeverMade(t *testing.T) {
 	root := t.TempDir()
 	path := filepath.Join(root, "shop.db")
-	loader := project(t, root).Loader(rows("t"))
-	_, err := loader.Create(t.Context(), "row", nil)
+	repository := project(t, root).Repository(rows("t"))
+	_, err := tryCreate(t.Context(), repository, "row", nil)
 	failure[*source.Unavailable](t, err, path, "does not exist")
 	_, err = os.Stat(path)
 	wraps(t, err, fs.ErrNotExist)
 	connect(t, path, "CREATE TABLE t (id INTEGER PRIMARY KEY)")
-	same(t, create(t, loader, "row", `{}`).ID, "1")
+	same(t, create(t, repository, "row", `{}`).ID, "1")
 }
 
 func TestTableThatIsNotWritableIsOpenedReadOnly(t *testing.T) {
 	sources, _ := shop(t, "CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1)")
 	entityType := rows("t")
 	entityType.Writable = false
-	failure[*source.Unavailable](t, sources.Loader(entityType).Delete(t.Context(), "1", nil), "read-only")
-	same(t, listed(t, sources.Loader(entityType), source.Query{}), "1")
+	failure[*source.Unavailable](t, tryDelete(t.Context(), sources.Repository(entityType), "1", nil), "read-only")
+	same(t, listed(t, sources.Repository(entityType), source.Query{}), "1")
 }
 
 func TestTableWriteReachesOneRowAtMost(t *testing.T) {
 	sources, db := shop(t, `CREATE TABLE t (code TEXT COLLATE NOCASE, n INT); INSERT INTO t VALUES ('a', 1), ('a', 2), ('b', 3), ('B', 4), (NULL, 5)`)
 	entityType := rows("t")
 	entityType.IDField = "code"
-	loader := sources.Loader(entityType)
-	_, err := loader.Update(t.Context(), "a", object(t, `{"n":0}`), nil)
+	repository := sources.Repository(entityType)
+	_, err := tryUpdate(t.Context(), repository, "a", object(t, `{"n":0}`), nil)
 	failure[*definitions.Error](t, err, "Several rows", "id_field")
-	failure[*definitions.Error](t, loader.Delete(t.Context(), "a", nil), "Several rows")
+	failure[*definitions.Error](t, tryDelete(t.Context(), repository, "a", nil), "Several rows")
 	for _, fields := range []string{`{"code":"b"}`, `{"n":9}`} {
-		_, err = loader.Create(t.Context(), "row", object(t, fields))
+		_, err = tryCreate(t.Context(), repository, "row", object(t, fields))
 		failure[*source.Rejected](t, err, "Field code: ")
 	}
-	check(t, loader.Delete(t.Context(), "b", nil))
+	check(t, tryDelete(t.Context(), repository, "b", nil))
 	same(t, selectText(t, db, "SELECT group_concat(n) FROM t"), "1,2,4,5")
-	same(t, listed(t, loader, source.Query{}), " a a B")
-	same(t, listed(t, loader, source.Query{NeedsID: true}), "a a B")
+	same(t, listed(t, repository, source.Query{}), " a a B")
+	same(t, listed(t, repository, source.Query{NeedsID: true}), "a a B")
 }
 
 func TestTableConstraintsAreRejections(t *testing.T) {
@@ -173,18 +173,18 @@ func TestTableConstraintsAreRejections(t *testing.T) {
 		CREATE TRIGGER guard BEFORE INSERT ON t WHEN new.name = 'root' BEGIN SELECT RAISE(ABORT, 'name is taken'); END;
 		INSERT INTO t (id, email, age, a, b) VALUES (1, 'e', 30, 1, 2);
 		INSERT INTO t (id, boss) VALUES (2, 1)`)
-	loader := sources.Loader(rows("t", "pin"))
+	repository := sources.Repository(rows("t", "pin"))
 	for fields, want := range map[string]string{
 		`{"id":1}`: "Field id: Another row", `{"email":"e"}`: "Field email: Another row", `{"a":1,"b":2}`: "the same a and b",
 		`{"name":null}`: "Field name: The database requires", `{"age":-1}`: "(age >= 0)", `{"name":"root"}`: "(name is taken)",
 		`{"boss":9}`: "Field boss: No row of 't'", `{"later":9}`: "Field later: No row of 't'",
 		`{"age":30}`: "Field age: Another row", `{"b":0}`: "in the database. ",
 	} {
-		_, err := loader.Create(t.Context(), "row", object(t, fields))
+		_, err := tryCreate(t.Context(), repository, "row", object(t, fields))
 		failure[*source.Rejected](t, err, want)
 		lacks(t, err.Error(), "pin")
 	}
-	failure[*source.Rejected](t, loader.Delete(t.Context(), "1", nil), "Rows of 't' still refer")
+	failure[*source.Rejected](t, tryDelete(t.Context(), repository, "1", nil), "Rows of 't' still refer")
 	same(t, selectText(t, db, "SELECT count(*) FROM t"), "2")
 }
 
@@ -193,20 +193,20 @@ func TestTableWritesReturnWhatTriggersMade(t *testing.T) {
 		CREATE TRIGGER made AFTER INSERT ON t BEGIN UPDATE t SET edits = 0 WHERE id = new.id; END;
 		CREATE TRIGGER edited AFTER UPDATE OF name ON t BEGIN UPDATE t SET edits = edits + 1 WHERE id = new.id; END;
 		CREATE VIEW totals AS SELECT name, count(*) AS n FROM t GROUP BY name`)
-	loader := sources.Loader(rows("t"))
-	holds(t, create(t, loader, "row", `{}`), `{"edits":0}`)
-	updated, err := loader.Update(t.Context(), "1", object(t, `{"name":"a"}`), nil)
+	repository := sources.Repository(rows("t"))
+	holds(t, create(t, repository, "row", `{}`), `{"edits":0}`)
+	updated, err := tryUpdate(t.Context(), repository, "1", object(t, `{"name":"a"}`), nil)
 	check(t, err)
 	holds(t, updated, `{"edits":1}`)
 	view := rows("totals")
 	view.IDField = "n"
-	holds(t, load(t, sources.Loader(view), "1"), `{"name":"a","n":1}`)
+	holds(t, load(t, sources.Repository(view), "1"), `{"name":"a","n":1}`)
 }
 
 func TestTableWritesBackWhatItCannotWrite(t *testing.T) {
 	sources, db := shop(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, due DATE, n INT, j JSON, total NUMERIC(4,2));
 		INSERT INTO t VALUES (1, CAST(x'ff' AS TEXT), 'soon', 'many', 'null', 0.125)`)
-	survivesWriteBack(t, sources.Loader(rows("t")), "1")
+	survivesWriteBack(t, sources.Repository(rows("t")), "1")
 	same(t, selectText(t, db, "SELECT concat_ws(' ', hex(name), due, n, j, total) FROM t"), "FF soon many null 0.125")
 }
 
@@ -214,7 +214,7 @@ func TestTableWritesBackWhatItCannotWrite(t *testing.T) {
 func TestTableLooksForTheFormOfDatesAtItsEndsOnly(t *testing.T) {
 	sources, db := shop(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, seen DATETIME);
 		WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 30000) INSERT INTO t SELECT n, iif(n = 15000, 1609556645, NULL) FROM c`)
-	id := create(t, sources.Loader(rows("t")), "row", `{"seen":"2024-05-06T07:00:00Z"}`).ID
+	id := create(t, sources.Repository(rows("t")), "row", `{"seen":"2024-05-06T07:00:00Z"}`).ID
 	same(t, selectText(t, db, "SELECT quote(seen) FROM t WHERE id = "+id), "'2024-05-06 07:00:00'")
 }
 
@@ -222,10 +222,10 @@ func TestTableFetchesOnlyTheFieldsAskedFor(t *testing.T) {
 	sources, _ := shop(t, "CREATE VIEW t AS SELECT 1 AS id, 'a' AS name, json('unreadable') AS costly")
 	entityType := rows("t")
 	entityType.IDField = "id"
-	loader := sources.Loader(entityType)
-	found, err := loader.List(t.Context(), source.Query{Fields: []string{"name"}})
+	repository := sources.Repository(entityType)
+	found, err := source.List(t.Context(), repository, source.Query{Fields: []string{"name"}})
 	check(t, err)
 	same(t, definitions.JSON(found[0].Fields), `{"id":1,"name":"a"}`)
-	_, err = loader.List(t.Context(), source.Query{})
+	_, err = source.List(t.Context(), repository, source.Query{})
 	failure[error](t, err, "malformed JSON")
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/dbtest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/dbtest"
 )
 
 // TestMain resolves every name to 127.0.0.1, so that a server on loopback can stand for one elsewhere.
@@ -77,7 +77,7 @@ func TestAHostElsewhereMustProveItself(t *testing.T) {
 				connects(t, location)
 			}
 			if name == "postgres" {
-				_, err := storeAt(t, named).Loader(itemType()).Load(t.Context(), "1")
+				_, err := storeAt(t, named).Repository(itemType()).Load(t.Context(), "1")
 				failure[*source.Unavailable](t, err, "the store", "unknown authority")
 			}
 		})

@@ -23,9 +23,9 @@ func transacts(t *testing.T, open func(*testing.T) *Sources) {
 		return err
 	}
 	run := func(ctx context.Context, s source.Statement) (string, error) {
-		var found source.RowMaps
+		found := rowMaps{rows: []any{}}
 		_, err := sources.Execute(ctx, "shop", s, &found)
-		return definitions.JSON(found.List()), err
+		return definitions.JSON(found.rows), err
 	}
 	holds := func(ctx context.Context, t *testing.T, want string) {
 		t.Helper()

@@ -75,7 +75,7 @@ func createAhead(ctx context.Context, calls []*call, failFast bool) (written int
 func (c *call) prepareCreate(ctx context.Context, last *entities.Write) *call {
 	if c.prepared != nil {
 		early := c.prepared.Swap(nil) // a line may be tried twice, and a call only once
-		if early != nil && early.Recording == c.Recording && last != nil && early.plan.Create.Form == last.Form {
+		if early != nil && early.Recording == c.Recording && last != nil && early.plan.Create.Checker == last.Checker {
 			return early
 		}
 	}

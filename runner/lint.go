@@ -12,7 +12,7 @@ type Findings struct {
 	Errors, Warnings definitions.Errors
 }
 
-// LintOptions are the choices of LintWith.
+// LintOptions are the choices of Lint.
 type LintOptions struct {
 	// Connect also opens each source, checks each entity type against it, and has the database parse each statement.
 	Connect     bool
@@ -22,12 +22,7 @@ type LintOptions struct {
 
 // Lint reads every definition of the project at root with the checks that a run makes. It runs nothing and opens
 // no network connection. The error is a *Refusal, for a folder that is no project.
-func Lint(ctx context.Context, root string, functions ...Function) (Findings, error) {
-	return LintWith(ctx, root, LintOptions{Functions: functions})
-}
-
-// LintWith is Lint, with options.
-func LintWith(ctx context.Context, root string, options LintOptions) (Findings, error) {
+func Lint(ctx context.Context, root string, options LintOptions) (Findings, error) {
 	if root == "" {
 		return Findings{}, noProject()
 	}

@@ -138,7 +138,6 @@ func (c *call) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.tool.CompileOutputsAhead()
 	if c.Dir == "" {
 		if c.Dir, err = os.Getwd(); err != nil {
 			return Refuse(ExecutionFailed, "The working folder cannot be found: %w.", err)

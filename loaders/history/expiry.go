@@ -59,7 +59,7 @@ func (s *Store) expiredRuns(b *database.Builder) string {
 func (s *Store) Expire(ctx context.Context) error {
 	const maxRuns = 100
 	var rows [][]any
-	err := s.db.Read(s.db.Aside(ctx), func(conn *database.Conn) (err error) {
+	err := s.db.Read(s.db.OutsideTx(ctx), func(conn *database.Conn) (err error) {
 		b := conn.Builder()
 		rows, err = b.Query(ctx, fmt.Sprint("SELECT expired FROM ", s.expiredRuns(b), " ORDER BY expired LIMIT ", maxRuns))
 		return err

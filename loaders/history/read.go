@@ -103,7 +103,7 @@ func (s *Store) Records(ctx context.Context, run *Run, part int) ([]*source.Reco
 
 func readPart[T any](ctx context.Context, s *Store, column string, run *Run, part int) ([]T, error) {
 	var rows [][]string
-	ctx = s.db.Aside(ctx)
+	ctx = s.db.OutsideTx(ctx)
 	err := s.db.Read(ctx, func(conn *database.Conn) (err error) {
 		b := conn.Builder()
 		rows, err = conn.QueryTexts(ctx, fmt.Sprint("SELECT ", column, " FROM ", b.StoreTable("history_parts"), " WHERE run = ", run.ID, " AND part = ", part))
@@ -117,7 +117,7 @@ func readPart[T any](ctx context.Context, s *Store, column string, run *Run, par
 
 // read returns database.ErrNotCreated if nothing has ever been recorded.
 func (s *Store) read(ctx context.Context, read func(*database.Builder) error) error {
-	ctx = s.db.Aside(ctx)
+	ctx = s.db.OutsideTx(ctx)
 	if err := store.History().Open(ctx, s.db, false); err != nil {
 		return err
 	}

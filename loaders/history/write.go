@@ -29,7 +29,7 @@ func New(db *database.DB, environment string, keep time.Duration, isOwn bool) *S
 
 // Begin records a run that is about to start, and gives it its ID and its time.
 func (s *Store) Begin(ctx context.Context, run *Run) error {
-	ctx = s.db.Aside(ctx)
+	ctx = s.db.OutsideTx(ctx)
 	if err := store.History().Open(ctx, s.db, true); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *Store) Begin(ctx context.Context, run *Run) error {
 // Save adds a part to a run, and stores the run as it is now. It goes on for a few seconds after ctx has ended, since
 // the changes have been made.
 func (s *Store) Save(ctx context.Context, run *Run, part Part) error {
-	ctx, stop := database.WithGracePeriod(s.db.Aside(ctx))
+	ctx, stop := database.WithGracePeriod(s.db.OutsideTx(ctx))
 	defer stop()
 	run.Merge(part.Summary)
 	if part.Size > 0 {
@@ -115,7 +115,7 @@ func insertPart(ctx context.Context, conn *database.Conn, run *Run, part Part) e
 
 // Delete removes a run. Like Save, it outlasts ctx.
 func (s *Store) Delete(ctx context.Context, id int64) error {
-	ctx, stop := database.WithGracePeriod(s.db.Aside(ctx))
+	ctx, stop := database.WithGracePeriod(s.db.OutsideTx(ctx))
 	defer stop()
 	return s.db.Write(ctx, func(conn *database.Conn) error {
 		for _, rows := range []string{"history_runs WHERE id", "history_parts WHERE run", "history_entities WHERE run"} {

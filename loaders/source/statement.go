@@ -12,8 +12,8 @@ type Statement struct {
 	Instants []string
 	// IsQuery says that it is written as a query. On any but an atomic transaction's own database, it then may not write.
 	IsQuery bool
-	// IsPlain is as definitions.IsPlain judges it. Its connection can then be used again.
-	IsPlain bool
+	// LeavesNoSessionState is as definitions.LeavesNoSessionState judges it. Its connection can then be used again.
+	LeavesNoSessionState bool
 	// OnWrite is called if a query has written rows, through a function. That is looked for only where rows are being
 	// counted, or if the statement is Recorded.
 	OnWrite  func()
@@ -25,12 +25,4 @@ type Parameter struct {
 	Name  string
 	Value any
 	Type  definitions.Type
-}
-
-// Outcome is what a statement gave.
-//
-// Deprecated: Use a RowWriter.
-type Outcome struct {
-	Rows     []any // each a map of column names to JSON values; never nil
-	Affected int64
 }

@@ -39,7 +39,7 @@ func (c *Conn) cancellable(ctx context.Context, statement func(context.Context) 
 		return err
 	}
 	c.discard = true // a request may still be on its way
-	if err == nil && !c.Committed {
+	if err == nil && !c.MayHaveCommitted {
 		return errCancelled // MySQL cuts a SLEEP short and calls that a success
 	}
 	return err

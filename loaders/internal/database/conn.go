@@ -29,8 +29,8 @@ type Conn struct {
 	// Atomic says that nothing may escape the transaction, CountsRows that its writes are counted, and Preview that it
 	// will be rolled back.
 	Atomic, CountsRows, Preview bool
-	// Committed says that a statement may have committed by itself, so that a rollback would not undo it.
-	Committed bool
+	// MayHaveCommitted says that a statement may have committed by itself, so that a rollback would not undo it.
+	MayHaveCommitted bool
 	// Lost says that the connection can no longer be used.
 	Lost bool
 	// ExplainViolation words a broken constraint. The last write sets it, as a deferred one fails only at the commit.

@@ -62,7 +62,7 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 		if err := c.LiftLockLimit(ctx); err != nil {
 			return err
 		}
-		c.Committed = true
+		c.MayHaveCommitted = true
 		return execute(c)
 	})
 	return count, err
@@ -89,7 +89,7 @@ func (c *Conn) watchQuery(ctx context.Context, statement source.Statement, execu
 
 // noteToolStatement marks the session for a reset or a restore, and drops the caches that the statement may outdate.
 func (c *Conn) noteToolStatement(statement source.Statement) {
-	if statement.IsPlain && c.pool.traits.Reset == "" {
+	if statement.LeavesNoSessionState && c.pool.traits.Reset == "" {
 		c.needsRestore = true
 		return
 	}
@@ -100,7 +100,7 @@ func (c *Conn) noteToolStatement(statement source.Statement) {
 
 // checkOutToRepeat returns an idle connection, unchecked, or nil if the statement cannot go to a Repeater.
 func (db *DB) checkOutToRepeat(ctx context.Context, statement source.Statement) (*Conn, Repeater) {
-	if !statement.IsQuery || !statement.IsPlain || db.joins(ctx) || db.lockWait(ctx) != nil {
+	if !statement.IsQuery || !statement.LeavesNoSessionState || db.joins(ctx) || db.lockWait(ctx) != nil {
 		return nil, nil
 	}
 	pool, err := db.openPool(false)

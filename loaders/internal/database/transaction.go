@@ -47,9 +47,9 @@ func Transact(ctx context.Context, work func(context.Context) error) (err error)
 // InTransaction reports whether the context is that of Transact.
 func InTransaction(ctx context.Context) bool { return transactionOf(ctx) != nil }
 
-// Aside returns a context whose writes to the database are no part of a transaction on another. It keeps one that is on
+// OutsideTx returns a context whose writes to the database are no part of a transaction on another. It keeps one that is on
 // this database, as those writes would otherwise wait for it for ever.
-func (db *DB) Aside(ctx context.Context) context.Context {
+func (db *DB) OutsideTx(ctx context.Context) context.Context {
 	if tx := transactionOf(ctx); tx == nil || tx.db == db {
 		return ctx
 	}
@@ -211,20 +211,20 @@ func (c *Conn) start(ctx context.Context, begin string) error {
 func (c *Conn) end(ctx context.Context, err error) error {
 	// A session that the server ended while it was idle has rolled back. Found only at the commit, that is not certain.
 	const longIdle = 100 * time.Millisecond
-	if err == nil && c.InTransaction && !c.Committed && time.Since(c.idleSince) > longIdle {
+	if err == nil && c.InTransaction && !c.MayHaveCommitted && time.Since(c.idleSince) > longIdle {
 		err = c.CleanUp(ctx, "SELECT 1")
 	}
 	if err == nil && c.InTransaction {
 		err = c.moveSequences(ctx)
 	}
 	if err == nil && c.InTransaction {
-		committed := c.Committed
-		c.Committed = true // so that a success counts, even after a request to cancel
+		committed := c.MayHaveCommitted
+		c.MayHaveCommitted = true // so that a success counts, even after a request to cancel
 		err = c.endWith(ctx, c.pool.traits.Commit)
 		if err != nil && c.discard {
 			return &source.OutcomeUnknown{Cause: err}
 		}
-		c.Committed = committed
+		c.MayHaveCommitted = committed
 	}
 	if err != nil {
 		_, err = c.rollBack(ctx, "ROLLBACK", err)
@@ -244,7 +244,7 @@ func (c *Conn) rollBack(ctx context.Context, statement string, cause error) (wor
 	}
 	ctx, stop := WithGracePeriod(ctx)
 	defer stop()
-	kept := c.Committed
+	kept := c.MayHaveCommitted
 	if !kept {
 		kept, err = c.pool.dialect.KeptWrites(ctx, c)
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/drupaltest"
 )
 
 func TestPasswordIsASecretField(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/drupaltest"
 	"toolctl/validation"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"toolctl/definitions"
-	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/drupaltest"
 )
 
 func TestOpensOnFirstUse(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/drupaltest"
 )
 
 const absentUUID = "11111111-2222-4333-8444-555555555555"

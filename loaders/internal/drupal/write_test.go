@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"toolctl/definitions"
-	"toolctl/loaders/drupaltest"
 	"toolctl/loaders/source"
+	"toolctl/testdata/drupaltest"
 	"toolctl/validation"
 )
 

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"sync"
-
 	"toolctl/validation"
 )
 
@@ -16,32 +14,16 @@ func (t *Tool) View(invoker string, handles, output bool) validation.View {
 
 // Checker compiles the schema of each View once.
 func (t *Tool) Checker(invoker string, handles, output bool) *validation.Checker {
-	return t.compiler(checkerKey{invoker, handles, output})()
-}
-
-// CompileOutputsAhead starts to compile the schema of the outputs, so that this happens while the handler waits.
-func (t *Tool) CompileOutputsAhead() {
-	if len(t.Outputs) > 0 && !t.compiling.Swap(true) {
-		go t.Checker("", false, true)
+	key := checkerKey{invoker, handles, output}
+	checker, compiled := t.checkers.Load(key)
+	if !compiled {
+		definition := t.InputMap
+		if output {
+			definition = t.OutputMap
+		}
+		checker, _ = t.checkers.LoadOrStore(key, validation.Compile(definition, t.View(invoker, handles, output)))
 	}
-}
-
-func (t *Tool) compiler(key checkerKey) func() *validation.Checker {
-	t.checkerMutex.Lock()
-	defer t.checkerMutex.Unlock()
-	if t.checkers == nil {
-		t.checkers = map[checkerKey]func() *validation.Checker{}
-	}
-	if t.checkers[key] == nil {
-		t.checkers[key] = sync.OnceValue(func() *validation.Checker {
-			definition := t.InputMap
-			if key.output {
-				definition = t.OutputMap
-			}
-			return validation.Compile(definition, t.View(key.invoker, key.handles, key.output))
-		})
-	}
-	return t.checkers[key]
+	return checker.(*validation.Checker)
 }
 
 type checkerKey struct {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"toolctl/definitions"
 	"toolctl/runner/internal/entities"
@@ -32,9 +31,7 @@ type Tool struct {
 	catalog *Catalog
 	depth   int // how deep its steps are nested
 
-	checkerMutex sync.Mutex
-	checkers     map[checkerKey]func() *validation.Checker
-	compiling    atomic.Bool
+	checkers sync.Map // checkerKey to *validation.Checker
 }
 
 // IsTwin reports whether the tool takes its original's entities by type and ID.

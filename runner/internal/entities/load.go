@@ -28,11 +28,11 @@ func (t *Type) lookUp(ctx context.Context, path, id string) (*definitions.Entity
 		if !named {
 			continue
 		}
-		form, err := t.QueryForm(ctx, "", []string{field})
+		checker, err := t.QueryChecker(ctx, "", []string{field})
 		if err != nil {
 			return nil, err
 		}
-		condition := source.Condition{Field: field, Operator: source.In, Value: PossibleValues(form.Definition.Member(field).Leaf(), text)}
+		condition := source.Condition{Field: field, Operator: source.In, Value: PossibleValues(checker.Definition.Member(field).Leaf(), text)}
 		switch found, err := source.List(ctx, t.Repository, source.Query{Where: []source.Condition{condition}, NeedsID: true, Limit: 2}); {
 		case err != nil:
 			return nil, err

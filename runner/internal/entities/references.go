@@ -35,18 +35,18 @@ func (a Access) typesIn(sourceName string) []*Type {
 
 // ResolveCondition returns a condition's value with each <field>:<value> that names the target of a reference replaced
 // by what the field holds for it.
-func (a Access) ResolveCondition(ctx context.Context, t *Type, form *Form, path string, c source.Condition) (_ any, err error) {
+func (a Access) ResolveCondition(ctx context.Context, t *Type, checker *FieldChecker, path string, c source.Condition) (_ any, err error) {
 	if resolver, resolves := t.Repository.(source.Resolver); resolves {
 		if err := a.CheckRelated(ctx, t, path, c.Field, c.Value); err != nil {
 			return nil, err
 		}
-		c, err = resolver.ResolveCondition(ctx, form.bundle, c, a.lookupIn(t.Source))
+		c, err = resolver.ResolveCondition(ctx, checker.bundle, c, a.lookupIn(t.Source))
 		if violations, invalid := errors.AsType[validation.Violations](err); invalid {
 			violations[0].Path = path
 		}
 		return c.Value, err
 	}
-	target, refers := form.ForeignKeys[c.Field]
+	target, refers := checker.ForeignKeys[c.Field]
 	if !refers || !slices.Contains([]source.Operator{source.Equals, source.NotEquals, source.In}, c.Operator) {
 		return c.Value, nil
 	}
@@ -100,21 +100,21 @@ func keyedBy(ctx context.Context, types []*Type, target source.Column) string {
 	return ""
 }
 
-// ResolveValues checks the names in a write to an open form, and has the source find the entities that its values
+// ResolveValues checks the names in a write to an open checker, and has the source find the entities that its values
 // refer to. Stored is nil for a new entity.
-func (a Access) ResolveValues(ctx context.Context, t *Type, form *Form, values, stored map[string]any, locate func(field string) string) (map[string]any, error) {
+func (a Access) ResolveValues(ctx context.Context, t *Type, checker *FieldChecker, values, stored map[string]any, locate func(field string) string) (map[string]any, error) {
 	resolver, resolves := t.Repository.(source.Resolver)
 	if !resolves {
 		return values, nil
 	}
 	unseen := maps.Clone(values)
 	maps.DeleteFunc(unseen, func(name string, _ any) bool { _, has := stored[name]; return has })
-	if err := form.CheckOpenNames(ctx, unseen, locate); err != nil {
+	if err := checker.CheckOpenNames(ctx, unseen, locate); err != nil {
 		return nil, err
 	}
-	resolved, err := resolver.Resolve(ctx, form.bundle, values, stored, a.lookupIn(t.Source))
+	resolved, err := resolver.Resolve(ctx, checker.bundle, values, stored, a.lookupIn(t.Source))
 	if violations, invalid := errors.AsType[validation.Violations](err); invalid {
-		return nil, form.Relocate(violations, locate)
+		return nil, checker.Relocate(violations, locate)
 	}
 	return resolved, err
 }

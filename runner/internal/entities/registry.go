@@ -29,7 +29,7 @@ type Type struct {
 	*definitions.EntityType
 	Repository source.Repository
 
-	forms [2]sync.Map // for each Extent, bundle to *Form
+	checkers [2]sync.Map // for each Extent, bundle to *FieldChecker
 }
 
 // Type returns the type of that ID, fs.ErrNotExist, or the definition errors in its file.

@@ -15,9 +15,9 @@ import (
 type Write struct {
 	source.Write
 	Type     *Type
-	Form     *Form   // for a create, what its fields were checked against
-	Recorded bool    // its change needs a Record
-	made     *Change // if CreateAll has done it
+	Checker  *FieldChecker // for a create, what its fields were checked against
+	Recorded bool          // its change needs a Record
+	made     *Change       // if CreateAll has done it
 }
 
 // attempt returns the write with a record of its own, since a preview makes it a second time.

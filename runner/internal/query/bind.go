@@ -14,9 +14,9 @@ const maxParameters = 32766
 
 // parsed is what a statement's text says on one kind of database.
 type parsed struct {
-	kind             definitions.Kind
-	parts, names     []string
-	isQuery, isPlain bool
+	kind                   definitions.Kind
+	parts, names           []string
+	isQuery, leavesNoState bool
 }
 
 func parse(query *definitions.Query, kind definitions.Kind) (*parsed, error) {
@@ -24,14 +24,14 @@ func parse(query *definitions.Query, kind definitions.Kind) (*parsed, error) {
 	if err != nil {
 		return nil, fmt.Errorf("The source '%s' is %s, which cannot take this statement. %w", query.Source, kind, err)
 	}
-	return &parsed{kind, parts, names, definitions.OnlyReads(query.Text, kind), definitions.IsPlain(query.Text, kind)}, nil
+	return &parsed{kind, parts, names, definitions.OnlyReads(query.Text, kind), definitions.LeavesNoSessionState(query.Text, kind)}, nil
 }
 
 // bind gives a list that stands alone in IN (...) a parameter for each item.
 func (p *parsed) bind(call *job.Call) (source.Statement, error) {
 	query, kind, parts, names := call.Tool.Query, p.kind, p.parts, p.names
 	s := source.Statement{
-		Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, IsPlain: p.isPlain,
+		Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, LeavesNoSessionState: p.leavesNoState,
 		WantsRows: query.Rows != "" || query.Row != "", Instants: instants(call.Tool),
 	}
 	for i, name := range names {

@@ -59,11 +59,11 @@ func (c *call) rereadMap(name string, definition *definitions.Value, jsonFields 
 
 // rereadFields is rereadMap for an input that holds field values. A field with no declared type may hold a list, and
 // is read as one if its pair is repeated.
-func (c *call) rereadFields(input string, form *entities.Form) (map[string]any, error) {
-	if !form.Open {
-		return c.rereadMap(input, form.Definition, form.JSON)
+func (c *call) rereadFields(input string, checker *entities.FieldChecker) (map[string]any, error) {
+	if !checker.Open {
+		return c.rereadMap(input, checker.Definition, checker.JSON)
 	}
-	definition, pairs := *form.Definition, map[string]int{}
+	definition, pairs := *checker.Definition, map[string]int{}
 	for _, argument := range c.Arguments {
 		pair, _ := argument.(validation.Pair)
 		field, isField := strings.CutPrefix(pair.Name, input+".")
@@ -71,16 +71,16 @@ func (c *call) rereadFields(input string, form *entities.Form) (map[string]any, 
 		if !isField || pairs[pair.Name] != 2 || strings.Contains(field, ".") {
 			continue
 		}
-		item := form.Definition.Properties.Get(field)
+		item := checker.Definition.Properties.Get(field)
 		if item == nil {
 			item = &definitions.Value{Type: definitions.TypeString}
-		} else if !slices.Contains(form.Lists, field) {
+		} else if !slices.Contains(checker.Lists, field) {
 			continue
 		}
 		list := &definitions.Value{Name: field, Type: definitions.TypeList, Items: item, Optional: true}
 		definition.Properties = append(definitions.Values{list}, definition.Properties...) // ahead of the field itself, for Get to find
 	}
-	return c.rereadMap(input, &definition, form.JSON)
+	return c.rereadMap(input, &definition, checker.JSON)
 }
 
 // under returns where the fields of a map input are.

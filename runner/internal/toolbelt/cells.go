@@ -22,12 +22,12 @@ type fileRow struct {
 }
 
 // cellOf returns a field's value as an export writes it. Text is quoted as JSON where it would read as something else.
-func cellOf(form *entities.Form, name string, value any) validation.Cell {
+func cellOf(checker *entities.FieldChecker, name string, value any) validation.Cell {
 	text, isText := value.(string)
 	if !isText {
 		return validation.Cell{Text: definitions.AsText(value), Null: value == nil}
 	}
-	if field := form.Values.Get(name); field != nil && field.Type == definitions.TypeAny && !form.Open && (form.HoldsJSON(name) || json.Valid([]byte(text))) {
+	if field := checker.Values.Get(name); field != nil && field.Type == definitions.TypeAny && !checker.Open && (checker.HoldsJSON(name) || json.Valid([]byte(text))) {
 		text = definitions.JSON(text)
 	}
 	return validation.Cell{Text: text}
@@ -57,10 +57,10 @@ func (c *call) readRow(f *fieldValues, stored map[string]any) error {
 	row.reader, _ = c.entityType.Repository.(source.CellReader)
 	for _, cell := range row.cells {
 		name := cell.Path[1]
-		switch value, isNative := row.readNative(f.form, cell); {
+		switch value, isNative := row.readNative(f.checker, cell); {
 		case isNative && !c.givesMembers("fields", name):
 			f.given[name] = value
-		case stored == nil && row.isExport && !isCopied(f.form, cell):
+		case stored == nil && row.isExport && !isCopied(f.checker, cell):
 			delete(f.given, name)
 		}
 	}
@@ -68,15 +68,15 @@ func (c *call) readRow(f *fieldValues, stored map[string]any) error {
 }
 
 // isCopied reports whether a new entity takes a cell of an export. An empty one may be that of another bundle's field.
-func isCopied(form *entities.Form, cell validation.Cell) bool {
+func isCopied(checker *entities.FieldChecker, cell validation.Cell) bool {
 	name := cell.Path[1]
-	return !slices.Contains(form.Generated, name) && (!cell.Null || !form.Open && form.Values.Get(name) != nil && !form.IsKey(name))
+	return !slices.Contains(checker.Generated, name) && (!cell.Null || !checker.Open && checker.Values.Get(name) != nil && !checker.IsKey(name))
 }
 
 // readNative takes an empty cell for the null of SQL only if someone emptied it, as it may hold the null of JSON.
-func (r *fileRow) readNative(form *entities.Form, cell validation.Cell) (value any, ok bool) {
+func (r *fileRow) readNative(checker *entities.FieldChecker, cell validation.Cell) (value any, ok bool) {
 	name := cell.Path[1]
-	emptied := cell.Null && r.Revision.Remembers(name) && form.Definition.Member(name).Optional
+	emptied := cell.Null && r.Revision.Remembers(name) && checker.Definition.Member(name).Optional
 	if r.reader == nil || cell.Text == "" && !emptied {
 		return nil, false
 	}
@@ -84,9 +84,9 @@ func (r *fileRow) readNative(form *entities.Form, cell validation.Cell) (value a
 }
 
 // isStored reports whether a cell is how a stored value is exported, or differs only as a spreadsheet's numbers do.
-func isStored(form *entities.Form, cell validation.Cell, stored map[string]any) bool {
-	field := form.Values.Get(cell.Path[1])
-	held := cellOf(form, cell.Path[1], stored[cell.Path[1]])
+func isStored(checker *entities.FieldChecker, cell validation.Cell, stored map[string]any) bool {
+	field := checker.Values.Get(cell.Path[1])
+	held := cellOf(checker, cell.Path[1], stored[cell.Path[1]])
 	switch {
 	case field == nil:
 	case cell.Null && !field.Optional: // so an empty cell is a "" whose quotes a spreadsheet has dropped
@@ -104,7 +104,7 @@ func isStored(form *entities.Form, cell validation.Cell, stored map[string]any) 
 func (f *fieldValues) dropStored(values, stored map[string]any) {
 	for _, cell := range f.row.cells {
 		emptied := values[cell.Path[1]] == definitions.Native("") // only the source can tell the two nulls apart
-		if isStored(f.form, cell, stored) && !emptied && !slices.Contains(f.merged, cell.Path[1]) {
+		if isStored(f.checker, cell, stored) && !emptied && !slices.Contains(f.merged, cell.Path[1]) {
 			delete(values, cell.Path[1])
 		}
 	}

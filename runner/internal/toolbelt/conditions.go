@@ -15,28 +15,28 @@ import (
 )
 
 // readConditions adds to a query what `filter` and `where` ask of the type's fields.
-func (c *call) readConditions(ctx context.Context, form *entities.Form, query *source.Query) error {
-	if err := checkRepeatedPairs(c.Arguments, form); err != nil {
+func (c *call) readConditions(ctx context.Context, checker *entities.FieldChecker, query *source.Query) error {
+	if err := checkRepeatedPairs(c.Arguments, checker); err != nil {
 		return err
 	}
 	var members memberConditions
-	c.Arguments = members.takePairs(c.Arguments, form)
-	filter, filterErr := c.rereadFields("filter", form)
-	where, whereErr := c.rereadWhere(form)
+	c.Arguments = members.takePairs(c.Arguments, checker)
+	filter, filterErr := c.rereadFields("filter", checker)
+	where, whereErr := c.rereadWhere(checker)
 	if err := cmp.Or(filterErr, whereErr); err != nil {
 		return err
 	}
-	members.takeKeys("filter", filter, form)
-	members.takeKeys("where", where, form)
+	members.takeKeys("filter", filter, checker)
+	members.takeKeys("where", where, checker)
 
 	var faults entities.Faults
 	var err error
-	query.Filter, err = c.checkFilter(ctx, form, filter)
+	query.Filter, err = c.checkFilter(ctx, checker, filter)
 	faults.Add(err)
-	query.Where, err = c.checkWhere(ctx, form, where)
+	query.Where, err = c.checkWhere(ctx, checker, where)
 	faults.Add(err)
 	for _, member := range members {
-		condition, err := member.check(form)
+		condition, err := member.check(checker)
 		faults.Add(err)
 		query.Where = append(query.Where, condition)
 		member.show(c.Inputs)
@@ -46,7 +46,7 @@ func (c *call) readConditions(ctx context.Context, form *entities.Form, query *s
 
 // checkRepeatedPairs refuses a second value for one condition, which would otherwise replace the first in silence.
 // Repeated pairs for a list are its items.
-func checkRepeatedPairs(arguments []validation.Argument, form *entities.Form) error {
+func checkRepeatedPairs(arguments []validation.Argument, checker *entities.FieldChecker) error {
 	var faults entities.Faults
 	seen, refused := map[string]validation.Pair{}, map[string]bool{}
 	for _, argument := range arguments {
@@ -58,7 +58,7 @@ func checkRepeatedPairs(arguments []validation.Argument, form *entities.Form) er
 		} else if input != "filter" {
 			continue
 		}
-		isList := form.Definition.Member(field).Type == definitions.TypeList || slices.Contains(form.Lists, field)
+		isList := checker.Definition.Member(field).Type == definitions.TypeList || slices.Contains(checker.Lists, field)
 		takesItems := operator == string(source.In) || isList && (operator == string(source.Equals) || operator == string(source.NotEquals))
 		if first, repeated := seen[pair.Name]; repeated && first != pair && field != "" && !takesItems && !refused[pair.Name] {
 			refused[pair.Name] = true
@@ -78,21 +78,21 @@ func cutOperator(name string) (field, operator string) {
 	return name, ""
 }
 
-func (c *call) checkFilter(ctx context.Context, form *entities.Form, filter map[string]any) (checked map[string]any, err error) {
+func (c *call) checkFilter(ctx context.Context, checker *entities.FieldChecker, filter map[string]any) (checked map[string]any, err error) {
 	var faults entities.Faults
 	for _, field := range slices.Sorted(maps.Keys(filter)) {
 		path := "filter." + field
 		if filter[field], err = validation.SetMembers(path, nil, filter[field], false); err == nil {
-			filter[field], err = c.Access.ResolveCondition(ctx, c.entityType, form, path, source.Condition{Field: field, Operator: source.Equals, Value: filter[field]})
+			filter[field], err = c.Access.ResolveCondition(ctx, c.entityType, checker, path, source.Condition{Field: field, Operator: source.Equals, Value: filter[field]})
 		}
 		faults.Add(err)
 	}
 	if err := faults.Err(); err != nil {
 		return nil, err
 	}
-	checked, err = form.Check(filter, under("filter"))
+	checked, err = checker.Check(filter, under("filter"))
 	faults.Add(err)
-	faults.Add(form.CheckOpenNames(ctx, filter, under("filter")))
+	faults.Add(checker.CheckOpenNames(ctx, filter, under("filter")))
 	if c.Inputs["filter"] != nil {
 		c.Inputs["filter"] = maps.Clone(checked)
 	}

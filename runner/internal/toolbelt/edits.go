@@ -19,7 +19,7 @@ func (f *fieldValues) checkEdits(ctx context.Context, values, stored map[string]
 		if !isWritten || !f.row.Revision.Remembers(field) {
 			continue
 		}
-		held := cellOf(f.form, field, stored[field])
+		held := cellOf(f.checker, field, stored[field])
 		if f.row.Revision.Exported(field, held) {
 			if _, isText := value.(string); isText && revision.HasExponent(cell.Text) && strings.Trim(held.Text, "0123456789") == "" && held.Text != "" {
 				faults.Add(validation.Violate(locate(field), "The file has %s, %s.", cell.Text, cells.LostDigits))
@@ -53,9 +53,9 @@ func showCell(cell validation.Cell) string {
 func (f *fieldValues) countLeftAlone(entity *definitions.Entity) (count int) {
 	for _, cell := range f.row.Unedited {
 		name := cell.Path[1]
-		field := f.form.Definition.Member(name)
+		field := f.checker.Definition.Member(name)
 		value, _ := validation.AssembleOne(field, []validation.Argument{validation.Cell{Path: cell.Path[1:], Text: cell.Text, Null: cell.Null}})
-		if !isStored(f.form, cell, entity.Fields) && !f.form.IsUnchanged(name, value, entity.Fields) && !f.form.IsKey(name) {
+		if !isStored(f.checker, cell, entity.Fields) && !f.checker.IsUnchanged(name, value, entity.Fields) && !f.checker.IsKey(name) {
 			count++
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // fieldValues are the values to write, and where in the call's inputs each came from.
 type fieldValues struct {
-	form    *entities.Form
+	checker *entities.FieldChecker
 	locate  func(field string) string
 	given   map[string]any
 	merged  []string // the fields of which pairs give only some members
@@ -28,15 +28,15 @@ type fieldValues struct {
 
 // readFields checks `fields`, laid over `base_fields`. Current is nil for a new entity.
 func (c *call) readFields(ctx context.Context, bundle string, extent entities.Extent, current *definitions.Entity) (*fieldValues, error) {
-	form, err := c.form(ctx, bundle, extent)
+	checker, err := c.checker(ctx, bundle, extent)
 	if err != nil {
 		return nil, err
 	}
-	if form.NoKey {
+	if checker.NoKey {
 		return nil, c.entityType.NoKey("entity_type_id")
 	}
-	base, baseErr := c.rereadFields("base_fields", form)
-	own, ownErr := c.rereadFields("fields", form)
+	base, baseErr := c.rereadFields("base_fields", checker)
+	own, ownErr := c.rereadFields("fields", checker)
 	if err := errors.Join(baseErr, ownErr); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 		}
 		return "fields"
 	}
-	f := &fieldValues{form: form, given: own, arguments: c.Arguments, locate: func(field string) string { return under(inputOf(field))(field) }}
+	f := &fieldValues{checker: checker, given: own, arguments: c.Arguments, locate: func(field string) string { return under(inputOf(field))(field) }}
 	if base != nil || own == nil {
 		f.given = map[string]any{}
 		maps.Copy(f.given, base)
@@ -60,7 +60,7 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 	if err := c.readRow(f, stored); err != nil {
 		return nil, err
 	}
-	if f.given, err = c.Access.ResolveValues(ctx, c.entityType, form, f.given, stored, f.locate); err != nil {
+	if f.given, err = c.Access.ResolveValues(ctx, c.entityType, checker, f.given, stored, f.locate); err != nil {
 		return nil, err
 	}
 	delete(c.Inputs, "base_fields")
@@ -70,7 +70,7 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 		return f, err
 	}
 	for field, value := range f.given {
-		if _, isMap := value.(map[string]any); isMap && !c.givesWhole(inputOf(field), field, form) {
+		if _, isMap := value.(map[string]any); isMap && !c.givesWhole(inputOf(field), field, checker) {
 			f.merged = append(f.merged, field)
 		}
 	}
@@ -103,12 +103,12 @@ func givenMembers(given, value any) any {
 	return members
 }
 
-func (c *call) form(ctx context.Context, bundle string, extent entities.Extent) (*entities.Form, error) {
+func (c *call) checker(ctx context.Context, bundle string, extent entities.Extent) (*entities.FieldChecker, error) {
 	if !c.Ahead {
-		return c.entityType.Form(ctx, bundle, extent)
+		return c.entityType.Checker(ctx, bundle, extent)
 	}
-	if form := c.entityType.LastForm(bundle, extent); form != nil {
-		return form, nil
+	if checker := c.entityType.LastChecker(bundle, extent); checker != nil {
+		return checker, nil
 	}
 	return nil, errors.ErrUnsupported
 }
@@ -125,10 +125,10 @@ func isMember(argument validation.Argument, input, field string) bool {
 }
 
 // givesWhole reports whether any other argument sets a field.
-func (c *call) givesWhole(input, field string, form *entities.Form) bool {
+func (c *call) givesWhole(input, field string, checker *entities.FieldChecker) bool {
 	others := slices.DeleteFunc(slices.Clone(c.Arguments), func(argument validation.Argument) bool { return isMember(argument, input, field) })
-	fields, _ := reread(others, input, form.Definition)
-	_, given := validation.Lookup(validation.Coerce(form.Definition, fields), validation.Path{field})
+	fields, _ := reread(others, input, checker.Definition)
+	_, given := validation.Lookup(validation.Coerce(checker.Definition, fields), validation.Path{field})
 	return given
 }
 
@@ -140,7 +140,7 @@ func (f *fieldValues) dependsOnStored() bool {
 // check returns the values to write to an entity that holds stored, or to a new one for nil.
 func (f *fieldValues) check(ctx context.Context, stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
 	if values, err = f.changes(stored, locate); err == nil {
-		values, err = f.form.Check(values, locate)
+		values, err = f.checker.Check(values, locate)
 	}
 	if err == nil {
 		err = f.checkEdits(ctx, values, stored, locate)
@@ -148,12 +148,12 @@ func (f *fieldValues) check(ctx context.Context, stored map[string]any, locate f
 	if err != nil {
 		return nil, err
 	}
-	return values, f.form.CheckWrite(values, stored, locate)
+	return values, f.checker.CheckWrite(values, stored, locate)
 }
 
 // changes leaves out each value that changes nothing, which is then not even checked.
 func (f *fieldValues) changes(stored map[string]any, locate func(field string) string) (values map[string]any, err error) {
-	if stored == nil && f.form.JSON == nil {
+	if stored == nil && f.checker.JSON == nil {
 		return f.given, nil
 	}
 	values = maps.Clone(f.given)
@@ -161,14 +161,14 @@ func (f *fieldValues) changes(stored map[string]any, locate func(field string) s
 		f.dropStored(values, stored)
 	}
 	var faults entities.Faults
-	for _, field := range slices.Concat(f.form.JSON, slices.DeleteFunc(slices.Clone(f.merged), f.form.HoldsJSON)) {
+	for _, field := range slices.Concat(f.checker.JSON, slices.DeleteFunc(slices.Clone(f.merged), f.checker.HoldsJSON)) {
 		if value, given := values[field]; given {
 			values[field], err = validation.SetMembers(locate(field), stored[field], value, slices.Contains(f.merged, field))
 			faults.Add(err)
 		}
 	}
 	if stored != nil {
-		maps.DeleteFunc(values, func(field string, value any) bool { return f.form.IsUnchanged(field, value, stored) })
+		maps.DeleteFunc(values, func(field string, value any) bool { return f.checker.IsUnchanged(field, value, stored) })
 	}
 	return values, faults.Err()
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func list(ctx context.Context, c *call) (work, error) {
-	query, form, err := c.listQuery(ctx)
+	query, checker, err := c.listQuery(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func list(ctx context.Context, c *call) (work, error) {
 	return func(ctx context.Context) (job.Reply, error) {
 		query.Notes = new(source.Notes)
 		rows := c.RowsOf("results")
-		listed, more, err := c.writeEntities(ctx, query, form, amount, rows)
+		listed, more, err := c.writeEntities(ctx, query, checker, amount, rows)
 		outputs := map[string]any{"results": rows.List()}
 		end, message := query.Offset+listed, found(listed, "entity", "entities")
 		if c.Inputs["count"] == true && err == nil {
@@ -48,26 +48,26 @@ func list(ctx context.Context, c *call) (work, error) {
 }
 
 // listQuery checks what the inputs say of the type's fields.
-func (c *call) listQuery(ctx context.Context) (source.Query, *entities.Form, error) {
-	query, form, err := c.startQuery(ctx, c.queriedFields()...)
+func (c *call) listQuery(ctx context.Context) (source.Query, *entities.FieldChecker, error) {
+	query, checker, err := c.startQuery(ctx, c.queriedFields()...)
 	if err != nil {
 		return query, nil, err
 	}
 	var faults entities.Faults
-	faults.Add(c.readConditions(ctx, form, &query))
+	faults.Add(c.readConditions(ctx, checker, &query))
 	if names, given := c.Inputs["fields"].([]any); given {
 		query.Fields = make([]string, len(names))
 		for i, name := range names {
 			query.Fields[i] = name.(string)
-			faults.Add(form.CheckName(ctx, "fields."+strconv.Itoa(i), query.Fields[i]))
+			faults.Add(checker.CheckName(ctx, "fields."+strconv.Itoa(i), query.Fields[i]))
 		}
 	}
-	if field := c.text("sort_field"); field != "" && (field != "id" || form.Values.Get(field) != nil) {
+	if field := c.text("sort_field"); field != "" && (field != "id" || checker.Values.Get(field) != nil) {
 		query.SortField = field
-		faults.Add(cmp.Or(form.CheckPath(ctx, "sort_field", field), c.Access.CheckRelated(ctx, c.entityType, "sort_field", field, nil)))
+		faults.Add(cmp.Or(checker.CheckPath(ctx, "sort_field", field), c.Access.CheckRelated(ctx, c.entityType, "sort_field", field, nil)))
 	}
 	query.Descending, query.Offset = c.text("sort_order") == "DESC", c.count("offset")
-	return query, form, faults.Err()
+	return query, checker, faults.Err()
 }
 
 // queriedFields names the fields that the inputs test or sort by.

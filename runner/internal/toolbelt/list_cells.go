@@ -9,29 +9,29 @@ import (
 
 // cellFormatter writes the fields that may hold any JSON value as text that reads back as that value.
 type cellFormatter struct {
-	formOf func(bundle string) (*entities.Form, error)
+	checkerOf func(bundle string) (*entities.FieldChecker, error)
 
-	bundle string // that of the last entity
-	form   *entities.Form
-	hasAny bool
+	bundle  string // that of the last entity
+	checker *entities.FieldChecker
+	hasAny  bool
 }
 
-func (c *call) newCellFormatter(ctx context.Context, form *entities.Form) *cellFormatter {
-	return &cellFormatter{formOf: func(bundle string) (*entities.Form, error) {
+func (c *call) newCellFormatter(ctx context.Context, checker *entities.FieldChecker) *cellFormatter {
+	return &cellFormatter{checkerOf: func(bundle string) (*entities.FieldChecker, error) {
 		if c.entityType.InStore() { // whose bundles may give one name several types
-			return c.entityType.Form(ctx, bundle, entities.Partial)
+			return c.entityType.Checker(ctx, bundle, entities.Partial)
 		}
-		return form, nil
+		return checker, nil
 	}}
 }
 
 // format changes the values of these fields. With forRevision, a map, a list or the null of JSON becomes a revision.JSONCell.
 func (f *cellFormatter) format(values []any, fields []string, entity *definitions.Entity, forRevision bool) (err error) {
-	if f.form == nil || f.bundle != entity.Bundle {
-		if f.form, err = f.formOf(entity.Bundle); err != nil {
+	if f.checker == nil || f.bundle != entity.Bundle {
+		if f.checker, err = f.checkerOf(entity.Bundle); err != nil {
 			return err
 		}
-		f.bundle, f.hasAny = entity.Bundle, f.form.Values.Contains(func(v *definitions.Value) bool { return v.Type == definitions.TypeAny })
+		f.bundle, f.hasAny = entity.Bundle, f.checker.Values.Contains(func(v *definitions.Value) bool { return v.Type == definitions.TypeAny })
 	}
 	for i, name := range fields {
 		var cell revision.JSONCell
@@ -44,7 +44,7 @@ func (f *cellFormatter) format(values []any, fields []string, entity *definition
 			cell = revision.JSONCell{Text: new(definitions.JSON(entity.Fields[name])), Printed: definitions.JSON(value)}
 		case string:
 			if f.hasAny {
-				values[i] = cellOf(f.form, name, value).Text
+				values[i] = cellOf(f.checker, name, value).Text
 			}
 		}
 		if cell.Printed != "" && forRevision {

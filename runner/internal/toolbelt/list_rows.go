@@ -33,8 +33,8 @@ type entityRows struct {
 }
 
 // writeEntities writes the entities that match, up to an amount unless that is 0, and reports whether more follow.
-func (c *call) writeEntities(ctx context.Context, query source.Query, form *entities.Form, amount int, to *job.RowStream) (written int, more bool, err error) {
-	rows := &entityRows{RowStream: to, fields: form.Values.Names(), printed: to == c.Stream}
+func (c *call) writeEntities(ctx context.Context, query source.Query, checker *entities.FieldChecker, amount int, to *job.RowStream) (written int, more bool, err error) {
+	rows := &entityRows{RowStream: to, fields: checker.Values.Names(), printed: to == c.Stream}
 	if to.Flat {
 		bundles, err := c.entityType.BundleIDs(ctx)
 		if err != nil {
@@ -44,9 +44,9 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 	}
 	var revisionColumn []string
 	if to.Cells && !c.entityType.IsConfig() {
-		rows.cells = c.newCellFormatter(ctx, form)
-		if to.Revisions && c.entityType.Writable && !form.NoKey {
-			revisionColumn = []string{revision.ColumnName(form.Values.Names())}
+		rows.cells = c.newCellFormatter(ctx, checker)
+		if to.Revisions && c.entityType.Writable && !checker.NoKey {
+			revisionColumn = []string{revision.ColumnName(checker.Values.Names())}
 		}
 	}
 	write := func(entity *definitions.Entity) error {
@@ -62,7 +62,7 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, form *enti
 	}
 	if query.Fields != nil {
 		rows.fields = query.Fields
-	} else if form.Open { // only the entities themselves can tell what the columns are
+	} else if checker.Open { // only the entities themselves can tell what the columns are
 		all, err := c.collect(ctx, query, func(entity *definitions.Entity) int { return len(definitions.JSON(entity.Fields)) })
 		if err != nil {
 			return 0, false, err

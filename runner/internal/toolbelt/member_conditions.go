@@ -32,7 +32,7 @@ func (m memberConditions) find(input, key string, operator source.Operator) *mem
 }
 
 // takePairs returns the arguments that are left.
-func (m *memberConditions) takePairs(arguments []validation.Argument, form *entities.Form) []validation.Argument {
+func (m *memberConditions) takePairs(arguments []validation.Argument, checker *entities.FieldChecker) []validation.Argument {
 	return slices.DeleteFunc(slices.Clone(arguments), func(argument validation.Argument) bool {
 		name, value := nameAndValue(argument)
 		input, key, _ := strings.Cut(name, ".")
@@ -40,7 +40,7 @@ func (m *memberConditions) takePairs(arguments []validation.Argument, form *enti
 		if input == "where" {
 			key, operator = cutOperator(key)
 		}
-		if input != "filter" && input != "where" || !form.IsMember(key) {
+		if input != "filter" && input != "where" || !checker.IsMember(key) {
 			return false
 		}
 		condition := m.find(input, key, source.Operator(operator))
@@ -90,9 +90,9 @@ func itemsOf(value any) []any {
 }
 
 // takeKeys removes from an input each key that names a member. A pair for the same condition wins.
-func (m *memberConditions) takeKeys(input string, given map[string]any, form *entities.Form) {
+func (m *memberConditions) takeKeys(input string, given map[string]any, checker *entities.FieldChecker) {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if !form.IsMember(key) {
+		if !checker.IsMember(key) {
 			continue
 		}
 		tests, isMap := given[key].(map[string]any)
@@ -132,8 +132,8 @@ func plain(value any) any {
 	return value
 }
 
-func (m *memberCondition) check(form *entities.Form) (condition source.Condition, err error) {
-	path, takes, declared := m.path().String(), memberOperators().Get(string(m.operator)), form.Definition
+func (m *memberCondition) check(checker *entities.FieldChecker) (condition source.Condition, err error) {
+	path, takes, declared := m.path().String(), memberOperators().Get(string(m.operator)), checker.Definition
 	for name := range strings.SplitSeq(m.key, ".") {
 		declared = declared.Member(name)
 	}

@@ -52,27 +52,27 @@ func selected(entity *definitions.Entity, names []any) map[string]any {
 	return fields
 }
 
-// startQuery returns a query for the bundle given, if any, and the form for the fields that it will test or sort by.
-func (c *call) startQuery(ctx context.Context, fields ...string) (source.Query, *entities.Form, error) {
+// startQuery returns a query for the bundle given, if any, and the checker for the fields that it will test or sort by.
+func (c *call) startQuery(ctx context.Context, fields ...string) (source.Query, *entities.FieldChecker, error) {
 	bundle, err := c.optionalBundle(ctx)
 	if err != nil {
 		return source.Query{}, nil, err
 	}
-	form, err := c.entityType.QueryForm(ctx, bundle, fields)
-	return source.Query{Bundle: bundle}, form, err
+	checker, err := c.entityType.QueryChecker(ctx, bundle, fields)
+	return source.Query{Bundle: bundle}, checker, err
 }
 
 func loadByProperty(ctx context.Context, c *call) (work, error) {
 	field := c.text("property_name")
-	query, form, err := c.startQuery(ctx, field)
+	query, checker, err := c.startQuery(ctx, field)
 	if err != nil {
 		return nil, err
 	}
-	if form.NoKey {
+	if checker.NoKey {
 		return nil, c.entityType.NoKey("entity_type_id")
 	}
-	value, err := c.fieldValue(ctx, form, "property_name", "property_value", nil, func(value any) (any, error) {
-		return c.Access.ResolveCondition(ctx, c.entityType, form, "property_value", source.Condition{Field: field, Operator: source.Equals, Value: value})
+	value, err := c.fieldValue(ctx, checker, "property_name", "property_value", nil, func(value any) (any, error) {
+		return c.Access.ResolveCondition(ctx, c.entityType, checker, "property_value", source.Condition{Field: field, Operator: source.Equals, Value: value})
 	})
 	if err != nil {
 		return nil, err
@@ -111,23 +111,23 @@ func (c *call) collect(ctx context.Context, query source.Query, size func(*defin
 
 // fieldValue checks one input as the value of the field that another input names, unless that field holds it now.
 // Resolve, unless it is nil, gets the value before the check.
-func (c *call) fieldValue(ctx context.Context, form *entities.Form, nameInput, valueInput string, current map[string]any, resolve func(any) (any, error)) (any, error) {
+func (c *call) fieldValue(ctx context.Context, checker *entities.FieldChecker, nameInput, valueInput string, current map[string]any, resolve func(any) (any, error)) (any, error) {
 	field := c.text(nameInput)
-	if err := form.CheckPath(ctx, nameInput, field); err != nil {
+	if err := checker.CheckPath(ctx, nameInput, field); err != nil {
 		return nil, err
 	}
-	value, err := reread(c.Arguments, valueInput, form.Definition.Member(field))
+	value, err := reread(c.Arguments, valueInput, checker.Definition.Member(field))
 	if err == nil && resolve != nil {
 		value, err = resolve(value)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if form.IsUnchanged(field, value, current) {
+	if checker.IsUnchanged(field, value, current) {
 		c.Inputs[valueInput] = current[field]
 		return current[field], nil
 	}
-	checked, err := form.Check(map[string]any{field: value}, func(string) string { return valueInput })
+	checked, err := checker.Check(map[string]any{field: value}, func(string) string { return valueInput })
 	c.Inputs[valueInput] = checked[field]
 	return checked[field], err
 }

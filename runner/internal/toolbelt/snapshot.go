@@ -22,8 +22,8 @@ func stub(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	entity := &definitions.Entity{Type: c.entityType.ID, Bundle: bundle, Fields: map[string]any{}, FieldOrder: fields.form.Values.Names()}
-	for _, field := range fields.form.Values {
+	entity := &definitions.Entity{Type: c.entityType.ID, Bundle: bundle, Fields: map[string]any{}, FieldOrder: fields.checker.Values.Names()}
+	for _, field := range fields.checker.Values {
 		entity.Fields[field.Name] = field.Default
 	}
 	for field, value := range fields.checked {
@@ -35,15 +35,15 @@ func stub(ctx context.Context, c *call) (work, error) {
 
 func setField(ctx context.Context, c *call) (work, error) {
 	entity, field := c.entity(), c.text("field_name")
-	form, err := c.entityType.Form(ctx, entity.Bundle, entities.Partial)
+	checker, err := c.entityType.Checker(ctx, entity.Bundle, entities.Partial)
 	if err != nil {
 		return nil, err
 	}
-	value, err := c.fieldValue(ctx, form, "field_name", "value", stored(entity), nil)
+	value, err := c.fieldValue(ctx, checker, "field_name", "value", stored(entity), nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := form.CheckWrite(map[string]any{field: value}, stored(entity), func(string) string { return "field_name" }); err != nil {
+	if err := checker.CheckWrite(map[string]any{field: value}, stored(entity), func(string) string { return "field_name" }); err != nil {
 		return nil, err
 	}
 	entity = entity.With(field, value)
@@ -88,23 +88,23 @@ func (c *call) unsavedFields(ctx context.Context, entity *definitions.Entity) (*
 	if entity.IsNew() {
 		extent = entities.Whole
 	}
-	form, err := c.entityType.Form(ctx, entity.Bundle, extent)
+	checker, err := c.entityType.Checker(ctx, entity.Bundle, extent)
 	if err != nil {
 		return nil, err
 	}
-	if form.NoKey {
+	if checker.NoKey {
 		return nil, c.entityType.NoKey("entity")
 	}
-	fields := &fieldValues{form: form, locate: under("entity.fields"), given: map[string]any{}}
+	fields := &fieldValues{checker: checker, locate: under("entity.fields"), given: map[string]any{}}
 	for field, value := range entity.Fields {
 		_, wasSet := entity.Replaced[field]
 		// A snapshot may be older than its type's file, and hold a field that is no longer declared.
-		declared := form.Open || form.Values.Get(field) != nil
-		if wasSet || entity.IsNew() && value != nil && declared && !slices.Contains(form.Generated, field) {
+		declared := checker.Open || checker.Values.Get(field) != nil
+		if wasSet || entity.IsNew() && value != nil && declared && !slices.Contains(checker.Generated, field) {
 			fields.given[field] = value
 		}
 	}
-	if fields.given, err = c.Access.ResolveValues(ctx, c.entityType, form, fields.given, current, fields.locate); err != nil {
+	if fields.given, err = c.Access.ResolveValues(ctx, c.entityType, checker, fields.given, current, fields.locate); err != nil {
 		return nil, err
 	}
 	fields.checked, err = fields.check(ctx, current, fields.locate)

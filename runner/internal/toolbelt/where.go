@@ -44,17 +44,17 @@ func conditionsOn(field *definitions.Value) *definitions.Value {
 }
 
 // defineWhere defines only the fields that are named, since a schema for all would be slow to compile.
-func defineWhere(form *entities.Form, given map[string]any) *definitions.Value {
+func defineWhere(checker *entities.FieldChecker, given map[string]any) *definitions.Value {
 	where := &definitions.Value{Name: "where", Type: definitions.TypeMap}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		where.Properties = append(where.Properties, conditionsOn(form.Definition.Member(name)))
+		where.Properties = append(where.Properties, conditionsOn(checker.Definition.Member(name)))
 	}
 	return where
 }
 
-func (c *call) rereadWhere(form *entities.Form) (map[string]any, error) {
+func (c *call) rereadWhere(checker *entities.FieldChecker) (map[string]any, error) {
 	given, _ := c.Inputs["where"].(map[string]any)
-	return c.rereadMap("where", defineWhere(form, given), form.JSON)
+	return c.rereadMap("where", defineWhere(checker, given), checker.JSON)
 }
 
 // memberOperators defines what `where` takes for a member of JSON. Their names are those for any field.
@@ -67,20 +67,20 @@ func noOperator(field string) error {
 }
 
 // resolveTests reads what only stored data can: the text for a field that holds JSON, and a lookup for a reference.
-func (c *call) resolveTests(ctx context.Context, form *entities.Form, field string, tests map[string]any) (err error) {
+func (c *call) resolveTests(ctx context.Context, checker *entities.FieldChecker, field string, tests map[string]any) (err error) {
 	for _, test := range definitions.Sorted(tests) {
 		path, condition := "where."+field+"."+test.Name, source.Condition{Field: field, Operator: source.Operator(test.Name)}
 		if condition.Value, err = validation.SetMembers(path, nil, test.Value, false); err != nil {
 			return err
 		}
-		if tests[test.Name], err = c.Access.ResolveCondition(ctx, c.entityType, form, path, condition); err != nil {
+		if tests[test.Name], err = c.Access.ResolveCondition(ctx, c.entityType, checker, path, condition); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *call) checkWhere(ctx context.Context, form *entities.Form, given map[string]any) (conditions []source.Condition, err error) {
+func (c *call) checkWhere(ctx context.Context, checker *entities.FieldChecker, given map[string]any) (conditions []source.Condition, err error) {
 	if len(given) == 0 {
 		if c.Inputs["where"] != nil {
 			c.Inputs["where"] = map[string]any{}
@@ -88,11 +88,11 @@ func (c *call) checkWhere(ctx context.Context, form *entities.Form, given map[st
 		return nil, nil
 	}
 	var faults entities.Faults
-	where := defineWhere(form, given)
+	where := defineWhere(checker, given)
 	for _, field := range where.Properties {
-		err := form.CheckPath(ctx, "where."+field.Name, field.Name)
+		err := checker.CheckPath(ctx, "where."+field.Name, field.Name)
 		if tests, isMap := given[field.Name].(map[string]any); isMap && err == nil {
-			err = c.resolveTests(ctx, form, field.Name, tests)
+			err = c.resolveTests(ctx, checker, field.Name, tests)
 		} else if _, isMap := validation.Coerce(field, given[field.Name]).(map[string]any); !isMap {
 			err = cmp.Or(err, noOperator(field.Name))
 		}

@@ -67,7 +67,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	}
 	pending := &entities.Write{Write: write, Type: c.entityType, Recorded: c.Recorded}
 	if write.Action == source.Create {
-		pending.Form, c.create = fields.form, pending
+		pending.Checker, c.create = fields.checker, pending
 	}
 	return func(ctx context.Context) (job.Reply, error) {
 		if write.Action == source.Update && given == nil && fields.dependsOnStored() { // another writer may come before the row is locked
@@ -79,7 +79,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		violations, invalid := errors.AsType[validation.Violations](err)
 		switch {
 		case invalid && fields != nil:
-			return job.Reply{}, fields.form.Relocate(violations, fields.locate)
+			return job.Reply{}, fields.checker.Relocate(violations, fields.locate)
 		case err == source.ErrNotFound && given == nil:
 			return job.Reply{}, c.entityType.NotFound("entity_id", write.ID)
 		case err == source.ErrNotFound:
@@ -109,7 +109,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 // reportUpdate says whether anything changed, unless that would tell the account what it may not view.
 func (c *call) reportUpdate(reply *job.Reply, change entities.Change, fields *fieldValues) {
 	mayView := c.Access.MayView(c.entityType.ID)
-	setsUnseen := fields.form.Open && len(fields.checked) > 0 // such as a Drupal user's password
+	setsUnseen := fields.checker.Open && len(fields.checked) > 0 // such as a Drupal user's password
 	switch {
 	case len(fields.given)+len(fields.row.Unedited) == 0 && c.Inputs["entity"] == nil:
 		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(change.After)+": no field was given.", 1

@@ -54,13 +54,13 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 	if err := cmp.Or(conn.LiftLockLimit(ctx), conn.Exec(ctx, "SAVEPOINT uncommitted")); err != nil {
 		return err
 	}
-	committed := conn.Committed
-	conn.Committed = true
+	committed := conn.MayHaveCommitted
+	conn.MayHaveCommitted = true
 	err = run()
 	if conn.CleanUp(ctx, "RELEASE SAVEPOINT uncommitted") != nil {
 		return err
 	}
-	conn.Committed = committed
+	conn.MayHaveCommitted = committed
 	return cmp.Or(err, ctx.Err())
 }
 
@@ -73,7 +73,7 @@ func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, statement sou
 		}
 		return cmp.Or(execute(), conn.CleanUp(ctx, "ROLLBACK TO read_only"))
 	}
-	if statement.IsPlain { // which can call only functions, and those cannot end a transaction
+	if statement.LeavesNoSessionState { // which can call only functions, and those cannot end a transaction
 		if err := conn.Exec(ctx, "START TRANSACTION READ ONLY"); err != nil {
 			conn.Discard()
 			return err

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // A server that has no TLS says so with one byte, and libpq goes on over the same socket. pgx hangs up and dials again,
@@ -78,6 +77,3 @@ func (c *firstReply) Close() error {
 	}
 	return c.Conn.Close()
 }
-
-// WarmUp has the driver build its table of types, which it would otherwise do just before it first dials.
-func WarmUp() { pgtype.NewMap() }

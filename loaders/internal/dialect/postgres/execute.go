@@ -43,7 +43,7 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 	if err != nil {
 		return err
 	}
-	if statement.IsPlain {
+	if statement.LeavesNoSessionState {
 		d.statements.add(conn.TimeZone, statement, p)
 	}
 	return do(ctx, conn, func(ctx context.Context, pg *pgconn.PgConn) error {

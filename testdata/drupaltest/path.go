@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/compare"
 )
 
 // faultIn returns the answer to a path that cannot be filtered or sorted by, or a status of 0.
@@ -68,7 +67,7 @@ func (s *Server) stored(r *record, path string) (stored []string) {
 			if _, has := members[name]; !has && members["type"] != nil && s.target(members) != nil {
 				members = s.target(members).fields
 			}
-			deeper = append(deeper, compare.Items(members[name])...)
+			deeper = append(deeper, items(members[name])...)
 		}
 		values = deeper
 	}

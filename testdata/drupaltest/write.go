@@ -12,7 +12,6 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/compare"
 )
 
 // The fields that change with each save, in a bundle that has them.
@@ -148,7 +147,7 @@ func (s *Server) apply(r *record, data submission) (status int, detail string) {
 		r.fields[name] = r.normalize(name, value)
 	}
 	for name, related := range data.Relationships {
-		for _, item := range compare.Items(related.Data) {
+		for _, item := range items(related.Data) {
 			identifier, _ := item.(map[string]any)
 			found := s.target(identifier)
 			if found == nil {
@@ -163,7 +162,7 @@ func (s *Server) apply(r *record, data submission) (status int, detail string) {
 		}
 		r.fields[name] = related.Data
 		if _, isList := r.Relationships[name].([]any); isList {
-			r.fields[name] = append([]any{}, compare.Items(related.Data)...)
+			r.fields[name] = append([]any{}, items(related.Data)...)
 		}
 	}
 	return 0, ""

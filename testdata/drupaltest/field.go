@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"toolctl/definitions"
-	"toolctl/loaders/internal/compare"
 )
 
 // normalize returns what a field holds once it is given a value. Nothing of its old value is kept.
@@ -17,7 +16,7 @@ func (b Bundle) normalize(name string, value any) any {
 		return value
 	}
 	kept := []any{}
-	for _, item := range compare.Items(value) {
+	for _, item := range items(value) {
 		if properties == nil {
 			kept = append(kept, item)
 		} else if filled := fill(properties, item); filled[properties[0]] != nil || name == "path" {
@@ -51,7 +50,7 @@ func fill(properties []string, item any) map[string]any {
 
 // cannotRead returns the objection to a value that fails before validation, and so comes with no pointer.
 func (b Bundle) cannotRead(name string, value any) (detail string) {
-	for _, item := range compare.Items(value) {
+	for _, item := range items(value) {
 		given, isMap := item.(map[string]any)
 		if !isMap {
 			given = map[string]any{"value": item}
@@ -66,4 +65,12 @@ func (b Bundle) cannotRead(name string, value any) (detail string) {
 		}
 	}
 	return ""
+}
+
+// items returns the values of a field, whether it holds none, one or a list.
+func items(value any) []any {
+	if list, isList := value.([]any); isList || value == nil {
+		return list
+	}
+	return []any{value}
 }

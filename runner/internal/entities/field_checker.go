@@ -24,35 +24,35 @@ const (
 	Partial
 )
 
-// Form checks field values against the fields of one bundle.
-type Form struct {
+// FieldChecker checks field values against the fields of one bundle.
+type FieldChecker struct {
 	source.Fields
 	// Definition is the map that the values make up.
 	Definition *definitions.Value
-	checker    *validation.Checker
+	schema     *validation.Checker
 	repository source.Repository
 	bundle     string
 }
 
-// Form returns the form for a bundle or, with "", for any bundle. It is compiled again only if the fields have changed.
-func (t *Type) Form(ctx context.Context, bundle string, extent Extent) (*Form, error) {
+// Checker returns the checker for a bundle or, with "", for any bundle. It is compiled again only if the fields have changed.
+func (t *Type) Checker(ctx context.Context, bundle string, extent Extent) (*FieldChecker, error) {
 	fields, err := t.Repository.Fields(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}
-	if known := t.LastForm(bundle, extent); known != nil && reflect.DeepEqual(known.Fields, fields) {
+	if known := t.LastChecker(bundle, extent); known != nil && reflect.DeepEqual(known.Fields, fields) {
 		return known, nil
 	}
-	form := t.newForm(fields, bundle, extent)
-	t.forms[extent].Store(bundle, form)
-	return form, nil
+	checker := t.newChecker(fields, bundle, extent)
+	t.checkers[extent].Store(bundle, checker)
+	return checker, nil
 }
 
-// QueryForm is Form for a query, which needs the types of only the fields that it tests or sorts by.
-func (t *Type) QueryForm(ctx context.Context, bundle string, names []string) (*Form, error) {
+// QueryChecker is Checker for a query, which needs the types of only the fields that it tests or sorts by.
+func (t *Type) QueryChecker(ctx context.Context, bundle string, names []string) (*FieldChecker, error) {
 	prober, probes := t.Repository.(source.Prober)
 	if !probes {
-		return t.Form(ctx, bundle, Partial)
+		return t.Checker(ctx, bundle, Partial)
 	}
 	roots := make([]string, len(names))
 	for i, name := range names {
@@ -62,23 +62,23 @@ func (t *Type) QueryForm(ctx context.Context, bundle string, names []string) (*F
 	if err != nil {
 		return nil, err
 	}
-	return t.newForm(fields, bundle, Partial), nil
+	return t.newChecker(fields, bundle, Partial), nil
 }
 
-func (t *Type) newForm(fields source.Fields, bundle string, extent Extent) *Form {
+func (t *Type) newChecker(fields source.Fields, bundle string, extent Extent) *FieldChecker {
 	definition := fields.Values.AsMap()
 	if extent == Partial {
 		definition = AllOmissible(fields.Values).AsMap()
 	}
 	definition.Name = "fields"
-	return &Form{Fields: fields, Definition: definition, checker: validation.Compile(definition, validation.View{Stored: true}), repository: t.Repository, bundle: bundle}
+	return &FieldChecker{Fields: fields, Definition: definition, schema: validation.Compile(definition, validation.View{Stored: true}), repository: t.Repository, bundle: bundle}
 }
 
-// LastForm returns what Form last did, or nil. It asks the source nothing.
-func (t *Type) LastForm(bundle string, extent Extent) *Form {
-	known, _ := t.forms[extent].Load(bundle)
-	form, _ := known.(*Form)
-	return form
+// LastChecker returns what Checker last did, or nil. It asks the source nothing.
+func (t *Type) LastChecker(bundle string, extent Extent) *FieldChecker {
+	known, _ := t.checkers[extent].Load(bundle)
+	checker, _ := known.(*FieldChecker)
+	return checker
 }
 
 // AllOmissible returns a copy of fields in which any may be left out, and none has a default.
@@ -92,7 +92,7 @@ func AllOmissible(declared definitions.Values) (fields definitions.Values) {
 }
 
 // Check coerces and checks field values. The path of a violation starts with what locate makes of its field's name.
-func (f *Form) Check(values map[string]any, locate func(field string) string) (map[string]any, error) {
+func (f *FieldChecker) Check(values map[string]any, locate func(field string) string) (map[string]any, error) {
 	var unchecked []string // which only the source can judge
 	for name, value := range values {
 		if isNative(value) || f.Open && f.Values.Get(name) == nil {
@@ -110,7 +110,7 @@ func (f *Form) Check(values map[string]any, locate func(field string) string) (m
 			delete(known, name)
 		}
 	}
-	checked, err := f.checker.Check(known)
+	checked, err := f.schema.Check(known)
 	if violations, ok := errors.AsType[validation.Violations](err); ok {
 		return nil, f.Relocate(violations, locate)
 	} else if err != nil {
@@ -137,7 +137,7 @@ func isNative(value any) bool {
 }
 
 // Relocate turns paths that start with a field's name into paths of the call's inputs.
-func (f *Form) Relocate(violations validation.Violations, locate func(field string) string) validation.Violations {
+func (f *FieldChecker) Relocate(violations validation.Violations, locate func(field string) string) validation.Violations {
 	for i, violation := range violations {
 		field := violation.Path
 		if f.Values.Get(field) == nil {
@@ -149,14 +149,14 @@ func (f *Form) Relocate(violations validation.Violations, locate func(field stri
 }
 
 // IsUnchanged reports whether a value is what a field already reads as, which may be nothing that its type allows.
-func (f *Form) IsUnchanged(name string, value any, current map[string]any) bool {
+func (f *FieldChecker) IsUnchanged(name string, value any, current map[string]any) bool {
 	held, has := current[name]
 	return has && (source.Equal(value, held) || source.Equal(validation.Coerce(f.Definition.Member(name), value), held))
 }
 
 // CheckWrite returns a violation for each value that would change what only the source may. Current is what the
 // entity holds, and nil for a new one. A value that changes nothing there is taken out of values.
-func (f *Form) CheckWrite(values, current map[string]any, locate func(field string) string) error {
+func (f *FieldChecker) CheckWrite(values, current map[string]any, locate func(field string) string) error {
 	var violations validation.Violations
 	for _, field := range f.Values {
 		name := field.Name
