@@ -129,7 +129,7 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 // runForJSON keeps a tool's rows as text, if it can stream them.
 func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request) error {
 	held, output := rows.NewJSON(inv.stdout), tool.StreamedOutput()
-	request.Rows = &runner.RowStream{Output: output, Writer: held, WriteItem: held.WriteItem, Held: true}
+	request.Rows = &runner.RowStream{Output: output, Writer: held, Items: true, Held: true}
 	result, err := tool.Run(ctx, request)
 	if err == nil {
 		held.Print(runner.Report(result, nil), "outputs", output)

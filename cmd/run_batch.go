@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"os"
 	"syscall"
-	"time"
-
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/runner"
+	"toolctl/runner/columns"
 	"toolctl/runner/handler"
 )
 
@@ -21,96 +20,35 @@ type batchRun struct {
 	inv     *invocation
 	options batchOptions
 	tool    *runner.Tool
-	request runner.Request // what the lines share
 	input   batchInput
 	header  *batch.Header // nil unless it is CSV
-	inWords bool          // the results are for a person
 	spool   *batch.Spool  // the whole input, once something has needed that
-	retry   *retryFile
+	inOneTx bool
+	output  *batchOutput // that of the preview or the run that is under way
 }
 
 // runBatch runs the tool for each line, laid over the request.
 func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request runner.Request, options runOptions) (err error) {
-	r := &batchRun{inv: inv, options: options.batch, tool: tool, request: request}
-	r.inWords = printsWords(inv, options.format, options.formatGiven)
+	r := &batchRun{inv: inv, options: options.batch, tool: tool, inOneTx: request.Preview || options.batch.atomic && !request.DryRun}
+	r.output = &batchOutput{tool: tool, stream: inv.stdout, inWords: printsWords(inv, options.format, options.formatGiven)}
 	if r.input, err = unlessInterrupted(ctx, func() (batchInput, error) { return openBatch(r.options, inv.stdin) }); err != nil {
 		return err
 	}
-	r.request.StdinTaken, r.request.Streams = "--batch", handler.Streams{Stderr: inv.stderr.Raw}
-	r.request.Approve, r.request.Progress = nil, nil
-	r.request.Dir, _ = os.Getwd() // once; if it fails, so does each line, saying why
-	if err := r.admit(ctx); err != nil {
-		return err
+	request.StdinTaken, request.Streams, request.Progress = "--batch", handler.Streams{Stderr: inv.stderr.Raw}, nil
+	request.Dir, _ = os.Getwd() // once; if it fails, so does each line, saying why
+	if request.Approve != nil {
+		request.Approve = r.confirm
+	}
+	b := runner.Batch{Request: request, Jobs: r.options.jobs, FailFast: r.options.failFast}
+	b.Start = func(run string, b *runner.Batch) error { return r.start(ctx, run, b) }
+	if r.options.atomic {
+		b.Commit = runner.CommitAll
 	}
 	if r.options.isCSV() {
-		if err := r.readHeader(ctx, options.raw); err != nil {
-			return err
-		}
+		b.Header = func(known *columns.Columns) error { return r.readHeader(ctx, known, options.raw) }
 	}
-	if !options.yes {
-		asking := r.request
-		asking.Approve = r.confirm
-		if err := tool.Admit(ctx, asking); err != nil {
-			return err
-		}
-	}
-	if r.request.Recording, err = tool.Record(ctx, r.request); err != nil {
-		return err
-	}
-	defer r.request.Recording.Drop(ctx)
-	if r.options.failed != "" && !request.DryRun {
-		r.retry, err = createRetryFile(r.options.failed, r.input.file)
-		if err == nil && r.header != nil {
-			err = r.header.CopyTo(r.retry)
-		}
-		if err != nil {
-			return runner.Refuse(runner.InvalidOption, "--failed=%s cannot be written: %w.", r.options.failed, definitions.WithoutPath(err))
-		}
-	}
-	switch {
-	case request.Preview:
-		_, err = r.preview(ctx, inv.stdout, r.inWords, false)
-		return err
-	case r.options.atomic && !request.DryRun, r.request.Expect != nil:
-		return r.runInTransaction(ctx)
-	}
-	return r.runEachAlone(ctx)
-}
-
-// end records the batch's closing line, and prints it unless the output is gone. The error says if the batch failed.
-func (r *batchRun) end(ctx context.Context, tally batch.Tally, summary string, succeeded, silent bool) error {
-	var recorded runner.Recorded
-	if tally.Succeeded+tally.Failed > 0 {
-		recorded = r.request.Recording.Finish(ctx, succeeded, summary)
-	}
-	style, err := screen.Success, error(nil)
-	if !succeeded || silent {
-		style, err = screen.Error, alreadyReported{}
-	}
-	if !silent {
-		r.inv.status(style, summary)
-		r.printNotes(tally)
-		printRecorded(r.inv, recorded)
-	}
-	return err
-}
-
-// printNotes is for what the lines' own messages say, which few people read.
-func (r *batchRun) printNotes(tally batch.Tally) {
-	for _, note := range tally.Notes {
-		r.inv.stderr.Say(screen.Warning, screen.Line(fmt.Sprintf("Line %d: %s", note.Line, note.Text)))
-	}
-	if tally.Updates.CellsLeftAlone > 0 {
-		r.inv.stderr.Say(screen.Warning, tally.Updates.LeftAlone()+" To write the file as it is, add --column _rev=")
-	}
-}
-
-// admit makes the checks that the lines share.
-func (r *batchRun) admit(ctx context.Context) error {
-	if err := r.tool.Admit(ctx, r.request); err != nil || !r.options.atomic {
-		return err
-	}
-	return r.tool.CheckAtomic(r.request)
+	result, err := tool.RunBatch(ctx, b)
+	return r.end(result, err)
 }
 
 func (r *batchRun) confirm(ctx context.Context, proposal *runner.Proposal) error {
@@ -122,14 +60,16 @@ func (r *batchRun) confirm(ctx context.Context, proposal *runner.Proposal) error
 		return err
 	}
 	question.size = screen.Count(r.spool.Count(), "line")
-	if r.tool.CanPreview(r.request) {
+	if proposal.PreviewBatch != nil {
 		question.preview = func(ctx context.Context) error {
-			shown, err := r.preview(ctx, r.inv.stderr, true, true)
-			r.request.Expect = cmp.Or(shown, r.request.Expect)
-			if errors.Is(err, alreadyReported{}) {
-				return nil
+			defer func(output *batchOutput) { r.output = output }(r.output)
+			r.output = &batchOutput{tool: r.tool, stream: r.inv.stderr, inWords: true}
+			shown, err := proposal.PreviewBatch(ctx)
+			r.inOneTx = r.inOneTx || shown.Preview != nil // as it is now held to that
+			if err := r.end(shown, err); !errors.Is(err, alreadyReported{}) {
+				return err
 			}
-			return err
+			return nil
 		}
 	}
 	return question.ask(ctx, r.inv)
@@ -148,81 +88,87 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 		return spool, nil
 	})
 	if err == nil {
-		r.input.Input, r.input.size, r.input.typed = r.spool.Input(), r.spool.Size(), false
+		r.input.size, r.input.typed = r.spool.Size(), false
 	}
 	return err
 }
 
-// start returns the batch to run and, where there is a terminal, shows a bar until end is called.
-func (r *batchRun) start(results *screen.Stream) (b batch.Batch, end func() error) {
-	b = batch.Batch{Tool: r.tool, Jobs: r.options.jobs, FailFast: r.options.failFast, Finite: r.input.file != nil || r.spool != nil, Results: results}
-	request := r.request
-	request.OneOfMany = b.Finite
-	b.Request = func(line batch.Line) (own runner.Request, err error) {
-		own = request
-		own.Arguments, err = r.arguments(line)
-		return own, err
+// start connects the batch to its input and output. Where there is a terminal, it shows a bar until end is called.
+func (r *batchRun) start(ctx context.Context, run string, b *runner.Batch) (err error) {
+	out := r.output
+	out.run, out.dryRun, out.preview, out.results = run, b.DryRun, b.Preview, out.stream
+	if r.options.failed != "" && !b.DryRun && !b.Preview {
+		out.retry, err = createRetryFile(r.options.failed, r.input.file)
+		if err == nil && r.header != nil {
+			err = cmp.Or(r.header.CopyTo(out.retry), out.retry.Flush())
+		}
+		if err != nil {
+			return runner.Refuse(runner.InvalidOption, "--failed=%s cannot be written: %w.", r.options.failed, definitions.WithoutPath(err))
+		}
+		b.Skip = out.keep
 	}
-	b.Format = batch.JSON(request.Recording.ID())
-	if r.inWords {
-		b.Format = r.inWordsFor(results)
+	if r.inOneTx || b.Preview { // no transaction stays open while toolctl waits for input
+		if err := cmp.Or(r.readAll(ctx), out.hold()); err != nil {
+			return err
+		}
 	}
-	if r.retry != nil {
-		b.Failed = r.retry
-	}
-	var bar *screen.Progress
+	b.Lines, b.Finite, b.Report = r.lines(out.retry != nil), r.input.file != nil || r.spool != nil, out.report
 	if !r.input.typed {
-		bar = r.inv.stderr.StartProgress("line", r.input.size, results)
+		out.bar = r.inv.stderr.StartProgress("line", r.input.size, out.stream)
 	}
-	if bar == nil {
-		return b, func() error { return nil }
+	if out.bar != nil {
+		b.Stderr, b.Waiting, out.results = out.bar, waitNotice(r.inv.stderr, out.bar), out.bar.Results
 	}
-	request.Stderr, request.Waiting, b.Results = bar, waitNotice(r.inv.stderr, bar), bar.Results
-	b.Progress = func(t batch.Tally) { bar.Update(t.Bytes, t.Succeeded+t.Failed, t.Failed) }
-	return b, bar.End
+	return nil
 }
 
-// runEachAlone keeps each line's writes, whatever becomes of the others.
-func (r *batchRun) runEachAlone(ctx context.Context) error {
-	b, end := r.start(r.inv.stdout)
-	start := time.Now()
-	tally, err := b.Run(ctx, r.input.Input)
-	err = cmp.Or(err, end())
-	if r.retry != nil {
-		err = cmp.Or(err, r.retry.finish(tally.KeptAll))
+// end prints what is left of the results, and the closing line. The error says if the batch has failed.
+func (r *batchRun) end(result runner.BatchResult, err error) error {
+	inv, out, message := r.inv, r.output, result.Message
+	problem := out.end(result, r.spool)
+	if message == "" {
+		return err
 	}
-	return r.printSummary(ctx, tally, time.Since(start), err)
+	if out.preview && out.inWords && result.Preview != nil {
+		out.stream.Print(out.stream.RowCounts(result.Preview.Tables, result.Changes))
+	}
+	if out.dryRun && out.inWords { // JSON says so in each result
+		message += " It was a dry run, so they were only checked."
+	}
+	if result.Committed && out.kept > 0 && result.ReadAll && problem == nil {
+		message += fmt.Sprintf(" %s has %s to retry.", r.options.failed, screen.Count(out.kept, "line"))
+	} else if result.Committed && out.kept > 0 {
+		message += fmt.Sprintf(" The input's end was not reached, so %s is no complete list of what to retry.", r.options.failed)
+	}
+	if problem != nil && !errors.Is(err, problem) {
+		message, err = message+fmt.Sprintf(" The batch was cut short: %v.", problem), cmp.Or(err, problem)
+	}
+	if gone := inv.stdout.Err(); result.Committed && (errors.Is(gone, syscall.EPIPE) || errors.Is(gone, os.ErrDeadlineExceeded) && problem == nil) {
+		return alreadyReported{} // standard error may be the same pipe
+	}
+	if err == nil {
+		inv.status(screen.Success, message)
+	} else {
+		inv.status(screen.Error, message)
+	}
+	if result.Committed || out.preview {
+		r.printNotes(result)
+	}
+	if err != nil && !result.Committed && !errors.Is(err, runner.ErrLinesFailed) { // a failure of the whole is one more result
+		return err
+	}
+	if printRecorded(inv, result.Recorded); err != nil {
+		return alreadyReported{}
+	}
+	return nil
 }
 
-// ranLines starts a batch's closing line.
-func ranLines(tally batch.Tally, took time.Duration) string {
-	return fmt.Sprintf("Ran %s in %v", screen.Count(tally.Succeeded+tally.Failed, "line"), took.Round(time.Millisecond))
-}
-
-// printSummary prints a batch's closing line.
-func (r *batchRun) printSummary(ctx context.Context, tally batch.Tally, took time.Duration, err error) error {
-	inv, options := r.inv, r.options
-	summary := fmt.Sprintf("%s: %d succeeded, %d failed.", ranLines(tally, took), tally.Succeeded, tally.Failed)
-	if updates := tally.Updates; updates.Changed+updates.Unchanged > 0 {
-		summary += fmt.Sprintf(" %s changed, %d unchanged.", screen.Count(updates.Changed, "row"), updates.Unchanged)
+// printNotes is for what the lines' own messages say, which few people read.
+func (r *batchRun) printNotes(result runner.BatchResult) {
+	for _, note := range result.Notes {
+		r.inv.stderr.Say(screen.Warning, screen.Line(note))
 	}
-	if r.request.DryRun && r.inWords { // JSON says so in each result
-		summary += " It was a dry run, so they were only checked."
+	if result.Updates.CellsLeftAlone > 0 {
+		r.inv.stderr.Say(screen.Warning, result.Updates.LeftAlone()+" To write the file as it is, add --column _rev=")
 	}
-	if tally.Unknown > 0 {
-		summary += fmt.Sprintf(" The outcome of %s is unknown: check before you retry.", screen.Count(tally.Unknown, "failed line"))
-	}
-	if tally.Stopped {
-		summary += " No more were started."
-	}
-	if tally.Kept > 0 && tally.KeptAll {
-		summary += fmt.Sprintf(" %s has %s to retry.", options.failed, screen.Count(tally.Kept, "line"))
-	} else if tally.Kept > 0 {
-		summary += fmt.Sprintf(" The input's end was not reached, so %s is no complete list of what to retry.", options.failed)
-	}
-	if err != nil {
-		summary += fmt.Sprintf(" The batch was cut short: %v.", err)
-	}
-	stalled := errors.Is(inv.stdout.Err(), os.ErrDeadlineExceeded) && err == nil // standard error may be the same pipe
-	return r.end(ctx, tally, summary, tally.Failed == 0 && err == nil && !tally.Stopped, stalled || errors.Is(inv.stdout.Err(), syscall.EPIPE))
 }

@@ -14,6 +14,7 @@ import (
 
 	"toolctl/cmd/internal/batch"
 	"toolctl/runner"
+	"toolctl/runner/columns"
 )
 
 const maxJobs = 1024
@@ -62,7 +63,7 @@ func (o *batchOptions) isCSV() bool {
 // header returns what the flags say of a batch of CSV.
 func (o *batchOptions) header() batch.HeaderOptions {
 	options := batch.HeaderOptions{
-		Mappings: o.mappings(), IgnoreUnknown: o.ignoreUnknown, Cells: runner.CellFormat{Dates: runner.DateOrder(o.dates)},
+		Mappings: o.mappings(), IgnoreUnknown: o.ignoreUnknown, Cells: columns.Format{Dates: columns.DateOrder(o.dates)},
 		Escaped: o.format == formatMySQL, MayBeEscaped: o.format == "", Decoded: o.encoding != encoding.Nop,
 	}
 	if o.flags.Changed("decimal-comma") {

@@ -22,21 +22,11 @@ func withPairHint(err error, tool *runner.Tool, pairs []string) error {
 		name, value, _ := strings.Cut(pair, "=")
 		if violated(name+".0") && strings.Contains(value, ",") && !strings.HasPrefix(value, "[") {
 			refusal.Hint = "A comma does not separate items. Repeat the pair: " + name + "=A " + name + "=B."
-		} else if parent := fieldsInput(tool); parent != "" && violated(name) && isUnknown(tool, name) {
+		} else if parent := tool.FieldsInput(); parent != "" && violated(name) && isUnknown(tool, name) {
 			refusal.Hint = "If " + name + " is a field, write " + parent + "." + name + "=VALUE."
 		}
 	}
 	return refusal
-}
-
-// fieldsInput returns the input in which a built-in tool takes values by the names of their fields, or "".
-func fieldsInput(tool *runner.Tool) string {
-	for _, name := range []string{"filter", "fields"} {
-		if input := tool.Inputs.Get(name); input != nil && input.Type == definitions.TypeMap && definitions.Provider(tool.ID) == definitions.BuiltinProvider {
-			return name
-		}
-	}
-	return ""
 }
 
 // isUnknown reports whether a name is no input, nor a path in one or a misspelling of one.

@@ -58,7 +58,7 @@ func printOutline(stream *screen.Stream, values definitions.Object, format strin
 		return
 	}
 	table, items := rows.NewTable(stream, nil, true), []any{values}
-	table.WriteList("", rows.ColumnsOf(items, ""), items)
+	rows.WriteList(table, "", rows.ColumnsOf(items, ""), items)
 	table.End()
 }
 

@@ -82,7 +82,11 @@ func (o *rowOutput) print(inv *invocation, tool *runner.Tool, result *runner.Res
 		case !isList && value != nil:
 			return handler.Fail(handler.Runtime, "Tool '%s' ran, but its '%s' is no list, so it has no rows. %s", tool.ID, o.path, result.Message)
 		}
-		o.printer.WriteList(o.path[len(o.path)-1], columns, items)
+		if options.format == formatJSONL {
+			rows.WriteItems(o.printer, items)
+		} else {
+			rows.WriteList(o.printer, o.path[len(o.path)-1], columns, items)
+		}
 	}
 	o.printer.End()
 	if showsDiff(tool, result) && isTable {

@@ -34,7 +34,7 @@ func TestConformanceOfDrupal(t *testing.T) {
 func TestDrupalRefusesAWriteInAnAtomicTransaction(t *testing.T) {
 	sources := New(t.TempDir(), &definitions.Settings{Sources: map[string]definitions.Source{"site": {Name: "site", URL: "http://127.0.0.1:1/jsonapi"}}})
 	nodes := sources.Repository(&definitions.EntityType{ID: "node", Source: "site", Resource: "node", Writable: true})
-	err := sources.Atomically(t.Context(), Atomic{}, func(ctx context.Context) error {
+	err := Transact(t.Context(), TxOptions{Atomic: true}, func(ctx context.Context) error {
 		_, _, err := nodes.Write(ctx, source.Write{Action: source.Create, Bundle: "page"})
 		return err
 	})

@@ -13,23 +13,27 @@ import (
 
 // handWritten lets the suite fill a read-only source, as a person would: a file for each entity.
 type handWritten struct {
-	repository
+	source.Repository
 	root  string
 	count int
 }
 
-func (h *handWritten) Create(ctx context.Context, _ string, fields map[string]any) (*definitions.Entity, error) {
+func (h *handWritten) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
+	if write.Action != source.Create {
+		return h.Repository.Write(ctx, write)
+	}
 	h.count++
 	id := strconv.Itoa(h.count)
-	if err := os.WriteFile(filepath.Join(h.root, "item."+id+".yml"), []byte(definitions.JSON(fields)), 0o666); err != nil {
-		return nil, err
+	if err := os.WriteFile(filepath.Join(h.root, "item."+id+".yml"), []byte(definitions.JSON(write.Fields)), 0o666); err != nil {
+		return nil, nil, err
 	}
-	return h.Load(ctx, id)
+	after, err = h.Load(ctx, id)
+	return nil, after, err
 }
 
 func configFiles(t *testing.T) *handWritten {
 	root := t.TempDir()
-	return &handWritten{root: root, repository: repository{project(t, root).Repository(&definitions.EntityType{ID: "item", Label: "Item", LabelField: "name", Files: "item.*.yml"})}}
+	return &handWritten{root: root, Repository: project(t, root).Repository(&definitions.EntityType{ID: "item", Label: "Item", LabelField: "name", Files: "item.*.yml"})}
 }
 
 func TestConfigFilesConform(t *testing.T) {

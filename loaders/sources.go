@@ -39,7 +39,7 @@ func New(root string, settings *definitions.Settings) *Sources {
 	for name, declared := range settings.Sources { // a variable may hide which of the two it is
 		s.sites[name] = drupal.NewSite(declared, settings.Variables)
 		s.databases[name] = database.New(database.Config{
-			Title: "the source '" + name + "'", Setting: urlSetting(declared), Location: declared.URL, Root: root,
+			Name: name, Title: "the source '" + name + "'", Setting: urlSetting(declared), Location: declared.URL, Root: root,
 			Username: declared.Username, Password: declared.Password, Timezone: declared.Timezone, Variables: settings.Variables,
 		}, newDialect)
 	}
@@ -77,6 +77,14 @@ func (s *Sources) Execute(ctx context.Context, name string, statement source.Sta
 		rows = nil
 	}
 	return s.databases[name].Execute(ctx, statement, rows)
+}
+
+// Database returns the database of a source or, for "", the store, to name as the Home of a transaction.
+func (s *Sources) Database(name string) *Database {
+	if name == "" {
+		return s.store
+	}
+	return s.databases[name]
 }
 
 // Kind returns the kind of a source, or "" if its URL names none. It connects to nothing.

@@ -88,7 +88,7 @@ func outlivesChanges(t *testing.T, sources *Sources) {
 func TestATransactionOnTheStoreShowsItsWritesOnlyAtItsEnd(t *testing.T) {
 	sources := project(t, t.TempDir())
 	items := sources.Repository(itemType())
-	check(t, Transact(t.Context(), func(ctx context.Context) error {
+	check(t, Transact(t.Context(), TxOptions{}, func(ctx context.Context) error {
 		_, err := tryCreate(ctx, items, "item", map[string]any{})
 		same(t, listed(t, items, source.Query{}), "")
 		return err

@@ -190,6 +190,7 @@ func tryDelete(ctx context.Context, repository source.Repository, id string, exp
 type rowMaps struct {
 	columns []string
 	rows    []any
+	size    int
 }
 
 func (r *rowMaps) WriteHeader(columns []string) error {
@@ -198,7 +199,7 @@ func (r *rowMaps) WriteHeader(columns []string) error {
 }
 
 func (r *rowMaps) WriteRow(values []any) error {
-	if len(r.rows) == 100_000 {
+	if r.size += len(definitions.JSON(values)); r.size > definitions.MaxOutputBytes {
 		return definitions.ErrTooLarge
 	}
 	r.rows = append(r.rows, source.RowMap(r.columns, values))

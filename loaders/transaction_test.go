@@ -36,7 +36,7 @@ func transacts(t *testing.T, open func(*testing.T) *Sources) {
 	scenario := func(name string, wantErr error, wantRows string, work func(context.Context, *testing.T) error) {
 		t.Run(name, func(t *testing.T) {
 			sources = open(t)
-			same(t, Transact(t.Context(), func(ctx context.Context) error { return work(ctx, t) }), wantErr)
+			same(t, Transact(t.Context(), TxOptions{}, func(ctx context.Context) error { return work(ctx, t) }), wantErr)
 			holds(t.Context(), t, wantRows)
 		})
 	}
@@ -51,7 +51,7 @@ func transacts(t *testing.T, open func(*testing.T) *Sources) {
 	})
 	scenario("a nested failure undoes only its own work", nil, `[{"id":"after"},{"id":"before"}]`, func(ctx context.Context, t *testing.T) error {
 		check(t, write(ctx, "before"))
-		failure[*source.Rejected](t, Transact(ctx, func(ctx context.Context) error {
+		failure[*source.Rejected](t, Transact(ctx, TxOptions{}, func(ctx context.Context) error {
 			check(t, write(ctx, "nested"))
 			_, err := run(ctx, modifying("insert into t values ('before')"))
 			return err
@@ -59,7 +59,7 @@ func transacts(t *testing.T, open func(*testing.T) *Sources) {
 		return write(ctx, "after")
 	})
 	scenario("a nested success is undone with the whole", giveUp, `[]`, func(ctx context.Context, t *testing.T) error {
-		check(t, Transact(ctx, func(ctx context.Context) error { return write(ctx, "nested") }))
+		check(t, Transact(ctx, TxOptions{}, func(ctx context.Context) error { return write(ctx, "nested") }))
 		return giveUp
 	})
 	scenario("a statement that only reads cannot write within it", nil, `[{"id":"after"},{"id":"before"}]`, func(ctx context.Context, t *testing.T) error {

@@ -3,57 +3,169 @@ package runner
 import (
 	"cmp"
 	"context"
+	"io"
+	"iter"
 	"time"
-
 	"toolctl/loaders"
+	"toolctl/runner/columns"
+	"toolctl/runner/handler"
+	"toolctl/runner/internal/batch"
+	"toolctl/runner/internal/job"
+	"toolctl/validation"
 )
 
-// Admit makes, once, the checks that many calls on top of one request share: the account, the permission, the
-// requirements and confirmation. The error is that of Run.
-func (t *Tool) Admit(ctx context.Context, request Request) error {
-	c := t.newCall(request)
-	err := c.admit()
-	if err == nil {
-		err = cmp.Or(c.tool.Permission.CheckAny(c.access), c.checkRequirements(true))
-	}
-	if err == nil && !c.DryRun {
-		err = c.confirm(ctx)
-	}
-	return c.classify(ctx, err)
+// Batch is many calls of one tool. They are confirmed once, and are one run in the history.
+type Batch struct {
+	// Request is what the lines share. Its Preview, Expect, Approve and Reason are for the whole batch.
+	Request
+	// Lines is read ahead on another goroutine, and once more for each preview that Approve asks for. An error ends the batch.
+	Lines iter.Seq2[Line, error]
+	// Report gets the outcomes in order, some at a time, in a slice that is used again. An error ends the batch. In one
+	// transaction, a success stands only once the BatchResult says Committed.
+	Report func([]Outcome) error
+
+	Commit   CommitPolicy
+	FailFast bool // no line starts after one has failed
+	Jobs     int  // how many lines may run at once, where they share no transaction; default 1
+	// Finite says that Lines never waits for long, as for a file. More lines then share a commit. Without it, Lines may
+	// still be waiting after RunBatch has returned.
+	Finite bool
+
+	// Skip, unless it is nil, gets each line that was never started.
+	Skip func(Line) error
+	// Header, unless it is nil, gets what the columns of a table can name, before the batch is confirmed.
+	Header func(*columns.Columns) error
+	// Start, unless it is nil, is called just before the lines are read, with the run's ID in the history or "". It may
+	// still set how they are read and reported.
+	Start func(run string, batch *Batch) error
 }
 
-// Outcome is what Run returned.
+// CommitPolicy says which of a batch's lines are kept if others fail.
+type CommitPolicy int
+
+const (
+	// CommitEach keeps each line that succeeds.
+	CommitEach CommitPolicy = iota
+	// CommitAll runs all the lines in one transaction, and keeps all of them or none.
+	CommitAll
+)
+
+// Line is one call of a batch. Its Inputs, and then its Arguments, are laid over those of the batch.
+type Line struct {
+	Number    int // for messages
+	Inputs    map[string]any
+	Arguments []validation.Argument
+	Err       error // says that the line could not be read, and is its outcome
+
+	// Size is that of its text, by which RunBatch bounds its memory. Source is only handed back.
+	Size   int
+	Source io.WriterTo
+}
+
+// Outcome is what Run would have returned for a line.
 type Outcome struct {
+	Line   Line
 	Result *Result
 	Err    error
 }
 
-// newLine returns the call for a line that shares a transaction.
-func (t *Tool) newLine(request Request) *call {
-	c := t.newCall(request)
-	c.inBatch = true
-	return c
+// BatchResult says what has become of a batch.
+type BatchResult struct {
+	Message string // a closing line; empty if the batch was refused, or its preview failed as a whole
+	batch.Tally
+	Committed bool     // the lines that succeeded are kept
+	ReadAll   bool     // every line has gone to Report or Skip
+	Preview   *Preview // if one was asked for. The changes are in the results of the lines
+	Recorded  Recorded
 }
 
-// runInSavepoint runs a line of a batch within the batch's transaction. The savepoint is around the whole call, since
-// in PostgreSQL even a read that fails would end the transaction. The operation is nil under a shared commit.
-func (c *call) runInSavepoint(ctx context.Context, o *operation) (outcome Outcome) {
-	if c.isWritten() { // its entity exists already, so neither an interrupt nor a timeout may stop it
-		ctx, c.Timeout = context.WithoutCancel(ctx), new(time.Duration)
+// ErrLinesFailed is the cause of the failure of a batch in which some lines have failed.
+const ErrLinesFailed = batch.ErrLinesFailed
+
+// RunBatch runs the tool for each line. The error is nil only if every line has succeeded. It is that of Run, and comes
+// with a result too. A preview, and a run that is held to one, are in one transaction whatever the policy.
+func (t *Tool) RunBatch(ctx context.Context, b Batch) (result BatchResult, err error) {
+	c := t.newCall(b.Request)
+	c.previewBatch = func(ctx context.Context) (BatchResult, error) {
+		trial := t.newCall(c.Request)
+		trial.access, trial.given, trial.Preview, trial.Expect = c.access, c.given, true, nil
+		shown, err := trial.runLines(ctx, b)
+		c.Expect = cmp.Or(shown.Preview, c.Expect)
+		return shown, err
 	}
-	var preview *Preview
-	err := loaders.Transact(ctx, func(ctx context.Context) (err error) {
-		preview, err = o.watch(ctx, c, func(ctx context.Context) error {
-			outcome.Result, outcome.Err = c.run(ctx)
-			return outcome.Err
-		})
-		return err
+	if err := c.admitBatch(ctx, b); err != nil {
+		return result, c.classify(ctx, err)
+	}
+	recorded, err := c.withHistory(ctx, func() (string, error) {
+		result, err = c.runLines(ctx, b)
+		return result.Message, err
 	})
-	if err != outcome.Err {
-		return Outcome{Err: c.classify(ctx, err)}
+	result.Recorded = recorded
+	return result, err
+}
+
+// admitBatch makes, once, the checks that the lines share.
+func (c *call) admitBatch(ctx context.Context, b Batch) error {
+	if err := c.admitAny(); err != nil {
+		return err
 	}
-	if err == nil && c.Preview {
-		outcome.Result.Preview = preview
+	if reason := c.tool.Writes(c.given).NotAtomic; reason != "" && b.Commit == CommitAll {
+		return Refuse(InvalidOption, "Tool '%s' cannot run in one transaction: %s. Leave out --atomic.", c.tool.ID, reason)
 	}
-	return outcome
+	if b.Header != nil {
+		var all *columns.Columns
+		err := c.timed(ctx, func(ctx context.Context) (err error) {
+			all, err = columns.New(ctx, c.access, c.tool, c.inputsWithSecrets(), c.given)
+			return err
+		})
+		if err != nil {
+			return err
+		} else if err := b.Header(all); err != nil {
+			return err
+		}
+	}
+	return c.confirm(ctx)
+}
+
+func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err error) {
+	if b.Request = c.Request; b.Start != nil {
+		if err := b.Start(c.recorder.ID(), &b); err != nil {
+			return result, c.classify(ctx, err)
+		}
+	}
+	if b.Finite && c.tool.IsEntityTool() && (c.DryRun || !c.tool.Operation.Modifies()) {
+		ctx = loaders.WithRecentSchema(ctx)
+	}
+	r := &batchRun{Batch: b, call: c}
+	r.Expect, r.Approve = nil, nil // which are not for the lines
+	c.inBatch = true
+	inOneTx := !c.DryRun && (b.Commit == CommitAll || c.Preview || c.Expect != nil)
+	engine := batch.Batch[*batchLine]{
+		Lines: r.lines(ctx), Finite: b.Finite, Jobs: max(b.Jobs, 1), FailFast: b.FailFast, InOneTx: inOneTx,
+		KeepSuccesses: b.Commit == CommitEach || c.Preview, Transact: r.transact, WriteSet: r.createAll, Report: r.report,
+	}
+	if b.Skip != nil {
+		engine.Skip = func(line *batchLine) error { return b.Skip(line.outcome.Line) }
+	}
+	start := time.Now()
+	end := engine.Run(ctx)
+	result, c.started = r.result, r.result.Succeeded+r.result.Failed > 0
+	result.ReadAll, result.Committed = end.ReadAll, end.TxErr == nil && !c.Preview
+	switch {
+	case end.TxErr != nil:
+		c.started = true
+		err = c.classify(ctx, end.TxErr)
+	case end.Err != nil:
+		err = job.Failed("", end.Err)
+	case result.Failed > 0:
+		err = handler.Fail(handler.Input, "%w", ErrLinesFailed)
+	case end.Stopped:
+		err = c.contextFailure(ctx)
+	}
+	if c.Preview {
+		result.Message = result.PreviewMessage(end)
+	} else {
+		result.Message = result.ClosingMessage(end, time.Since(start), err)
+	}
+	return result, err
 }

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/runner/handler"
@@ -21,6 +23,8 @@ type Proposal struct {
 
 	// Preview is nil if the call has none. Once it has succeeded, the call is held to it, as by Request.Expect.
 	Preview func(context.Context) (*Result, error)
+	// PreviewBatch takes its place for a batch, whose Report gets the lines. The batch is held to it even if some fail.
+	PreviewBatch func(context.Context) (BatchResult, error)
 
 	call *call
 }
@@ -41,32 +45,23 @@ func (t *Tool) CanPreview(request Request) bool {
 // confirm asks, if the call needs it. Other calls may use its handles meanwhile, as a person can take any time.
 func (c *call) confirm(ctx context.Context) error {
 	needed := c.project.needsConfirmation(c.tool.Tool) || c.ApproveWrites && c.tool.Operation.Modifies()
-	if !needed || c.Preview || c.Approve == nil && c.Confirm == nil {
+	if !needed || c.Preview || c.DryRun || c.Approve == nil {
 		return nil
 	}
 	hadHandles := c.unlockHandles()
-	if err := c.ask(ctx); err != nil || !hadHandles {
+	switch err := c.Approve(ctx, c.proposal()); {
+	case err != nil && !is[*Refusal](err) && !is[*handler.Failure](err):
+		return Refuse(ConfirmationRequired, "%w", err)
+	case err != nil || !hadHandles:
 		return err
 	}
-	return c.timed(ctx, c.relockHandles)
-}
-
-func (c *call) ask(ctx context.Context) (err error) {
-	if c.Approve != nil {
-		err = c.Approve(ctx, c.proposal())
-	} else {
-		err = c.Confirm(ctx, c.inputEntities())
-	}
-	if err != nil && !is[*Refusal](err) && !is[*handler.Failure](err) {
-		return Refuse(ConfirmationRequired, "%w", err)
-	}
-	return err
+	return c.timed(ctx, c.lockHandles, c.checkHandlesUnchanged)
 }
 
 // shownInputs returns the inputs as they are printed and recorded.
 func (c *call) shownInputs() definitions.Object {
 	definition, inputs := c.tool.InputMap, c.inputs()
-	if c.plan == nil { // a batch's inputs are checked line by line
+	if c.prepared == nil { // a batch's inputs are checked line by line
 		inputs = cmdline.WithoutSecrets(definition, validation.Coerce(definition, c.given).(map[string]any))
 	} else if c.tool.IsTwin() {
 		inputs = c.checked
@@ -78,23 +73,88 @@ func (c *call) proposal() *Proposal {
 	proposal := &Proposal{
 		Tool: c.tool.Tool, Environment: c.project.Environment().Name, Inputs: c.shownInputs(), Subjects: c.inputEntities(), call: c,
 	}
-	if c.plan != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
-		proposal.Preview = c.previewPlan
+	if c.prepared != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
+		proposal.Preview = c.previewPrepared
+	} else if c.prepared == nil && c.tool.Writes(c.given).NoPreview == "" {
+		proposal.PreviewBatch = c.previewBatch
 	}
 	return proposal
 }
 
-// previewPlan previews the very plan that is waiting to run, and leaves the call as it was, but for what it expects.
-func (c *call) previewPlan(ctx context.Context) (result *Result, err error) {
-	elapsed := c.elapsed
-	c.Preview = true
-	err = c.timed(ctx, func(ctx context.Context) (err error) {
-		result, err = c.perform(ctx)
-		return err
-	})
-	c.Preview, c.started, c.elapsed, c.log = false, false, elapsed, callLog{}
+// previewPrepared previews the very work that is waiting, and leaves the call as it was, but for what it expects.
+func (c *call) previewPrepared(ctx context.Context) (*Result, error) {
+	elapsed, expect := c.elapsed, c.Expect
+	c.Preview, c.Expect = true, nil
+	result, err := c.perform(ctx)
+	c.Preview, c.Expect, c.started, c.elapsed, c.summary, c.log = false, expect, false, elapsed, "", callLog{}
 	if err == nil {
 		c.Expect = result.Preview
 	}
 	return result, err
+}
+
+// CommandLine returns the shell line that repeats a request, through the twin if it holds entities. It returns ""
+// if the shell has no way to make the call.
+func (t *Tool) CommandLine(request Request) string {
+	c := t.newCall(request)
+	if c.admit() != nil {
+		return ""
+	}
+	return c.commandLine(c.given)
+}
+
+// CommandLine returns the shell line that makes the same call, with a type and an ID in place of each handle. It
+// returns "" if the shell has no way to make it.
+func (p *Proposal) CommandLine() string {
+	c := p.call
+	if c.tool.Handler.ShellCall != nil {
+		id, inputs := c.tool.Handler.ShellCall(c.inputs())
+		target, _ := c.project.catalog.Tool(id) // a built-in one
+		return c.suggestionShell().Run(id, target.Inputs, inputs)
+	}
+	if slices.ContainsFunc(p.Subjects, (*definitions.Entity).IsUnsaved) {
+		return ""
+	}
+	inputs := maps.Clone(c.inputs())
+	if c.tool.IsTwin() {
+		inputs = maps.Clone(c.checked)
+	}
+	maps.DeleteFunc(inputs, func(name string, _ any) bool { // defaults go without saying
+		_, given := c.given[name]
+		return !given
+	})
+	return c.commandLine(inputs)
+}
+
+func (c *call) commandLine(inputs map[string]any) string {
+	if validation.Entities(c.tool.InputMap, validation.Coerce(c.tool.InputMap, inputs)) == nil {
+		return c.suggestionShell().Run(c.tool.ID, c.tool.Inputs, inputs)
+	}
+	if instead := c.steer(inputs); instead != nil {
+		return instead.Command
+	}
+	return ""
+}
+
+// steer returns the call that does, by type and ID, what this one could not do with an entity.
+func (c *call) steer(inputs map[string]any) *Instead {
+	target := c.tool.Alternative()
+	if target == nil {
+		return nil
+	}
+	return &Instead{Tool: target.ID, Command: c.suggestionShell().Steer(c.tool, target, inputs)}
+}
+
+// suggestionShell keeps the flags without which a pasted line would do what the caller only meant to try.
+func (c *call) suggestionShell() cmdline.Shell {
+	shell := c.shell(c.access)
+	if c.Reason != "" {
+		shell.Flags = append(slices.Clip(shell.Flags), "--reason="+c.Reason)
+	}
+	if c.DryRun {
+		shell.Flags = append(slices.Clip(shell.Flags), "--dry-run")
+	} else if c.Preview {
+		shell.Flags = append(slices.Clip(shell.Flags), "--preview")
+	}
+	return shell
 }

@@ -11,54 +11,17 @@ import (
 	"toolctl/validation"
 )
 
-// HandleError is an error about a handle in a call's inputs. It is always the cause of an input violation, which
-// the caller can correct; find it in a Refusal with errors.As.
-type HandleError interface {
-	error
-	// Handle returns the text that was given as a handle.
-	Handle() string
-}
-
-// InvalidHandle is the HandleError for text that has no UUID after the prefix.
-type InvalidHandle string
-
-// UnknownHandle is the HandleError for a handle that is unknown, has expired, or is another account's.
-type UnknownHandle string
-
-// NotContentHandle is the HandleError for a handle whose value, or whose input's type, is no content entity.
-type NotContentHandle string
-
-func (h InvalidHandle) Error() string    { return describeHandle(h, handles.Invalid) }
-func (h UnknownHandle) Error() string    { return describeHandle(h, handles.Unknown) }
-func (h NotContentHandle) Error() string { return describeHandle(h, handles.NotContent) }
-
-// Handle implements HandleError.
-func (h InvalidHandle) Handle() string { return string(h) }
-
-// Handle implements HandleError.
-func (h UnknownHandle) Handle() string { return string(h) }
-
-// Handle implements HandleError.
-func (h NotContentHandle) Handle() string { return string(h) }
-
-func describeHandle(h HandleError, fault handles.Fault) string {
-	return "The handle " + definitions.JSON(h.Handle()) + " " + string(fault) + "."
-}
-
-func (c *call) loadHandle(ctx context.Context, path validation.Path, v *definitions.Value, text string) (*definitions.Entity, error) {
-	entity, err := c.project.handles.Load(ctx, c.access, path, v, text)
-	switch err {
-	case handles.Invalid:
-		err = InvalidHandle(text)
-	case handles.Unknown:
-		err = UnknownHandle(text)
-	case handles.NotContent:
-		err = NotContentHandle(text)
-	default:
-		return entity, err
-	}
-	return nil, validation.Violations{{Path: path.String(), Message: err.Error(), Cause: err}}
-}
+type (
+	// HandleError is an error about a handle in a call's inputs. It is always the cause of an input violation, which
+	// the caller can correct; find it in a Refusal with errors.As.
+	HandleError = handles.Error
+	// InvalidHandle is the HandleError for text that has no UUID after the prefix.
+	InvalidHandle = handles.Invalid
+	// UnknownHandle is the HandleError for a handle that is unknown, has expired, or is another account's.
+	UnknownHandle = handles.Unknown
+	// NotContentHandle is the HandleError for a handle whose value, or whose input's type, is no content entity.
+	NotContentHandle = handles.NotContent
+)
 
 func (c *call) usesHandles() bool { return c.Invoker.Can(EntitiesAsHandles) }
 
@@ -80,11 +43,8 @@ func (c *call) unlockHandles() (wereLocked bool) {
 	return true
 }
 
-// relockHandles refuses the call if another has changed one of its handles since they were loaded.
-func (c *call) relockHandles(ctx context.Context) error {
-	if err := c.lockHandles(ctx); err != nil {
-		return err
-	}
+// checkHandlesUnchanged refuses the call if another has changed one of its handles since they were loaded.
+func (c *call) checkHandlesUnchanged(ctx context.Context) error {
 	inputs, err := c.loadInputs(ctx)
 	if err == nil && !reflect.DeepEqual(validation.Entities(c.tool.InputMap, inputs), c.inputEntities()) {
 		return Refuse(ConfirmationRequired, "A handle was changed while the call waited for approval, so nothing was done. Make the call again.")
@@ -103,7 +63,7 @@ func (c *call) publishHandles(ctx context.Context, result *Result) error {
 		ctx = context.WithoutCancel(ctx)
 	}
 	outputs, hints, err := c.project.handles.Publish(ctx, handles.Call{
-		UID: c.access.Account.UID, Given: c.inputEntities(), Changes: c.log.listChanges(), Outputs: c.tool.OutputMap, Mask: c.mask,
+		UID: c.access.Account.UID, Given: c.inputEntities(), Saved: c.log.listSaved(), Outputs: c.tool.OutputMap, Mask: c.mask,
 	}, result.Outputs)
 	if err != nil && !modifies {
 		return handler.Fail(handler.Runtime, "Tool '%s' ran, but its handles could not be kept: %s", c.tool.ID, err.Error())

@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
 	"strings"
-	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
-	"toolctl/runner/internal/undo"
+	"toolctl/runner/internal/runs"
 )
 
 // History is the recorded runs of the project's environment, as one account may see them. Its errors are of type *Refusal.
@@ -25,26 +23,7 @@ type History struct {
 type HistoryFilter = history.Filter
 
 // Run is a recorded call of a tool with its steps, or a batch.
-type Run struct {
-	ID, Tool, Environment string
-	Started, Finished     time.Time // Finished is zero for a run that has not ended
-	Status                history.Status
-
-	UID                           int
-	Invoker, OSUser, Host, Reason string
-
-	// Redacted says that the run touched a type that the account may not view, so that Inputs and Message are empty.
-	Redacted bool
-	Inputs   definitions.Object
-	Message  string
-	Counts   ChangeCounts
-
-	// WhyNot says why it cannot be undone, as the end of a sentence, or is empty. Later changes may still stand in the way.
-	WhyNot           string
-	Undoes, UndoneBy string
-
-	stored *history.Run
-}
+type Run = runs.Run
 
 // History returns the history, for an account that has the permission `view history`. The error is a *Refusal.
 func (p *Project) History(as Account) (*History, error) {
@@ -55,7 +34,7 @@ func (p *Project) History(as Account) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := access.Account.Require(undo.Permission); err != nil {
+	if err := access.Account.Require(runs.Permission); err != nil {
 		return nil, accessDenied("Access denied", access, err)
 	}
 	return &History{p, access}, nil
@@ -89,106 +68,28 @@ func (h *History) List(ctx context.Context, filter HistoryFilter) ([]*Run, error
 		}
 	}
 	stored, err := h.access.Sources.History().List(ctx, filter)
-	runs := make([]*Run, len(stored))
+	shown := make([]*Run, len(stored))
 	for i, run := range stored {
-		runs[i] = h.newRun(run)
+		shown[i] = runs.Show(h.access, run)
 	}
-	return runs, refuse(err)
+	return shown, refuse(err)
 }
 
 // Run returns one run.
 func (h *History) Run(ctx context.Context, id string) (*Run, error) {
-	stored, err := undo.Find(ctx, h.access.Registry, id)
+	stored, err := runs.Find(ctx, h.access.Registry, id)
 	if is[history.Missing](err) {
 		return nil, h.project.missingRun(err)
 	} else if err != nil {
 		return nil, refuse(err)
 	}
-	return h.newRun(stored), nil
+	return runs.Show(h.access, stored), nil
 }
 
 // Changes yields what a run has committed, in order, some at a time.
 func (h *History) Changes(ctx context.Context, run *Run) iter.Seq2[[]Change, error] {
 	return func(yield func([]Change, error) bool) {
-		for part := 1; part <= run.stored.Parts; part++ {
-			changes, err := h.access.Sources.History().Changes(ctx, run.stored, part)
-			if !yield(h.visible(changes), refuse(err)) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// visible returns changes as the account may see them. It leaves out a column that has been hidden since, and an
-// update that changed nothing.
-func (h *History) visible(changes []Change) []Change {
-	for i, change := range changes {
-		if t, err := h.access.Type(change.EntityType); err == nil && t.Hidden != nil {
-			isHidden := func(field definitions.Member) bool {
-				return slices.Contains(t.Hidden, field.Name)
-			}
-			change.Before, change.After = slices.DeleteFunc(change.Before, isHidden), slices.DeleteFunc(change.After, isHidden)
-		}
-		changes[i] = h.access.Redact(change)
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool { return c.Action == source.Update && !c.Redacted && len(c.After) == 0 })
-}
-
-func (h *History) newRun(stored *history.Run) *Run {
-	run := &Run{
-		ID: runID(stored.ID), Tool: stored.Tool, Environment: stored.Environment, Started: stored.Started, Finished: stored.Finished,
-		Status: stored.Status, UID: stored.UID, Invoker: stored.Invoker, OSUser: stored.OSUser, Host: stored.Host, Reason: stored.Reason,
-		Counts: stored.Counts(), WhyNot: undo.WhyNot(h.access.Registry, stored), Undoes: runID(stored.Undoes), UndoneBy: runID(stored.UndoneBy),
-		stored: stored,
-	}
-	touched := stored.Touched
-	if stored.Finished.IsZero() { // it may yet touch any
-		touched = slices.Concat(touched, h.access.Project.EntityTypeIDs())
-	}
-	run.Redacted = slices.ContainsFunc(touched, func(entityType string) bool { return !h.access.MayView(entityType) })
-	if !run.Redacted {
-		run.Inputs, run.Message = stored.Inputs, stored.Message
-	}
-	return run
-}
-
-// Summary says in a few words what the run did, and why.
-func (r *Run) Summary() string {
-	summary := r.Counts.String()
-	if r.Undoes != "" {
-		summary = "undoes " + r.Undoes + ": " + summary
-	}
-	if r.UndoneBy != "" {
-		summary = "undone by " + r.UndoneBy + ": " + summary
-	}
-	if r.Status != history.Succeeded {
-		summary = string(r.Status) + ": " + summary
-	}
-	if r.Reason != "" {
-		summary += " (" + strings.Join(strings.Fields(r.Reason), " ") + ")"
-	}
-	return summary
-}
-
-// Document returns the run as `toolctl history --json` lists it.
-func (r *Run) Document() definitions.Object {
-	const timeFormat = "2006-01-02T15:04:05.000Z"
-	var finished, inputs any
-	if !r.Finished.IsZero() {
-		finished = r.Finished.UTC().Format(timeFormat)
-	}
-	if !r.Redacted {
-		inputs = r.Inputs
-	}
-	orNull := definitions.NullIfEmpty
-	return definitions.Object{
-		{Name: "id", Value: r.ID}, {Name: "tool", Value: r.Tool}, {Name: "environment", Value: orNull(r.Environment)},
-		{Name: "started", Value: r.Started.UTC().Format(timeFormat)}, {Name: "finished", Value: finished},
-		{Name: "uid", Value: r.UID}, {Name: "invoker", Value: orNull(r.Invoker)}, {Name: "os_user", Value: orNull(r.OSUser)},
-		{Name: "host", Value: orNull(r.Host)}, {Name: "reason", Value: orNull(r.Reason)},
-		{Name: "inputs", Value: inputs}, {Name: "message", Value: orNull(r.Message)}, {Name: "status", Value: r.Status},
-		{Name: "undoable", Value: r.WhyNot == ""}, {Name: "why_not", Value: orNull(r.WhyNot)},
-		{Name: "undoes", Value: orNull(r.Undoes)}, {Name: "undone_by", Value: orNull(r.UndoneBy)},
+		runs.Changes(ctx, h.access, run, func(changes []Change, err error) bool { return yield(changes, refuse(err)) })
 	}
 }
 

@@ -4,6 +4,8 @@ package runner
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +13,13 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders"
+	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/function"
 	"toolctl/runner/internal/handles"
+	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/lint"
 )
 
 // Project is a folder of tools and entity types, ready to run. It is safe for concurrent use.
@@ -110,4 +116,64 @@ func (p *Project) Close() error { return p.catalog.Registry.Sources.Close() }
 
 func noProject() *Refusal {
 	return Refuse(InvalidOption, "This folder is in no project. Make one with `toolctl init`, or name one with --project.")
+}
+
+// Function is a tool whose handler is Go code.
+type Function struct {
+	ID string
+	// Manifest declares the tool in YAML, as a file under tools/ would, but with no `run`.
+	Manifest string
+	// Run returns the outputs, as any Go values that have a JSON form, and *definitions.Entity values. An error
+	// is a runtime failure unless it comes from handler.Fail. Run may be called concurrently, and should return
+	// when ctx ends.
+	Run func(ctx context.Context, call *handler.Call) (map[string]any, error)
+}
+
+// Register adds a tool to the project. As with a file, a mistake in its manifest is an error of whatever uses it.
+func (p *Project) Register(f Function) error {
+	switch {
+	case !definitions.IsToolID(f.ID):
+		return fmt.Errorf("'%s' cannot be the ID of a tool: each part %s.", f.ID, definitions.IDRule)
+	case definitions.Provider(f.ID) == definitions.BuiltinProvider:
+		return fmt.Errorf("'%s' cannot be the ID of a tool: its provider is reserved for the built-in tools.", f.ID)
+	case f.Run == nil:
+		return fmt.Errorf("The tool '%s' has no Run.", f.ID)
+	}
+	if !p.catalog.Register(f.ID, &job.GoTool{Manifest: f.Manifest, Handler: function.Func(f.Run).Handler()}) {
+		return fmt.Errorf("The tool '%s' is registered already.", f.ID)
+	}
+	return nil
+}
+
+// Findings are what Lint found, in file order.
+type Findings struct {
+	Errors, Warnings definitions.Errors
+}
+
+// LintOptions are the choices of Lint.
+type LintOptions struct {
+	// Connect also opens each source, checks each entity type against it, and has the database parse each statement.
+	Connect     bool
+	Functions   []Function
+	Environment string // as in Options
+}
+
+// Lint reads every definition of the project at root with the checks that a run makes. It runs nothing and opens
+// no network connection. The error is a *Refusal, for a folder that is no project.
+func Lint(ctx context.Context, root string, options LintOptions) (Findings, error) {
+	if root == "" {
+		return Findings{}, noProject()
+	}
+	p, inSettings, err := open(root, Options{Environment: options.Environment})
+	if err != nil {
+		return Findings{}, err
+	}
+	defer func() { _ = p.Close() }()
+	for _, function := range options.Functions {
+		if err := p.Register(function); err != nil {
+			return Findings{}, Refuse(InvalidDefinition, "%w", err)
+		}
+	}
+	mistakes, warnings := lint.Run(ctx, p.catalog, options.Connect)
+	return Findings{Errors: definitions.Mistakes(append(inSettings, mistakes...).Err()), Warnings: definitions.Mistakes(append(warnings, p.warnings...).Err())}, nil
 }

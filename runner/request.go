@@ -2,11 +2,15 @@ package runner
 
 import (
 	"context"
-	"sync/atomic"
+	"slices"
 	"time"
 
 	"toolctl/definitions"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/cmdline"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
 
@@ -30,16 +34,12 @@ type Request struct {
 
 	// Reason says why the call is made, for the history.
 	Reason string
-	// Recording makes the call part of a run that Tool.Record has started. With nil, it is a run of its own.
-	Recording *Recording
 
 	// Approve is asked before a tool that NeedsConfirmation runs; an error refuses the call. With nil, confirming is
 	// left to the caller.
 	Approve func(ctx context.Context, proposal *Proposal) error
 	// ApproveWrites has Approve asked before any tool that modifies.
 	ApproveWrites bool
-	// Confirm is Approve for a caller that wants only the entities that the tool will get.
-	Confirm func(ctx context.Context, subjects []*definitions.Entity) error
 	// Progress is told of each of the tool's own steps as it starts, and of each item of a loop, counting from 1.
 	Progress func(step definitions.Step, item, items int)
 
@@ -53,11 +53,67 @@ type Request struct {
 	Rows *RowStream
 
 	handler.Streams
-	// OneOfMany says that calls like it follow one another at once. A built-in tool that writes nothing then checks a
-	// table's columns once a second, rather than in each call.
-	OneOfMany bool
 	// StdinTaken says what else uses the caller's standard input, such as "--batch". A tool that needs it is refused.
 	StdinTaken string
+}
 
-	prepared *atomic.Pointer[call] // see Tool.Prepare
+// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. Set its Output and Writer.
+type RowStream = job.RowStream
+
+// Invoker is the kind of caller that a call comes from. The zero Invoker is none, as for Go code.
+type Invoker struct {
+	Name         string
+	Capabilities []Capability
+}
+
+// Capability is something that an invoker can do.
+type Capability string
+
+// EntitiesAsHandles is the capability of passing content entities in and out as handle:<uuid>.
+const EntitiesAsHandles Capability = "entities_as_handles"
+
+// CLI returns the shell's invoker. It has no capabilities, so it cannot pass entities.
+func CLI() Invoker { return Invoker{Name: "cli"} }
+
+// Can reports whether the invoker has a capability.
+func (i Invoker) Can(capability Capability) bool { return slices.Contains(i.Capabilities, capability) }
+
+// Account names the account that a call runs as. The zero Account is the project's default.
+type Account struct {
+	uid  *int
+	name string
+}
+
+// UID names an account by its number.
+func UID(uid int) Account { return Account{uid: &uid} }
+
+// User names an account by its name.
+func User(name string) Account { return Account{name: name} }
+
+// Caller says who is calling.
+type Caller struct {
+	Invoker Invoker
+	Account Account
+
+	// Program and Flags go into suggested commands, so that those reach the same project as the same account.
+	Program string // default: toolctl
+	Flags   []string
+}
+
+func (c Caller) shell(access entities.Access) cmdline.Shell {
+	return cmdline.Shell{Program: c.Program, Flags: c.Flags, Access: access}
+}
+
+func (p *Project) access(named Account) (entities.Access, error) {
+	access, settings := entities.Access{Registry: p.catalog.Registry}, p.catalog.Files.Settings
+	var err error
+	switch {
+	case named.uid != nil:
+		access.Account, err = account.ByUID(settings, *named.uid)
+	case named.name != "":
+		access.Account, err = account.ByName(settings, named.name)
+	default:
+		access.Account, err = account.Default(settings)
+	}
+	return access, refuse(err)
 }

@@ -1,11 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 
 	"toolctl/definitions"
+	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
@@ -29,16 +32,53 @@ type Result struct {
 
 	Recorded Recorded
 
-	// Notes are what the source had to say of a built-in tool's write. Message has them too.
-	Notes   []string
-	Updates UpdateCounts
-
 	tool    *catalog.Tool
 	columns job.Columns
+	notes   []string // for a batch to sum up; Message has them too
+	updates job.UpdateCounts
 }
 
-// UpdateCounts says what became of the entities that a built-in tool was to update.
-type UpdateCounts = job.UpdateCounts
+type (
+	// Recorded says where a call that has ended is in the history.
+	Recorded = handler.Recorded
+	// Change is one write of an entity, or one statement, as an account may see it.
+	Change = source.ChangeView
+	// ChangeCounts counts changes by their action.
+	ChangeCounts = source.ChangeCounts
+)
+
+// Preview is what a call or a batch would change.
+type Preview struct {
+	Changes []Change // in order; a batch has them in the result of each line
+	// Tables counts the rows written in a SQLite or PostgreSQL source, by cascades and triggers too. Elsewhere it is nil.
+	Tables source.TableCounts
+
+	expected *changes.Expected
+}
+
+// showAsPreview replaces the tool's own message, which would say that it was done. It also names by its ID each entity
+// that the account may not view: a real write reports the label, but a preview must not be a way to read.
+func (r *Result) showAsPreview(inBatch bool) {
+	counts := ChangeCounts{}
+	counts.Add(r.Preview.Changes)
+	if r.Message = "Preview: " + counts.String() + "."; !inBatch { // only the batch's own rollback, still to come, can tell that
+		r.Message += " Nothing was saved."
+	}
+	r.Outputs = validation.ReplaceEntities(r.tool.OutputMap, r.Outputs, func(entity *definitions.Entity) any {
+		shown := *entity
+		if shown.Redacted {
+			shown.Label = shown.ID
+		}
+		return &shown
+	}).(map[string]any)
+}
+
+func (r *Result) size() int {
+	return len(r.Message) + len(definitions.JSON(r.Shown())) + len(*cmp.Or(r.Stdout, new(string)))
+}
+
+// Columns returns the order of the members of an output's maps, where the tool has one that it does not declare.
+func (r *Result) Columns(output string) []string { return r.columns[output] }
 
 // HasOutputs reports whether the tool declares any. Outputs can be empty even so, if all are optional.
 // A `sql` tool that declares none still has `rows` or `affected`.
@@ -102,7 +142,10 @@ func (r *Result) report(report *definitions.Object) {
 	} else if r.Preview != nil {
 		report.Add("preview", true)
 		report.Add("outputs", r.Shown())
-		r.Preview.report(report)
+		report.Add("changes", append([]Change{}, r.Preview.Changes...))
+		if r.Preview.Tables != nil {
+			report.Add("tables", r.Preview.Tables)
+		}
 	} else {
 		report.Add("outputs", r.Shown())
 	}

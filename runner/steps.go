@@ -4,72 +4,131 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"strings"
+	"sync"
 
 	"toolctl/definitions"
 	"toolctl/loaders"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
 	"toolctl/runner/internal/program"
 	"toolctl/runner/internal/steps"
 	"toolctl/runner/internal/twin"
 )
 
-// step runs another tool for this call's handler.
-func (c *call) step(ctx context.Context, id string, inputs map[string]any) (map[string]any, error) {
-	tool, known := c.tool.Called[id]
-	if !known { // a Go function chooses its steps as it runs
-		found, err := c.project.Tool(id)
-		if err != nil {
+// runStep runs a step of the manifest. One whose handler is written in it has this call's permission and inputs, which
+// need no more checks.
+func (c *call) runStep(ctx context.Context, step definitions.Step, scope placeholders.Scope) (job.Reply, error) {
+	inputs := scope["inputs"].(map[string]any)
+	if step.Inline == nil {
+		return c.runInner(ctx, c.newStep(c.tool.Callee(step), inputs), (*call).run)
+	}
+	inner := c.newStep(c.tool.Callee(step), nil)
+	inner.Invoker.Name, inner.scope, inner.checked = c.Invoker.Name, scope, inputs
+	return c.runInner(ctx, inner, func(inner *call, ctx context.Context) (*Result, error) {
+		if err := inner.timed(ctx, inner.prepareHandler); err != nil {
 			return nil, err
 		}
-		if err := c.tool.Original.MayCall(found.Tool); err != nil {
-			return nil, Refuse(InvalidDefinition, "%w", err)
-		}
-		tool = found.tool
-	}
-	if c.depth >= definitions.MaxStepDepth {
-		return nil, Refuse(InvalidDefinition, catalog.TooDeep)
-	}
-	if loaders.IsAtomic(ctx) { // a Go function may run steps concurrently, and a transaction takes one at a time
-		c.stepMutex.Lock()
-		defer c.stepMutex.Unlock()
-	}
-	inner := c.newStep(tool, inputs)
-	result, err := inner.run(ctx)
-	return c.endStep(inner, result, err)
-}
-
-// inline runs a handler that is written in a step. Its permission and inputs are this call's, and need no more checks.
-func (c *call) inline(ctx context.Context, tool *definitions.Tool, scope placeholders.Scope) (map[string]any, error) {
-	inner := c.newStep(c.tool.Inline(tool), nil)
-	inner.Invoker.Name, inner.scope = c.Invoker.Name, scope
-	inner.checked = inner.inputs()
-	var result *Result
-	err := inner.timed(ctx, func(ctx context.Context) (err error) {
-		if err = inner.makePlan(ctx); err == nil {
-			result, err = inner.perform(ctx)
-		}
-		return err
+		return inner.perform(ctx)
 	})
-	return c.endStep(inner, result, err)
 }
 
-func (c *call) endStep(inner *call, result *Result, err error) (map[string]any, error) {
-	if err := cmp.Or(c.log.add(inner.log.printed(), inner.log.listChanges()), err); err != nil {
+// callTool runs a step that a Go function has chosen.
+func (c *call) callTool(ctx context.Context, id string, inputs map[string]any) (map[string]any, error) {
+	tool, err := c.project.Tool(id)
+	if err != nil {
 		return nil, err
 	}
-	c.log.addOrders(result.columns)
-	return result.Outputs, nil
+	if err := c.tool.Original.MayCall(tool.Tool); err != nil {
+		return nil, Refuse(InvalidDefinition, "%w", err)
+	}
+	if loaders.IsAtomic(ctx) { // the function may run steps concurrently, and a transaction takes one at a time
+		c.log.stepping.Lock()
+		defer c.log.stepping.Unlock()
+	}
+	reply, err := c.runInner(ctx, c.newStep(tool.tool, inputs), (*call).run)
+	return reply.Outputs, err
+}
+
+func (c *call) runInner(ctx context.Context, inner *call, run func(*call, context.Context) (*Result, error)) (job.Reply, error) {
+	if inner.depth > definitions.MaxStepDepth && inner.scope == nil {
+		return job.Reply{}, Refuse(InvalidDefinition, catalog.TooDeep)
+	}
+	_, err := run(inner, ctx)
+	if err := cmp.Or(c.log.print(inner.log.printed()), err); err != nil {
+		return job.Reply{}, err
+	}
+	return inner.reply, nil
 }
 
 // newStep returns a call as the same account, with no invoker and no more confirmation.
 func (c *call) newStep(tool *catalog.Tool, inputs map[string]any) *call {
-	request := Request{Caller: c.Caller, Inputs: inputs, Dir: c.Dir, Timeout: c.Timeout, Streams: c.Streams, StdinTaken: c.stdinTaken()}
-	request.Invoker, request.Recording, request.MaxResult = Invoker{}, c.Recording, c.stepLimit()
+	request := Request{Caller: c.Caller, Inputs: inputs, Dir: c.Dir, Timeout: c.Timeout, Streams: c.Streams, StdinTaken: c.StdinTaken}
+	request.Invoker = Invoker{}
+	if limit := c.resultLimit(); limit > 0 { // a step may read far more than the call returns
+		request.MaxResult = max(limit, definitions.MaxOutputBytes)
+	}
 	if len(c.tool.Outputs) > 0 { // standard output is for those alone
 		request.Stdout = cmp.Or(c.Stderr, io.Discard)
 	}
-	return &call{Request: request, project: c.project, tool: tool, parent: c, depth: c.depth + 1, access: c.access}
+	return &call{Request: request, project: c.project, tool: tool, parent: c, depth: c.depth + 1, access: c.access, recorder: c.recorder}
+}
+
+func (c *call) outermost() *call {
+	for c.parent != nil {
+		c = c.parent
+	}
+	return c
+}
+
+// callLog gathers what outlasts a call's steps, or a batch's lines. A Go function may run steps concurrently.
+type callLog struct {
+	mutex       sync.Mutex
+	stdout      *strings.Builder // where the result is data
+	saved       []source.Change  // the committed changes to entities that arrived by a handle
+	failedLines []int
+	stepping    sync.Mutex // see callTool
+}
+
+func (l *callLog) print(text *string) error {
+	if text == nil {
+		return nil
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.stdout = cmp.Or(l.stdout, &strings.Builder{})
+	if l.stdout.Len()+len(*text) > definitions.MaxOutputBytes {
+		return job.BadOutput("The steps printed more than the limit of 64 MiB.")
+	}
+	l.stdout.WriteString(*text)
+	return nil
+}
+
+func (l *callLog) printed() *string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.stdout == nil {
+		return nil
+	}
+	return new(l.stdout.String())
+}
+
+func (l *callLog) addSaved(journal *source.Journal) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for change := range journal.Changes() {
+		if change.Handle != "" {
+			l.saved = append(l.saved, change)
+		}
+	}
+}
+
+func (l *callLog) listSaved() []source.Change {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.saved
 }
 
 // checkAhead makes the checks that need not wait: what the tool needs of the machine, and the same and the

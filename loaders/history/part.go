@@ -1,10 +1,10 @@
 package history
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
@@ -26,34 +26,72 @@ type Part struct {
 	Entities []string // see entityKey
 }
 
-// change is source.Change as it is stored.
-type change struct {
-	Action     source.Action      `json:"action"`
-	EntityType string             `json:"entity_type,omitempty"`
-	ID         string             `json:"id,omitempty"`
-	Redacted   bool               `json:"-"`
-	Label      string             `json:"label,omitempty"`
-	Before     definitions.Object `json:"before,omitzero"`
-	After      definitions.Object `json:"after,omitzero"`
-	Source     string             `json:"source,omitempty"`
-	Statement  string             `json:"statement,omitempty"`
-	Affected   int64              `json:"affected,omitempty"`
+// view is a source.ChangeView as it is stored, which goes by its tags and not by its MarshalJSON.
+type view source.ChangeView
+
+// record is as much of a source.Change as it takes to reverse it. An update has only the fields that it set itself.
+type record struct {
+	Type      string        `json:"type"`
+	ID        string        `json:"id"`
+	Before    source.Stored `json:"before,omitzero"` // nil for a create
+	After     source.Stored `json:"after,omitzero"`  // nil for a delete
+	Triggered []string      `json:"triggered,omitempty"`
+	Hidden    string        `json:"hidden,omitempty"`
+	Bundle    string        `json:"bundle,omitempty"`
+	UUID      string        `json:"uuid,omitempty"`
 }
 
-// Add appends a change. A statement has no record.
-func (p *Part) Add(shown source.Change, record *source.Record) {
+func newRecord(change source.Change) record {
+	before, after := change.Before, change.After
+	r := record{Type: change.Table.EntityType, ID: change.ID, Before: source.Stored{}, After: source.Stored{}}
+	switch change.Action {
+	case source.Create:
+		r.Before, r.Hidden = nil, after.Hidden
+		maps.Copy(r.After, after.Stored)
+	case source.Delete:
+		r.After = nil
+		maps.Copy(r.Before, before.Stored)
+		if before.UUID != "" { // it was in the store
+			r.Bundle, r.UUID = before.Bundle, before.UUID
+		}
+	default:
+		for _, field := range before.Stored.Differences(after.Stored) {
+			if slices.Contains(change.Triggered, field) {
+				r.Triggered = append(r.Triggered, field)
+			} else {
+				r.Before[field], r.After[field] = before.Stored[field], after.Stored[field]
+			}
+		}
+	}
+	return r
+}
+
+// change returns one that has only stored values.
+func (r record) change(place source.Place) source.Change {
+	change := source.Change{
+		Action: source.Update, Table: source.Table{Place: place, EntityType: r.Type}, ID: r.ID, Triggered: r.Triggered,
+		Before: source.Row{Stored: r.Before, Bundle: r.Bundle, UUID: r.UUID}, After: source.Row{Stored: r.After, Hidden: r.Hidden},
+	}
+	if r.Before == nil {
+		change.Action = source.Create
+	} else if r.After == nil {
+		change.Action = source.Delete
+	}
+	return change
+}
+
+// Add appends a change and its view. Once the part is Irreversible, it keeps no stored values.
+func (p *Part) Add(change source.Change, shown source.ChangeView) {
 	p.Size++
-	p.Changes = append(definitions.AppendJSON(p.Changes, change(shown)), '\n')
-	if shown.Action == source.SQL {
+	p.Changes = append(definitions.AppendJSON(p.Changes, view(shown)), '\n')
+	if change.Action == source.SQL {
 		p.Statements++
-		p.Irreversible = cmp.Or(p.Irreversible, "it wrote by an `sql` statement, whose rows are not recorded")
 		return
 	}
-	p.count(shown.EntityType, record.Place, shown.Action, 1)
+	p.count(shown.EntityType, change.Table.Place, change.Action, 1)
 	p.Entities = append(p.Entities, entityKey(shown.EntityType, shown.ID))
-	p.Irreversible = cmp.Or(p.Irreversible, record.Irreversible)
 	if p.Irreversible == "" {
-		p.Records = append(definitions.AppendJSON(p.Records, record), '\n')
+		p.Records = append(definitions.AppendJSON(p.Records, newRecord(change)), '\n')
 	}
 }
 
@@ -68,17 +106,6 @@ func entityKey(entityType, id string) string {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
 	}
 	return strings.ToValidUTF8(key, "\uFFFD")
-}
-
-func decodeLines[T any](text string) (items []T, err error) {
-	for line := range strings.Lines(text) {
-		var item T
-		if err := json.Unmarshal([]byte(line), &item); err != nil {
-			return nil, damaged(err)
-		}
-		items = append(items, item)
-	}
-	return items, nil
 }
 
 func damaged(cause error) error {

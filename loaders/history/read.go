@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"toolctl/loaders/internal/database"
@@ -86,25 +87,22 @@ func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
 	return run, nil
 }
 
-// Changes returns those of one part of a run, counting from 1.
+// Views returns the changes of one part of a run, counting from 1, as people see them.
+func (s *Store) Views(ctx context.Context, run *Run, part int) ([]source.ChangeView, error) {
+	return readPart(ctx, s, "changes", run, part, func(stored view) source.ChangeView { return source.ChangeView(stored) })
+}
+
+// Changes is like Views, for reversing a run that is not irreversible.
 func (s *Store) Changes(ctx context.Context, run *Run, part int) ([]source.Change, error) {
-	stored, err := readPart[change](ctx, s, "changes", run, part)
-	changes := make([]source.Change, len(stored))
-	for i, change := range stored {
-		changes[i] = source.Change(change)
-	}
-	return changes, err
+	return readPart(ctx, s, "records", run, part, func(stored record) source.Change {
+		return stored.change(cmp.Or(run.Written[stored.Type], &Writes{}).Place)
+	})
 }
 
-// Records is like Changes, for a run that is not irreversible.
-func (s *Store) Records(ctx context.Context, run *Run, part int) ([]*source.Record, error) {
-	return readPart[*source.Record](ctx, s, "records", run, part)
-}
-
-func readPart[T any](ctx context.Context, s *Store, column string, run *Run, part int) ([]T, error) {
+func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *Run, part int, convert func(Stored) T) (items []T, err error) {
 	var rows [][]string
 	ctx = s.db.OutsideTx(ctx)
-	err := s.db.Read(ctx, func(conn *database.Conn) (err error) {
+	err = s.db.Read(ctx, func(conn *database.Conn) (err error) {
 		b := conn.Builder()
 		rows, err = conn.QueryTexts(ctx, fmt.Sprint("SELECT ", column, " FROM ", b.StoreTable("history_parts"), " WHERE run = ", run.ID, " AND part = ", part))
 		return err
@@ -112,7 +110,14 @@ func readPart[T any](ctx context.Context, s *Store, column string, run *Run, par
 	if len(rows) == 0 || rows[0][0] == "" {
 		return nil, cmp.Or(err, damaged(errors.New("a part of the run is missing")))
 	}
-	return decodeLines[T](rows[0][0])
+	for line := range strings.Lines(rows[0][0]) {
+		var stored Stored
+		if err := json.Unmarshal([]byte(line), &stored); err != nil {
+			return nil, damaged(err)
+		}
+		items = append(items, convert(stored))
+	}
+	return items, nil
 }
 
 // read returns database.ErrNotCreated if nothing has ever been recorded.

@@ -9,7 +9,7 @@ type RowCounts struct {
 	Deleted  int64 `json:"deleted"`
 }
 
-// TableCounts has the RowCounts of each table that was written, by its name. It is nil where the database does not count.
+// TableCounts has the RowCounts of each table that was written, by its name.
 type TableCounts map[string]RowCounts
 
 // Plus returns the sum of two counts.
@@ -19,10 +19,8 @@ func (t TableCounts) Plus(other TableCounts) TableCounts { return t.add(other, 1
 func (t TableCounts) Since(earlier TableCounts) TableCounts { return t.add(earlier, -1) }
 
 func (t TableCounts) add(other TableCounts, sign int64) TableCounts {
-	if t == nil || other == nil {
-		return nil
-	}
-	sum := maps.Clone(t)
+	sum := TableCounts{}
+	maps.Copy(sum, t)
 	for name, more := range other {
 		counts := sum[name]
 		sum[name] = RowCounts{counts.Inserted + sign*more.Inserted, counts.Updated + sign*more.Updated, counts.Deleted + sign*more.Deleted}

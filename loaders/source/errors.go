@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -84,6 +85,11 @@ func (e *NotRolledBack) Error() string {
 	return e.Cause.Error() + " It could not be rolled back, so what it changed may remain."
 }
 
+// MayHaveWritten reports whether a write or a transaction that failed with err may have left changes behind.
+func MayHaveWritten(err error) bool {
+	return errors.As(err, new(*OutcomeUnknown)) || errors.As(err, new(*NotRolledBack))
+}
+
 // NotAtomic means that a write cannot be part of a transaction that must be kept or undone whole. It was not made.
 type NotAtomic struct {
 	Reason string // the end of a sentence
@@ -121,3 +127,13 @@ type NoPreview struct {
 }
 
 func (e *NoPreview) Error() string { return "A preview cannot show this: " + e.Reason + "." }
+
+// Irreversible means that a write cannot be taken back exactly.
+type Irreversible struct {
+	Run    int64  // the one that made it
+	Reason string // the end of a sentence
+}
+
+func (e *Irreversible) Error() string {
+	return fmt.Sprintf("Run %d cannot be undone: %s.", e.Run, e.Reason)
+}

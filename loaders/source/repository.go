@@ -25,7 +25,7 @@ type Repository interface {
 	// Count returns how many entities match, whatever the page.
 	Count(ctx context.Context, query Query) (int, error)
 	// Write returns the entity as it was under the write's lock, and as the source now has it. Before is nil for
-	// a create, and after for a delete.
+	// a create, and after for a delete. It adds the change to the transaction's Journal, if that keeps one.
 	Write(ctx context.Context, write Write) (before, after *definitions.Entity, err error)
 }
 
@@ -34,6 +34,13 @@ type BulkCreator interface {
 	// CreateAll does what a Write of each would do, in order, and returns the entities. Call it within a transaction, and
 	// roll that back on an error. The error does not say which write was at fault, and may be errors.ErrUnsupported.
 	CreateAll(ctx context.Context, writes []Write) ([]*definitions.Entity, error)
+}
+
+// Reverser is a Repository that can take back its changes.
+type Reverser interface {
+	// Reverse makes the inverse of each change, in the order given. Call it within a transaction, and roll that back on an
+	// error. Later work that stands in the way is a *Rejected, which does not say for which change.
+	Reverse(ctx context.Context, changes []Change) error
 }
 
 // CellReader is a Repository whose database has its own ways to write a value.
@@ -56,6 +63,17 @@ const (
 	SQL    Action = "sql" // a tool's own statement, which no Write takes
 )
 
+// Inverse returns the action that takes this one back.
+func (a Action) Inverse() Action {
+	switch a {
+	case Create:
+		return Delete
+	case Delete:
+		return Create
+	}
+	return a
+}
+
 // Write is one change to one entity.
 type Write struct {
 	Action Action
@@ -69,14 +87,15 @@ type Write struct {
 	// KeyOrder, unless it is nil, gives the order for the keys in a field, where the source keeps one.
 	KeyOrder func(field string, stored definitions.KeyOrder) definitions.KeyOrder
 	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
-	// then say nothing of what was stored.
+	// and the journal then say nothing of what was stored.
 	Touch []string
 	// Given names the fields that the caller gave, even those that it left out of Fields as unchanged.
 	Given []string
 	// Notes, unless it is nil, receives what the source has to say of the write.
 	Notes *Notes
-	// Record, unless it is nil, is filled in by a Reverser.
-	Record *Record
+	// Secrets and Handle are passed on to its Change.
+	Secrets []string
+	Handle  string
 }
 
 // Fields describes what an entity holds.

@@ -1,8 +1,7 @@
 package source
 
-import "toolctl/definitions"
-
 // RowWriter receives a result as ordered columns, then one row at a time. An error stops the statement.
+// Where there is no header, each row is a single value that stands for itself.
 type RowWriter interface {
 	WriteHeader(columns []string) error
 	// WriteRow takes a JSON value, or Absent, for each column. The slice is used again once it returns.
@@ -33,62 +32,4 @@ func RowValues(values []any, columns []string, row map[string]any) []any {
 		values = append(values, value)
 	}
 	return values
-}
-
-// RowMaps is the RowWriter that collects rows as JSON values.
-type RowMaps struct {
-	columns []string
-	rows    []any
-}
-
-// WriteHeader implements RowWriter.
-func (r *RowMaps) WriteHeader(columns []string) error {
-	r.columns = columns
-	return nil
-}
-
-// WriteRow implements RowWriter.
-func (r *RowMaps) WriteRow(values []any) error {
-	r.rows = append(r.rows, RowMap(r.columns, values))
-	return nil
-}
-
-// Columns returns the names in the order of the result.
-func (r *RowMaps) Columns() []string { return r.columns }
-
-// List returns a map for each row. It is never nil.
-func (r *RowMaps) List() []any {
-	if r.rows == nil {
-		return []any{}
-	}
-	return r.rows
-}
-
-// LimitRows returns a writer that passes rows on until they take about limit bytes as JSON, and then returns tooLarge.
-func LimitRows(to RowWriter, limit int, tooLarge error) RowWriter {
-	return &limitedRows{RowWriter: to, left: limit, tooLarge: tooLarge}
-}
-
-type limitedRows struct {
-	RowWriter
-	names    []string
-	left     int
-	tooLarge error
-}
-
-func (l *limitedRows) WriteHeader(columns []string) error {
-	l.names = columns
-	return l.RowWriter.WriteHeader(columns)
-}
-
-func (l *limitedRows) WriteRow(values []any) error {
-	for i, value := range values {
-		if _, absent := value.(Absent); !absent {
-			l.left -= len(l.names[i]) + len(`"":,`) + len(definitions.AsText(value))
-		}
-	}
-	if l.left < 0 {
-		return l.tooLarge
-	}
-	return l.RowWriter.WriteRow(values)
 }

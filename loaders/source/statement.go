@@ -4,6 +4,7 @@ import "toolctl/definitions"
 
 // Statement is one SQL statement of a tool, cut at its parameters.
 type Statement struct {
+	Text       string   // as it was written
 	Parts      []string // the text before, between and after the parameters
 	Parameters []Parameter
 	Modifies   bool // without it, the database itself must refuse any write
@@ -14,10 +15,6 @@ type Statement struct {
 	IsQuery bool
 	// LeavesNoSessionState is as definitions.LeavesNoSessionState judges it. Its connection can then be used again.
 	LeavesNoSessionState bool
-	// OnWrite is called if a query has written rows, through a function. That is looked for only where rows are being
-	// counted, or if the statement is Recorded.
-	OnWrite  func()
-	Recorded bool
 }
 
 // Parameter is a JSON value to bind, with the type that its input declares.

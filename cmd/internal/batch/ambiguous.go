@@ -1,13 +1,12 @@
 package batch
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"toolctl/runner"
+	"toolctl/runner/columns"
 	"unicode/utf8"
 )
 
@@ -26,12 +25,7 @@ func (in *Input) CheckUnambiguous(options HeaderOptions) error {
 		return err
 	}
 	var flags, messages []string
-	for err == nil {
-		var line Line
-		line, err = in.readLine()
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = in.readPart()
-		}
+	for line := range in.Lines(false) {
 		if found := h.findAmbiguity(line); found != nil && !slices.Contains(flags, found.flag) {
 			flags, messages = append(flags, found.flag), append(messages, fmt.Sprintf("On line %d, %v.", line.Number, found))
 		}
@@ -68,7 +62,7 @@ func (h *Header) checkText(row []byte) error {
 	return nil
 }
 
-func (h *Header) describe(bad *runner.CellError) string {
+func (h *Header) describe(bad *columns.CellError) string {
 	column, cell := fmt.Sprint("cell ", bad.Column+1), "a value"
 	if name := strings.TrimSpace(h.names[bad.Column]); name != "" {
 		column = "the column " + name

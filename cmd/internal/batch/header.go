@@ -14,6 +14,7 @@ import (
 	"toolctl/cmd/internal/csv"
 	"toolctl/definitions"
 	"toolctl/runner"
+	"toolctl/runner/columns"
 	"toolctl/validation"
 )
 
@@ -22,9 +23,9 @@ const maxTitles = 5
 
 // HeaderOptions say how the header of a CSV file is read.
 type HeaderOptions struct {
-	Columns       *runner.Columns
+	Columns       *columns.Columns
 	Mappings      []Mapping
-	Cells         runner.CellFormat
+	Cells         columns.Format
 	IgnoreUnknown bool
 	Escaped       bool // it is the output of `mysql --batch`
 	MayBeEscaped  bool // the user has not said either way
@@ -49,7 +50,7 @@ type Header struct {
 	declared  []byte // the line sep=X, if the file starts with one
 	names     []string
 	known     int // how many of them name an input
-	reader    *runner.RowReader
+	reader    *columns.Reader
 }
 
 // ReadHeader reads up to the first row of values. The error is a *runner.Refusal.
@@ -198,7 +199,7 @@ func (h *Header) resolve() (err error) {
 		if !h.options.HasSecrets {
 			cell = asTyped(h.names[i])
 		}
-		return cannotRead(h.Line, fmt.Errorf("cell %d has %s, %s", i+1, cell, runner.NotUTF8))
+		return cannotRead(h.Line, fmt.Errorf("cell %d has %s, %s", i+1, cell, columns.NotUTF8))
 	}
 	paths := make([]validation.Path, len(h.names))
 	for i := range paths {
@@ -222,16 +223,16 @@ func (h *Header) resolve() (err error) {
 }
 
 func (h *Header) inputOf(position int) (validation.Path, error) {
-	name, columns := h.names[position], h.options.Columns
+	name, known := h.names[position], h.options.Columns
 	if m := h.mapping(name); m != nil {
-		path, found := columns.FindInput(m.Input)
+		path, found := known.FindInput(m.Input)
 		if !found && m.Input != "" {
 			return nil, runner.Refuse(runner.InvalidOption, "--column names the input %s, which the tool does not have. %s",
-				validation.Brief(m.Input), definitions.Suggest(m.Input, columns.Names()))
+				validation.Brief(m.Input), definitions.Suggest(m.Input, known.Names()))
 		}
 		return path, nil
 	}
-	path, found := columns.Find(name)
+	path, found := known.Find(name)
 	noneKnown := h.known == 0
 	if found || strings.TrimSpace(name) == "" || h.options.IgnoreUnknown && !noneKnown {
 		return path, nil
@@ -240,8 +241,8 @@ func (h *Header) inputOf(position int) (validation.Path, error) {
 	if h.options.HasSecrets && noneKnown {
 		which = "its first cell"
 	}
-	advice := definitions.Suggest(strings.TrimSpace(name), columns.Names())
-	if columns.IsHidden(name) {
+	advice := definitions.Suggest(strings.TrimSpace(name), known.Names())
+	if known.IsHidden(name) {
 		advice = "To write that column, take it out of `hidden` in the type's file."
 	}
 	refusal := runner.Refuse(runner.InvalidOption, "The header on line %d has %s, which names no input. %s", h.Number, which, advice)

@@ -1,17 +1,18 @@
+// Package batch reads the file of a batch, in bounded memory: its lines of JSON, or its header and rows of CSV.
 package batch
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
-	"os"
+	"iter"
 
 	"golang.org/x/text/encoding"
 
 	"toolctl/cmd/internal/csv"
 	"toolctl/definitions"
-	"toolctl/runner"
 )
 
 // Line is one line of a batch that is not blank. A row of CSV is one, however many lines of the file it takes.
@@ -20,12 +21,8 @@ type Line struct {
 	Text   []byte // with its line ending
 
 	tooLong  bool
-	end      byte     // that of the file's lines
-	overflow *os.File // the rest of a line that is too long to hold, if it must be kept
-
-	request *runner.Request
-	err     error // in place of the request
-	shares  bool  // it may share a commit
+	end      byte   // that of the file's lines
+	overflow *Spool // the rest of a line that is too long to hold, if it must be kept
 }
 
 // TooLong reports whether the line is past the limit, so that Text is only its start.
@@ -88,6 +85,33 @@ func (in *Input) readLine() (line Line, err error) {
 	return line, err
 }
 
+// Lines yields each line that is not blank. One that is too long is yielded without waiting for its end, which may never
+// come, unless it must be kept whole.
+func (in *Input) Lines(keepWhole bool) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		var line Line
+		var err error
+		for err == nil {
+			line, err = in.readLine()
+			for keepWhole && errors.Is(err, bufio.ErrBufferFull) {
+				var part []byte
+				part, err = in.readPart()
+				err = cmp.Or(line.spill(part), err)
+			}
+			isRead := err == nil || errors.Is(err, io.EOF) || errors.Is(err, bufio.ErrBufferFull)
+			if isRead && !in.isBlank(line) && !yield(line, nil) {
+				return
+			}
+			for errors.Is(err, bufio.ErrBufferFull) {
+				_, err = in.readPart()
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(Line{}, err)
+		}
+	}
+}
+
 func (in *Input) isBlank(line Line) bool {
 	if in.escaped {
 		return len(line.Text) == 0
@@ -99,7 +123,7 @@ func (in *Input) isBlank(line Line) bool {
 
 func (l *Line) spill(part []byte) (err error) {
 	if l.overflow == nil {
-		if l.overflow, err = tempFile(); err != nil {
+		if l.overflow, err = NewSpool(); err != nil {
 			return err
 		}
 	}
@@ -107,19 +131,16 @@ func (l *Line) spill(part []byte) (err error) {
 	return err
 }
 
-// writeTo copies the line as it was, and ends it if the input did not.
-func (l Line) writeTo(out *bufio.Writer) error {
-	_, err := out.Write(l.Text)
-	last := l.Text[len(l.Text)-1:]
+// WriteTo copies the line as it was, and ends it if the input did not.
+func (l *Line) WriteTo(out io.Writer) (int64, error) {
+	text, last := io.Reader(bytes.NewReader(l.Text)), []byte{l.Text[len(l.Text)-1]}
 	if l.overflow != nil {
 		defer l.overflow.Close()
-		size, _ := l.overflow.Seek(0, io.SeekCurrent)
-		if _, err = out.ReadFrom(io.NewSectionReader(l.overflow, 0, size)); err == nil && size > 0 {
-			_, err = l.overflow.ReadAt(last, size-1)
-		}
+		text = io.MultiReader(text, l.overflow.Reader())
+		_, _ = l.overflow.ReadAt(last, l.overflow.Size()-1) // it may be empty
 	}
-	if err == nil && last[0] != l.end {
-		err = out.WriteByte(l.end)
+	if last[0] != l.end {
+		text = io.MultiReader(text, bytes.NewReader([]byte{l.end}))
 	}
-	return err
+	return io.Copy(out, text)
 }

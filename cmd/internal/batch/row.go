@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/runner"
+	"toolctl/runner/columns"
 	"toolctl/validation"
 )
 
@@ -20,13 +20,13 @@ const RowPrefix = "The row on line"
 
 const errRowTooLong definitions.LimitError = "it is longer than the limit of 16 MiB, as when a quote is never closed; the lines within that quote are not run"
 
-// Arguments appends the cells of a row. The error is a *runner.Refusal.
-func (h *Header) Arguments(arguments []validation.Argument, line Line) ([]validation.Argument, error) {
+// Arguments returns the cells of a row. The error is a *runner.Refusal.
+func (h *Header) Arguments(line Line) (arguments []validation.Argument, err error) {
 	cells, err := h.cells(line)
 	if err == nil {
-		arguments, err = h.reader.Arguments(slices.Grow(slices.Clip(arguments), len(cells)+2), cells)
+		arguments, err = h.reader.Arguments(cells)
 	}
-	if bad, isCell := err.(*runner.CellError); isCell {
+	if bad, isCell := err.(*columns.CellError); isCell {
 		err = errors.New(h.describe(bad))
 	}
 	if err != nil {
@@ -98,10 +98,12 @@ func cannotRead(line Line, err error) error {
 
 // CopyTo writes the header as it was. Text that was decoded is marked as UTF-8, so that the same flags read it again.
 func (h *Header) CopyTo(to io.Writer) error {
-	out := bufio.NewWriter(to) // which keeps its first error
+	var start []byte
 	if h.options.Decoded {
-		_, _ = out.WriteString("\uFEFF")
+		start = []byte("\uFEFF")
 	}
-	_, _ = out.Write(h.declared)
-	return errors.Join(h.writeTo(out), out.Flush())
+	header := h.Line
+	header.Text = slices.Concat(start, h.declared, h.Text)
+	_, err := header.WriteTo(to)
+	return err
 }

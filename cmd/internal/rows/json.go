@@ -25,25 +25,14 @@ func NewJSON(stdout *screen.Stream) *JSON { return &JSON{stdout: stdout} }
 
 // WriteRow implements source.RowWriter.
 func (j *JSON) WriteRow(values []any) error {
-	j.text = appendObject(j.startItem(), j.columns, values)
-	return nil
-}
-
-// WriteItem adds an item that need not be a map.
-func (j *JSON) WriteItem(item any) error {
-	j.text = definitions.AppendJSON(j.startItem(), item)
-	return nil
-}
-
-func (j *JSON) startItem() []byte {
 	if len(j.text) >= flushSize {
 		j.full, j.text = append(j.full, bytes.Clone(j.text)), j.text[:0]
 	}
-	j.count++
-	if j.count > 1 {
-		return append(j.text, ',')
+	if j.count++; j.count > 1 {
+		j.text = append(j.text, ',')
 	}
-	return j.text
+	j.text = j.appendJSON(j.text, values)
+	return nil
 }
 
 // Print prints a document on one line, with any rows that it holds as the list at a path.
@@ -78,7 +67,11 @@ func (j *JSON) print(out *bufio.Writer, value any, path []string) {
 	_, _ = out.WriteString("}")
 }
 
-func appendObject(text []byte, columns []string, values []any) []byte {
+// appendJSON appends a row as an object or, if there is no header, its one value.
+func (h *header) appendJSON(text []byte, values []any) []byte {
+	if !h.started {
+		return definitions.AppendJSON(text, values[0])
+	}
 	text = append(text, '{')
 	start := len(text)
 	for i, value := range values {
@@ -88,7 +81,7 @@ func appendObject(text []byte, columns []string, values []any) []byte {
 		if len(text) > start {
 			text = append(text, ',')
 		}
-		text = definitions.AppendJSON(append(definitions.AppendJSON(text, columns[i]), ':'), value)
+		text = definitions.AppendJSON(append(definitions.AppendJSON(text, h.columns[i]), ':'), value)
 	}
 	return append(text, '}')
 }

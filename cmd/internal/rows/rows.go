@@ -6,11 +6,9 @@ import (
 	"toolctl/loaders/source"
 )
 
-// Printer takes rows one at a time or, from a tool that cannot stream them, as a whole list.
+// Printer takes rows one at a time.
 type Printer interface {
 	source.RowWriter
-	// WriteList takes the items of the list of that name, as they are shown. It is for a printer that has not Started.
-	WriteList(name string, columns []string, items []any)
 	// Started reports whether it has been given a header.
 	Started() bool
 	// End prints what is left.
@@ -58,8 +56,15 @@ func membersOf(item any, name string) definitions.Object {
 	return definitions.Object{{Name: name, Value: item}}
 }
 
-// writeList stops at an error, which the stream has kept.
-func writeList(to source.RowWriter, name string, columns []string, items []any) {
+// WriteItems writes each item of a list as it is, with no header. Like WriteList, it stops at an error, which the stream
+// has kept.
+func WriteItems(to source.RowWriter, items []any) {
+	for i := 0; i < len(items) && to.WriteRow(items[i:i+1]) == nil; i++ {
+	}
+}
+
+// WriteList writes as rows the items of the list of that name, from a tool that cannot stream them.
+func WriteList(to source.RowWriter, name string, columns []string, items []any) {
 	if len(columns) == 0 || to.WriteHeader(columns) != nil {
 		return
 	}

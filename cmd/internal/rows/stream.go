@@ -3,7 +3,6 @@ package rows
 import (
 	"toolctl/cmd/internal/csv"
 	"toolctl/cmd/internal/screen"
-	"toolctl/definitions"
 )
 
 // flushSize is how much text is gathered for one write.
@@ -84,10 +83,6 @@ func (c *csvLines) append(values []any) {
 	}
 }
 
-func (c *csvLines) WriteList(name string, columns []string, items []any) {
-	writeList(c, name, columns, items)
-}
-
 type jsonLines struct{ lines }
 
 // NewJSONLines returns a printer of one JSON value a line.
@@ -96,15 +91,6 @@ func NewJSONLines(stdout, stderr *screen.Stream) Printer {
 }
 
 func (j *jsonLines) WriteRow(values []any) error {
-	j.text = append(appendObject(j.text, j.columns, values), '\n')
+	j.text = append(j.appendJSON(j.text, values), '\n')
 	return j.added()
-}
-
-func (j *jsonLines) WriteList(_ string, _ []string, items []any) {
-	for _, item := range items {
-		j.text = append(definitions.AppendJSON(j.text, item), '\n')
-		if j.added() != nil {
-			return
-		}
-	}
 }

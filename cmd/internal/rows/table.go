@@ -23,10 +23,6 @@ func (t *table) WriteHeader(columns []string) error {
 	return t.Rows.WriteHeader(columns)
 }
 
-func (t *table) WriteList(name string, columns []string, items []any) {
-	writeList(t, name, columns, items)
-}
-
 func (t *table) Started() bool      { return t.started }
 func (t *table) Abort() (int, bool) { return 0, false }
 

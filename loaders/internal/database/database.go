@@ -18,6 +18,7 @@ const maxConnections = 8
 
 // Config says where a database is.
 type Config struct {
+	Name     string // the source's
 	Title    string // what messages call it, such as "the store"
 	Setting  string // the setting that holds Location
 	Location string // may hold ${VAR}

@@ -48,8 +48,14 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 		return count, err
 	}
 	alone := tx == nil || tx.levels == 1 && tx.db == nil
-	err = db.write(ctx, false, func(c *Conn) error {
-		switch err := c.watchQuery(ctx, statement, execute); {
+	journal, wrote := JournalOf(ctx), true
+	err = db.write(ctx, false, func(c *Conn) (err error) {
+		if statement.IsQuery && journal != nil {
+			wrote, err = c.watchQuery(ctx, execute)
+		} else {
+			err = execute(c)
+		}
+		switch {
 		case err == ErrNeedsAutocommit && c.Atomic:
 			return &source.NotAtomic{Reason: "the statement commits, or runs only outside a transaction"}
 		case err != ErrNeedsAutocommit || !alone:
@@ -65,26 +71,24 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 		c.MayHaveCommitted = true
 		return execute(c)
 	})
+	if err == nil && wrote && journal != nil {
+		journal.Add(source.Change{Action: source.SQL, Source: db.config.Name, Statement: statement.Text, Affected: count})
+		journal.AddGap(source.Gap{Reason: "it wrote by an `sql` statement, whose rows are not recorded"})
+	}
 	return count, err
 }
 
-// watchQuery executes a statement. If it is a query that turns out to write, it calls the statement's OnWrite.
-func (c *Conn) watchQuery(ctx context.Context, statement source.Statement, execute func(*Conn) error) error {
-	if !statement.IsQuery || statement.OnWrite == nil || !statement.Recorded && !c.CountsRows {
-		return execute(c)
-	}
+// watchQuery executes a query, and reports whether it has written rows through a function.
+func (c *Conn) watchQuery(ctx context.Context, execute func(*Conn) error) (wrote bool, err error) {
 	before, err := c.QueryTexts(ctx, c.pool.dialect.WriteCounter())
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := execute(c); err != nil {
-		return err
+		return false, err
 	}
 	after, err := c.QueryTexts(ctx, c.pool.dialect.WriteCounter())
-	if !slices.EqualFunc(before, after, slices.Equal) {
-		statement.OnWrite()
-	}
-	return err
+	return !slices.EqualFunc(before, after, slices.Equal), err
 }
 
 // noteToolStatement marks the session for a reset or a restore, and drops the caches that the statement may outdate.

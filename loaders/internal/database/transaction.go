@@ -5,19 +5,45 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"slices"
+	"strings"
 
 	"toolctl/loaders/source"
 )
+
+// TxOptions say how a transaction runs. The zero TxOptions only commit or roll back.
+type TxOptions struct {
+	// Atomic refuses, with a *source.NotAtomic, whatever would escape a rollback, such as a write to a second database.
+	// Home and Shared go with it. Within another atomic transaction, that one's hold.
+	Atomic bool
+	// Home is the database that it will write to, if that is known. Reads there are then part of it from the start, and
+	// queries elsewhere may not write.
+	Home *DB
+	// Shared says that its writes only share a commit, and so get the isolation that each would have alone.
+	Shared bool
+	// Preview rolls it back even if all is well. Its journal can still be read afterwards.
+	Preview bool
+	// CountRows has the journal count the rows of each table, those of cascades and deferred triggers too.
+	CountRows bool
+
+	// Review gets the journal once the work has succeeded, before the commit. An error rolls back.
+	Review func(*source.Journal) error
+	// Committed gets it after the commit, and so is not called for a savepoint. With neither, no journal is kept.
+	Committed func(*source.Journal)
+}
 
 // transaction is what Transact carries in the context. Its first write begins it, and ties it to that database.
 type transaction struct {
 	db      *DB
 	conn    *Conn
-	levels  int     // how many calls of Transact are under way
-	opened  int     // how many of those have their BEGIN or SAVEPOINT
-	aborted error   // why the database has undone all of it
-	atomic  *Atomic // nil outside Atomically
+	levels  int        // how many calls of Transact are under way
+	opened  int        // how many of those have their BEGIN or SAVEPOINT
+	aborted error      // why the database has undone all of it
+	atomic  *TxOptions // those of the outermost level that is atomic, or nil
+
+	journal   *source.Journal    // that of the innermost level, or nil
+	counted   source.TableCounts // the database's counts, as they were last read
+	uncounted bool               // statements have run since
 }
 
 type transactionKey struct{}
@@ -28,24 +54,52 @@ func transactionOf(ctx context.Context) *transaction {
 	return tx
 }
 
-// Transact makes all that work does under its context one transaction, which commits if work returns nil. Within
-// another transaction it is a savepoint. The context is not for concurrent use.
-//
-// An error means that nothing was kept, unless it is a *source.OutcomeUnknown or a *source.NotRolledBack.
-func Transact(ctx context.Context, work func(context.Context) error) (err error) {
+// errPreviewed makes a preview's work fail, so that it is rolled back. Users see it only if the rollback is incomplete.
+const errPreviewed sentinel = "The preview ran, and may have written to a table without transactions."
+
+// Transact is loaders.Transact.
+func Transact(ctx context.Context, options TxOptions, work func(context.Context) error) (err error) {
 	tx := transactionOf(ctx)
 	if tx == nil {
 		tx = &transaction{}
 		ctx = context.WithValue(ctx, transactionKey{}, tx)
 	}
+	if options.Atomic && tx.atomic == nil {
+		tx.atomic = new(options)
+		defer func() { tx.atomic = nil }()
+	}
+	closeJournal, err := tx.openJournal(ctx, options)
+	if err != nil {
+		return err
+	}
 	tx.levels++
 	err = errors.New("The transaction was abandoned.") // stands if work panics
-	defer func() { err = tx.leave(ctx, err) }()
-	return work(ctx)
+	defer func() {
+		err = tx.leave(ctx, err)
+		if closeJournal(err); err == errPreviewed {
+			err = nil
+		}
+	}()
+	if err := work(ctx); err != nil {
+		return err
+	}
+	if options.Atomic && tx.conn != nil {
+		tx.conn.ExplainViolation = nil // the last write need not be the one that a deferred constraint objects to
+	}
+	if err := tx.review(ctx, options); err != nil || !options.Preview {
+		return err
+	}
+	return errPreviewed
 }
 
-// InTransaction reports whether the context is that of Transact.
-func InTransaction(ctx context.Context) bool { return transactionOf(ctx) != nil }
+// IsAtomic reports whether the context is that of an atomic transaction.
+func IsAtomic(ctx context.Context) bool {
+	tx := transactionOf(ctx)
+	return tx != nil && tx.atomic != nil
+}
+
+// Aborted reports whether the database has undone the whole of the context's transaction.
+func Aborted(ctx context.Context) bool { return transactionOf(ctx).aborted != nil }
 
 // OutsideTx returns a context whose writes to the database are no part of a transaction on another. It keeps one that is on
 // this database, as those writes would otherwise wait for it for ever.
@@ -92,7 +146,7 @@ func (db *DB) write(ctx context.Context, setIsolation bool, write func(*Conn) er
 	tx := transactionOf(ctx)
 	switch {
 	case tx == nil:
-		return Transact(ctx, func(ctx context.Context) error { return db.write(ctx, setIsolation, write) })
+		return Transact(ctx, TxOptions{}, func(ctx context.Context) error { return db.write(ctx, setIsolation, write) })
 	case tx.db == nil:
 		if err := tx.begin(ctx, db, setIsolation); err != nil {
 			return err
@@ -116,8 +170,8 @@ func (tx *transaction) begin(ctx context.Context, db *DB, setIsolation bool) (er
 		return err
 	}
 	tx.db, tx.conn, tx.opened = db, c, 1
-	isOperation := tx.atomic != nil && !tx.atomic.Shared // which gets the isolation that its database is set to
-	if err := c.begin(ctx, setIsolation && !isOperation); err != nil {
+	isWhole := tx.atomic != nil && !tx.atomic.Shared // which gets the isolation that its database is set to
+	if err := c.begin(ctx, setIsolation && !isWhole); err != nil {
 		tx.release()
 		return err
 	}
@@ -142,7 +196,8 @@ func (tx *transaction) join(ctx context.Context, statements func(*Conn) error) e
 	if tx.aborted != nil {
 		return tx.aborted
 	}
-	if err := tx.applyAtomic(ctx); err != nil {
+	tx.conn.Atomic, tx.conn.Preview = tx.atomic != nil, tx.atomic != nil && tx.atomic.Preview
+	if err := tx.startCounting(ctx); err != nil {
 		return err
 	}
 	err := statements(tx.conn)
@@ -179,115 +234,22 @@ func (tx *transaction) leave(ctx context.Context, err error) error {
 	return cmp.Or(err, tx.aborted)
 }
 
-func (c *Conn) begin(ctx context.Context, setIsolation bool) error {
-	statement := c.pool.traits.Begin
-	if setIsolation {
-		statement += c.pool.traits.Isolation
+// CheckRollsBack refuses, in an atomic transaction, a write to any of these tables that could not be rolled back.
+func (c *Conn) CheckRollsBack(ctx context.Context, tables ...string) error {
+	if !c.Atomic {
+		return nil
 	}
-	err := c.start(ctx, statement)
-	c.InTransaction, c.discard = err == nil, c.discard || err != nil // Setup may have failed within it
-	return err
-}
-
-// start runs a statement that begins a transaction, if there is one, with the setup of the session.
-func (c *Conn) start(ctx context.Context, begin string) error {
-	setup := c.pool.traits.Setup
-	locks, err := c.lockSetup(ctx)
-	switch {
-	case err != nil:
-	case locks != "" && setup != "":
-		setup += "; " + locks
-	case locks != "":
-		c.needsRestore = true
-		err = c.Exec(ctx, locks)
-	}
-	if err != nil || begin == "" {
-		return err
-	}
-	return c.Exec(ctx, begin+setup)
-}
-
-// end commits if the transaction's work returned no error, and otherwise rolls back.
-func (c *Conn) end(ctx context.Context, err error) error {
-	// A session that the server ended while it was idle has rolled back. Found only at the commit, that is not certain.
-	const longIdle = 100 * time.Millisecond
-	if err == nil && c.InTransaction && !c.MayHaveCommitted && time.Since(c.idleSince) > longIdle {
-		err = c.CleanUp(ctx, "SELECT 1")
-	}
-	if err == nil && c.InTransaction {
-		err = c.moveSequences(ctx)
-	}
-	if err == nil && c.InTransaction {
-		committed := c.MayHaveCommitted
-		c.MayHaveCommitted = true // so that a success counts, even after a request to cancel
-		err = c.endWith(ctx, c.pool.traits.Commit)
-		if err != nil && c.discard {
-			return &source.OutcomeUnknown{Cause: err}
+	if c.withoutTransactions == nil {
+		names, err := c.pool.dialect.TablesWithoutTransactions(ctx, c)
+		if err != nil {
+			return err
 		}
-		c.MayHaveCommitted = committed
+		c.withoutTransactions = append([]string{}, names...)
 	}
-	if err != nil {
-		_, err = c.rollBack(ctx, "ROLLBACK", err)
+	for _, name := range c.withoutTransactions {
+		if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, name) }) {
+			return &source.NotAtomic{Reason: "the table '" + name + "' has no transactions, or a trigger that writes to such a table"}
+		}
 	}
-	c.InTransaction = false
-	return err
-}
-
-// rollBack reports whether its statement worked, and adds to cause what may have been kept all the same.
-func (c *Conn) rollBack(ctx context.Context, statement string, cause error) (worked bool, err error) {
-	worked = !c.InTransaction || c.endWith(ctx, statement) == nil
-	if !worked && !c.Lost && statement != "ROLLBACK" { // the savepoint went with the whole transaction, as after a deadlock in MySQL
-		c.InTransaction = c.endWith(ctx, "ROLLBACK") != nil
-	}
-	if !worked && c.InTransaction {
-		c.Lost, c.discard = true, true // closing the connection rolls back
-	}
-	ctx, stop := WithGracePeriod(ctx)
-	defer stop()
-	kept := c.MayHaveCommitted
-	if !kept {
-		kept, err = c.pool.dialect.KeptWrites(ctx, c)
-	}
-	_, unknown := errors.AsType[*source.OutcomeUnknown](cause)
-	_, remains := errors.AsType[*source.NotRolledBack](cause)
-	switch {
-	case unknown || remains: // an inner level has said so
-	case err != nil, kept && c.Lost:
-		cause = &source.OutcomeUnknown{Cause: cause}
-	case kept:
-		cause = &source.NotRolledBack{Cause: cause}
-	}
-	return worked && !c.Lost, cause
-}
-
-// endWith runs a COMMIT or ROLLBACK, and resets the session if that is due. The reset comes before a commit, so
-// that an error always means that there was none.
-func (c *Conn) endWith(ctx context.Context, statement string) error {
-	switch reset := c.pool.traits.Reset; {
-	case !c.needsReset || reset == "":
-		return c.CleanUp(ctx, statement)
-	case statement == "ROLLBACK":
-		statement += "; " + reset
-	case statement == c.pool.traits.Commit:
-		statement = reset + "; " + statement
-	default: // to a savepoint
-		return c.CleanUp(ctx, statement)
-	}
-	err := c.CleanUp(ctx, statement)
-	c.needsReset = err != nil
-	return err
-}
-
-// CleanUp runs a statement even if ctx has ended.
-func (c *Conn) CleanUp(ctx context.Context, statement string) error {
-	ctx, stop := WithGracePeriod(ctx)
-	defer stop()
-	return c.Exec(ctx, statement)
-}
-
-// CleanUpOrDiscard is CleanUp for a statement without which the connection must not be used again.
-func (c *Conn) CleanUpOrDiscard(ctx context.Context, statement string) error {
-	err := c.CleanUp(ctx, statement)
-	c.discard = c.discard || err != nil
-	return err
+	return nil
 }

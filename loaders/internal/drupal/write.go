@@ -1,6 +1,7 @@
 package drupal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,6 +25,14 @@ func (repo *repository) Write(ctx context.Context, write source.Write) (before, 
 	if err != nil {
 		return nil, nil, err
 	}
+	defer func() {
+		if journal := database.JournalOf(ctx); journal != nil && err == nil {
+			table := source.Table{EntityType: cmp.Or(after, before).Type}
+			if journal.AddWrite(table, write, write.Fields, source.NewRow(before), source.NewRow(after)) || len(write.Fields) > 0 { // a password does not show
+				journal.AddGap(source.Gap{Reason: "it wrote to Drupal"})
+			}
+		}
+	}()
 	if write.Action == source.Create {
 		after, err = e.create(ctx, write)
 		return nil, after, err

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -38,53 +39,45 @@ func (r *record) restore(fields source.Stored) error {
 	return nil
 }
 
-// fillRecord completes the record of a write, if there is one. Before is nil for a create, and after for a delete.
-func (r *repository) fillRecord(made *source.Record, before, after *record) {
-	if made == nil {
+// addToJournal takes nil for before in a create, and for after in a delete.
+func (r *repository) addToJournal(ctx context.Context, write source.Write, before, after *record) {
+	journal := database.JournalOf(ctx)
+	if journal == nil {
 		return
 	}
-	*made = source.Record{Type: r.entityType.ID, ID: strconv.FormatInt(cmp.Or(before, after).id, 10), Place: source.Place{Database: Address}}
-	switch {
-	case before == nil:
-		made.After = after.exact()
-	case after == nil:
-		made.Before, made.Bundle, made.UUID = before.exact(), before.bundle, before.uuid
-	default:
-		old, now := before.exact(), after.exact()
-		made.SetUpdate(old, now, old.Differences(now))
+	var rows [2]source.Row
+	set := map[string]any{} // all of them, as the store sets no field by itself
+	for i, stored := range []*record{before, after} {
+		if stored != nil {
+			rows[i] = source.NewRow(r.entity(*stored))
+			rows[i].Stored = stored.exact()
+			maps.Copy(set, stored.fields)
+		}
 	}
+	journal.AddWrite(source.Table{Place: source.Place{Database: Address}, EntityType: r.entityType.ID}, write, set, rows[0], rows[1])
 }
 
 // Reverse implements source.Reverser.
-func (r *repository) Reverse(ctx context.Context, _ source.Place, records []*source.Record) (reversals []source.Reversal, err error) {
-	err = r.db.Write(ctx, func(conn *database.Conn) error {
-		for _, made := range records {
+func (r *repository) Reverse(ctx context.Context, changes []source.Change) error {
+	return r.db.Write(ctx, func(conn *database.Conn) error {
+		for _, made := range changes {
 			before, after, err := r.reverse(ctx, conn, made)
 			if err != nil {
 				return err
 			}
-			reversal := source.Reversal{Record: new(source.Record)}
-			r.fillRecord(reversal.Record, before, after)
-			if before != nil {
-				reversal.Before = r.entity(*before)
-			}
-			if after != nil {
-				reversal.After = r.entity(*after)
-			}
-			reversals = append(reversals, reversal)
+			r.addToJournal(ctx, source.Write{Action: made.Action.Inverse()}, before, after)
 		}
 		return nil
 	})
-	return reversals, err
 }
 
-func (r *repository) reverse(ctx context.Context, conn *database.Conn, made *source.Record) (before, after *record, err error) {
+func (r *repository) reverse(ctx context.Context, conn *database.Conn, made source.Change) (before, after *record, err error) {
 	found, err := r.find(ctx, conn, made.ID, conn.Traits().RowLock)
 	switch {
-	case err == source.ErrNotFound && made.Action() == source.Delete:
-		after = &record{bundle: made.Bundle, uuid: made.UUID, fields: map[string]any{}}
+	case err == source.ErrNotFound && made.Action == source.Delete:
+		after = &record{bundle: made.Before.Bundle, uuid: made.Before.UUID, fields: map[string]any{}}
 		after.id, _ = strconv.ParseInt(made.ID, 10, 64)
-		if err := after.restore(made.Before); err != nil {
+		if err := after.restore(made.Before.Stored); err != nil {
 			return nil, nil, err
 		}
 		return nil, after, r.insertRecords(ctx, conn, *after)
@@ -92,18 +85,18 @@ func (r *repository) reverse(ctx context.Context, conn *database.Conn, made *sou
 		return nil, nil, database.DeletedSince()
 	case err != nil:
 		return nil, nil, err
-	case made.Action() == source.Delete:
+	case made.Action == source.Delete:
 		return nil, nil, database.IDInUse()
 	}
 	isStillUnset := func(field string) bool {
-		return found.fields[field] == nil && cmp.Or(made.After[field], "null") == "null"
+		return found.fields[field] == nil && cmp.Or(made.After.Stored[field], "null") == "null"
 	}
 	if changed := slices.DeleteFunc(made.Conflicts(found.exact()), isStillUnset); len(changed) > 0 {
 		return nil, nil, database.ChangedSince(changed)
 	}
-	if made.Action() == source.Update {
+	if made.Action == source.Update {
 		after = found.clone()
-		if err := after.restore(made.Before); err != nil {
+		if err := after.restore(made.Before.Stored); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -77,7 +77,7 @@ func (r *repository) insert(ctx context.Context, conn *database.Conn, writes []s
 	for i, write := range writes {
 		records[i] = record{id: first + int64(i), bundle: cmp.Or(write.Bundle, r.entityType.ID), uuid: uuid.NewString(), fields: write.Fields}
 		created = append(created, r.entity(records[i]))
-		r.fillRecord(write.Record, nil, &records[i])
+		r.addToJournal(ctx, write, nil, &records[i])
 	}
 	return created, r.insertRecords(ctx, conn, records...)
 }
@@ -106,7 +106,7 @@ func (r *repository) change(ctx context.Context, conn *database.Conn, write sour
 		maps.Copy(changed.fields, fields)
 		after = r.entity(*changed)
 	}
-	r.fillRecord(write.Record, &found, changed)
+	r.addToJournal(ctx, write, &found, changed)
 	return r.entity(found), after, r.replace(ctx, conn, found.id, changed)
 }
 

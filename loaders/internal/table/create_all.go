@@ -19,12 +19,12 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 		if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
 			return cmp.Or(err, errors.ErrUnsupported)
 		}
-		w, err := m.newWrite(ctx, conn, source.Create, writes[0].Record != nil)
+		w, err := m.newWrite(ctx, conn, writes[0])
 		if err != nil {
 			return err
 		}
 		conn.ExplainViolation = nil
-		writes := slices.Clone(writes)
+		given, writes := writes, slices.Clone(writes)
 		for i := range writes {
 			if writes[i].Fields, err = m.normalize(ctx, conn, writes[i].Fields); err != nil {
 				return err
@@ -40,7 +40,8 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 				if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
 					return err
 				}
-				w.fillRecord(write.Record, row, "")
+				w.Write, w.values = given[len(created)], write.Fields
+				w.addToJournal(row, source.Gap{})
 				created = append(created, row.Entity)
 			}
 		}

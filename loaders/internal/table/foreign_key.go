@@ -15,20 +15,20 @@ import (
 // reports neither, so they are looked for.
 func (w *rowWrite) explainForeignKey(ctx context.Context, v *database.Violation) error {
 	fields, referrer := w.blame(v), v.Referrer
-	if w.action == source.Create {
+	if w.Action == source.Create {
 		referrer = ""
 	}
-	if len(fields) == 0 && referrer == "" && w.action != source.Delete {
+	if len(fields) == 0 && referrer == "" && w.Action != source.Delete {
 		fields = w.findDangling(ctx)
 	}
-	if len(fields) == 0 && referrer == "" && w.action != source.Create {
+	if len(fields) == 0 && referrer == "" && w.Action != source.Create {
 		referrer = w.findReferrer(ctx)
 	}
 	const advice = " Refer to an existing row, or create it first."
 	switch {
-	case referrer != "" && w.action == source.Delete:
+	case referrer != "" && w.Action == source.Delete:
 		return database.Reject("", "Rows of '"+referrer+"' still refer to this one. Delete or change those first.")
-	case w.action == source.Delete:
+	case w.Action == source.Delete:
 		return database.Reject("", "Other rows still refer to this one. Delete or change those first.")
 	case referrer != "":
 		return rejectFields(fields, "Rows of '"+referrer+"' still refer to the old value. Delete or change those first.")
@@ -70,7 +70,7 @@ func (w *rowWrite) findReferrer(ctx context.Context) string {
 			continue
 		}
 		for _, foreign := range other.ForeignKeys {
-			applies := w.action == source.Delete && !foreign.Cascades || w.setsAny(foreign.TargetColumns)
+			applies := w.Action == source.Delete && !foreign.Cascades || w.setsAny(foreign.TargetColumns)
 			if foreign.Target != w.table.TableName || !applies {
 				continue
 			}

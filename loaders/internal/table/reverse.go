@@ -13,42 +13,34 @@ import (
 )
 
 // Reverse implements source.Reverser.
-func (r *repository) Reverse(ctx context.Context, place source.Place, records []*source.Record) (reversals []source.Reversal, err error) {
-	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
-		if now := m.place(conn); now != place {
-			return &source.Irreversible{Reason: "the type " + r.entityType.ID + " was " + place.Table + " in " + place.Database +
+func (r *repository) Reverse(ctx context.Context, changes []source.Change) error {
+	return r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
+		if then, now := changes[0].Table.Place, m.place(conn); now != then {
+			return &source.Irreversible{Reason: "the type " + r.entityType.ID + " was " + then.Table + " in " + then.Database +
 				", and is now " + now.Table + " in " + now.Database}
 		}
-		for _, record := range records {
-			record.ID = m.key.respellDatetimes(record.ID, (*column).readsWithZ)
+		for i := range changes {
+			changes[i].ID = m.key.respellDatetimes(changes[i].ID, (*column).readsWithZ)
 		}
-		if plain, err := conn.IsPlainTable(ctx, m.table); err != nil {
-			return err
-		} else if plain && m.canDeleteTogether(records) {
-			reversals, err = m.deleteTogether(ctx, conn, records)
-			return err
+		plain, err := conn.IsPlainTable(ctx, m.table)
+		if plain && m.canDeleteTogether(changes) {
+			return m.deleteTogether(ctx, conn, changes)
 		}
-		for _, record := range records {
-			reversal, err := m.reverse(ctx, conn, record)
-			if err != nil {
-				return err
-			}
-			reversals = append(reversals, reversal)
+		for i := 0; i < len(changes) && err == nil; i++ {
+			err = m.reverse(ctx, conn, changes[i])
 		}
-		return nil
+		return err
 	}))
-	return reversals, err
 }
 
-// newReversal returns the write that takes a record's back.
-func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, record *source.Record) (*rowWrite, error) {
-	opposite := map[source.Action]source.Action{source.Create: source.Delete, source.Update: source.Update, source.Delete: source.Create}
-	w, err := m.newWrite(ctx, conn, opposite[record.Action()], true)
+// newReversal returns the write that takes a change's back.
+func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, change source.Change) (*rowWrite, error) {
+	w, err := m.newWrite(ctx, conn, source.Write{Action: change.Action.Inverse()})
 	if err != nil {
 		return nil, err
 	}
 	w.values = map[string]any{}
-	for name, exact := range record.Before {
+	for name, exact := range change.Before.Stored {
 		if _, restorable := w.storedAt[name]; !restorable {
 			return nil, &source.Irreversible{Reason: "the column '" + name + "' of '" + m.table.Name + "' has since been dropped or hidden"}
 		}
@@ -56,7 +48,7 @@ func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, record *
 	}
 	conn.ExplainViolation = func(v *database.Violation) error {
 		if slices.Contains([]database.Rule{database.WrongType, database.TooLong, database.OutOfRange, database.Charset}, v.Rule) {
-			return w.notExact(record.ID, w.blame(v))
+			return w.notExact(change.ID, w.blame(v))
 		}
 		return w.explain(ctx, v)
 	}
@@ -70,50 +62,44 @@ func (c *column) readsWithZ() bool {
 
 func (m *mapping) columnOrRowID(name string) *column { return cmp.Or(m.column(name), m.rowID) }
 
-func (m *mapping) reverse(ctx context.Context, conn *database.Conn, record *source.Record) (source.Reversal, error) {
-	w, err := m.newReversal(ctx, conn, record)
+func (m *mapping) reverse(ctx context.Context, conn *database.Conn, change source.Change) error {
+	w, err := m.newReversal(ctx, conn, change)
 	if err != nil {
-		return source.Reversal{}, err
+		return err
 	}
 	var after row
-	w.before, err = w.lock(ctx, conn, record.ID)
+	w.before, err = w.lock(ctx, conn, change.ID)
 	switch {
-	case err == source.ErrNotFound && w.action == source.Create:
-		after, err = w.recreate(ctx, record)
+	case err == source.ErrNotFound && w.Action == source.Create:
+		after, err = w.recreate(ctx, change)
 	case err == source.ErrNotFound:
 		err = database.DeletedSince()
 	case err != nil:
-	case w.action == source.Create:
+	case w.Action == source.Create:
 		err = database.IDInUse()
 	default:
-		after, err = w.revert(ctx, record)
+		after, err = w.revert(ctx, change)
 	}
-	if err != nil {
-		return source.Reversal{}, err
+	if err == nil {
+		w.addToJournal(after, source.Gap{})
 	}
-	return w.reversal(after), nil
-}
-
-func (w *rowWrite) reversal(after row) source.Reversal {
-	record := new(source.Record)
-	w.fillRecord(record, after, "")
-	return source.Reversal{Before: w.before.Entity, After: after.Entity, Record: record}
+	return err
 }
 
 // revert takes back a create or an update, unless that would touch later work.
-func (w *rowWrite) revert(ctx context.Context, record *source.Record) (row, error) {
-	if err := cmp.Or(checkUnchanged(record, w.before), w.checkNoCascade(ctx, w.matchBefore)); err != nil {
+func (w *rowWrite) revert(ctx context.Context, change source.Change) (row, error) {
+	if err := cmp.Or(checkUnchanged(change, w.before), w.checkNoCascade(ctx, w.matchBefore)); err != nil {
 		return row{}, err
 	}
-	if w.action == source.Delete {
+	if w.Action == source.Delete {
 		return row{}, w.delete(ctx)
 	}
-	return w.restore(ctx, w.before, record.Before)
+	return w.restore(ctx, w.before, change.Before.Stored)
 }
 
-func checkUnchanged(record *source.Record, current row) error {
-	changed := record.Conflicts(current.stored)
-	if record.Hidden != "" && record.Hidden != current.hidden {
+func checkUnchanged(change source.Change, current row) error {
+	changed := change.Conflicts(current.stored)
+	if change.After.Hidden != "" && change.After.Hidden != current.hidden {
 		changed = append(changed, "a hidden column")
 	}
 	if len(changed) > 0 {
@@ -123,27 +109,27 @@ func checkUnchanged(record *source.Record, current row) error {
 }
 
 func (w *rowWrite) checkNoCascade(ctx context.Context, match func(*database.Builder) string) error {
-	cascadesTo, err := w.findCascade(ctx, match)
-	if cascadesTo != "" && err == nil {
-		return database.Reject("", "Its "+string(w.action)+" would cascade to "+cascadesTo+".")
+	cascade, err := w.findCascade(ctx, match)
+	if cascade.Reason != "" && err == nil {
+		return database.Reject("", "Its "+string(w.Action)+" would cascade to "+cascade.Reason+".")
 	}
 	return err
 }
 
 // recreate then restores whatever a trigger has changed, such as the time of creation.
-func (w *rowWrite) recreate(ctx context.Context, record *source.Record) (row, error) {
+func (w *rowWrite) recreate(ctx context.Context, change source.Change) (row, error) {
 	b := w.conn.Builder()
-	names, values := w.exactAssignments(b, slices.Sorted(maps.Keys(record.Before)), record.Before)
+	names, values := w.exactAssignments(b, slices.Sorted(maps.Keys(change.Before.Stored)), change.Before.Stored)
 	if _, err := b.Exec(ctx, "INSERT INTO "+w.quoted+" ("+strings.Join(names, ", ")+")"+w.conn.Traits().Override+" VALUES ("+strings.Join(values, ", ")+")"); err != nil {
 		return row{}, err
 	}
-	created, err := w.find(ctx, w.conn, record.ID, "")
+	created, err := w.find(ctx, w.conn, change.ID, "")
 	if err == source.ErrNotFound {
-		return row{}, w.notExact(record.ID, w.key.names())
+		return row{}, w.notExact(change.ID, w.key.names())
 	} else if err != nil {
 		return row{}, err
 	}
-	return w.restore(ctx, created, record.Before)
+	return w.restore(ctx, created, change.Before.Stored)
 }
 
 // restore gives a row these values, and reads it back to be sure that it has them.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,59 +10,60 @@ import (
 	"toolctl/loaders/source"
 )
 
-// canDeleteTogether reports whether, in a plain table, some records are creates that one statement can take back.
-func (m *mapping) canDeleteTogether(records []*source.Record) bool {
-	return len(records) > 1 && m.rowsAreIndependent() && !slices.ContainsFunc(records, func(record *source.Record) bool {
-		return record.Action() != source.Create || slices.ContainsFunc(m.key, func(c *column) bool { return record.After[c.Name] == "" })
+// canDeleteTogether reports whether, in a plain table, some changes are creates that one statement can take back.
+func (m *mapping) canDeleteTogether(changes []source.Change) bool {
+	return len(changes) > 1 && m.rowsAreIndependent() && !slices.ContainsFunc(changes, func(change source.Change) bool {
+		return change.Action != source.Create || slices.ContainsFunc(m.key, func(c *column) bool { return change.After.Stored[c.Name] == "" })
 	})
 }
 
-// deleteTogether makes the checks of revert, for all the records at once.
-func (m *mapping) deleteTogether(ctx context.Context, conn *database.Conn, records []*source.Record) ([]source.Reversal, error) {
-	w, err := m.newWrite(ctx, conn, source.Delete, true)
+// deleteTogether makes the checks of revert, for all the changes at once.
+func (m *mapping) deleteTogether(ctx context.Context, conn *database.Conn, changes []source.Change) error {
+	w, err := m.newWrite(ctx, conn, source.Write{Action: source.Delete})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	conn.ExplainViolation = nil
-	match := func(b *database.Builder) string { return m.key.matchAny(b, records) }
+	match := func(b *database.Builder) string { return m.key.matchAny(b, changes) }
 	b := conn.Builder()
 	found, err := w.selectRows(ctx, b, match(b)+conn.Traits().RowLock)
-	if err != nil || len(found) != len(records) {
-		return nil, cmp.Or(err, errors.ErrUnsupported)
+	if err != nil {
+		return err
 	}
 	byID := make(map[string]row, len(found))
 	for _, row := range found {
 		byID[row.ID] = row
 	}
-	reversals := make([]source.Reversal, len(records))
-	for i, record := range records {
-		w.before = byID[record.ID]
-		if w.before.Entity == nil || checkUnchanged(record, w.before) != nil {
-			return nil, errors.ErrUnsupported
+	for _, change := range changes {
+		w.before = byID[change.ID]
+		if w.before.Entity == nil {
+			return database.DeletedSince()
+		} else if err := checkUnchanged(change, w.before); err != nil {
+			return err
 		}
-		reversals[i] = w.reversal(row{})
+		w.addToJournal(row{}, source.Gap{})
 	}
 	if err := w.checkNoCascade(ctx, match); err != nil {
-		return nil, err
+		return err
 	}
 	b = conn.Builder()
 	result, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+match(b))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if count, _ := result.RowsAffected(); count != int64(len(records)) {
-		return nil, errors.ErrUnsupported
+	if count, _ := result.RowsAffected(); count != int64(len(changes)) {
+		return errors.ErrUnsupported
 	}
-	return reversals, nil
+	return nil
 }
 
 // matchAny is the condition that a row has the key which one of these creates gave it.
-func (k key) matchAny(b *database.Builder, records []*source.Record) string {
-	items := make([]string, len(records))
-	for i, record := range records {
+func (k key) matchAny(b *database.Builder, changes []source.Change) string {
+	items := make([]string, len(changes))
+	for i, change := range changes {
 		parts := make([]string, len(k))
 		for j, c := range k {
-			parts[j] = c.EncodeExact(b, database.ParseExact(record.After[c.Name]))
+			parts[j] = c.EncodeExact(b, database.ParseExact(change.After.Stored[c.Name]))
 			if len(k) > 1 {
 				parts[j] = b.Quote(c.Name) + " = " + parts[j]
 			}

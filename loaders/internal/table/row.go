@@ -12,13 +12,19 @@ import (
 	"toolctl/loaders/source"
 )
 
-// row is an entity and, for a write that is recorded, what its table holds.
+// row is an entity and, for a write that goes in a journal, what its table holds.
 type row struct {
 	*definitions.Entity
 	stored source.Stored // every column that can be restored
 	hidden string        // a digest of the hidden columns
 
 	hiddenTexts []string // their values, to keep out of messages
+}
+
+func (r row) image() source.Row {
+	image := source.NewRow(r.Entity)
+	image.Stored, image.Hidden = r.stored, r.hidden
+	return image
 }
 
 // detail is how much of a row is read.

@@ -19,7 +19,7 @@ func (w *rowWrite) explain(ctx context.Context, v *database.Violation) error {
 	if detail != "" {
 		detail = " (" + detail + ")"
 	}
-	if w.action == source.Delete {
+	if w.Action == source.Delete {
 		return database.Reject("", "The database refused to delete the row"+detail+". Check the rules that it sets for this table.")
 	}
 	fields := w.blame(v)

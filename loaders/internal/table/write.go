@@ -18,22 +18,22 @@ import (
 // rowWrite is one write under way.
 type rowWrite struct {
 	*rowReader
-	conn    *database.Conn
-	action  source.Action
-	before  row            // empty for a create
-	request source.Write   // empty for an undo
-	values  map[string]any // the fields to set
-	bound   map[int]string // by a parameter's number, the field that it holds
-	caveats schema.Caveats // read only for a write that is recorded, or to a table with hidden columns
+	source.Write // for an undo, it has only its Action
+	conn         *database.Conn
+	journal      *source.Journal // nil if none is kept
+	before       row             // empty for a create
+	values       map[string]any  // the fields to set
+	bound        map[int]string  // by a parameter's number, the field that it holds
+	caveats      schema.Caveats  // read only for a journal, or a table with hidden columns
 }
 
-func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, action source.Action, recorded bool) (w *rowWrite, err error) {
+func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write) (w *rowWrite, err error) {
 	if len(m.key) == 0 {
 		return nil, source.ErrNoKey
 	}
-	w = &rowWrite{rowReader: m.readers[entityOnly], conn: conn, action: action, bound: map[int]string{}}
+	w = &rowWrite{rowReader: m.readers[entityOnly], Write: write, conn: conn, journal: database.JournalOf(ctx), bound: map[int]string{}}
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
-	if recorded || m.hidden != nil && action != source.Create {
+	if w.journal != nil || m.hidden != nil && w.Action != source.Create {
 		w.caveats, err = conn.Caveats(ctx, m.table)
 		w.rowReader = m.readers[withHidden]
 		if w.caveats.Unreadable {
@@ -46,12 +46,11 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, action sour
 // write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
 // the count is 0 for a view or a routing trigger that did the work.
 func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
-	w, err := m.newWrite(ctx, conn, write.Action, write.Record != nil)
+	w, err := m.newWrite(ctx, conn, write)
 	if err != nil {
 		return nil, nil, err
 	}
 	var written row
-	w.request = write
 	if write.Action == source.Create {
 		if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
 			return nil, nil, err
@@ -62,7 +61,7 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		if written, err = w.insert(ctx); err != nil {
 			return nil, nil, err
 		}
-		w.fillRecord(write.Record, written, "")
+		w.addToJournal(written, source.Gap{})
 		return nil, written.Entity, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
 	}
 	if w.before, err = w.lock(ctx, conn, write.ID); err != nil {
@@ -75,19 +74,19 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		return nil, nil, err
 	}
 	w.dropUnchanged()
-	var cascadesTo string
-	if write.Record != nil {
-		if cascadesTo, err = w.findCascade(ctx, w.matchBefore); err != nil {
+	var cascade source.Gap
+	if w.journal != nil {
+		if cascade, err = w.findCascade(ctx, w.matchBefore); err != nil {
 			return nil, nil, err
 		}
 	}
 	if write.Action == source.Delete {
 		err = w.delete(ctx)
 	} else {
-		written, err = w.update(ctx, write.Touch)
+		written, err = w.update(ctx)
 	}
 	if err == nil {
-		w.fillRecord(write.Record, written, cascadesTo)
+		w.addToJournal(written, cascade)
 	}
 	return w.before.Entity, written.Entity, err
 }
@@ -141,7 +140,7 @@ func missingID(c *column) error {
 	return database.Reject(c.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
 }
 
-func (w *rowWrite) update(ctx context.Context, touch []string) (row, error) {
+func (w *rowWrite) update(ctx context.Context) (row, error) {
 	for _, c := range w.key {
 		if value, given := w.values[c.Name]; given && definitions.AsText(value) != definitions.AsText(w.before.Fields[c.Name]) {
 			return row{}, database.Reject(c.Name, "This field is the ID, which cannot be changed. Leave it out.")
@@ -150,7 +149,7 @@ func (w *rowWrite) update(ctx context.Context, touch []string) (row, error) {
 	}
 	b := w.conn.Builder()
 	names, values, err := w.assignments(ctx, b)
-	for _, name := range touch {
+	for _, name := range w.Touch {
 		if c := w.column(name); w.conn.CountsRows && c != nil && !c.Generated && !slices.Contains(w.key, c) && !slices.Contains(names, b.Quote(name)) {
 			names, values = append(names, b.Quote(name)), append(values, b.Quote(name))
 		}
@@ -226,7 +225,7 @@ func (w *rowWrite) assignments(ctx context.Context, b *database.Builder) (names,
 			return nil, nil, database.Reject(name, "The database computes this field. Leave it out.")
 		}
 		w.bound[b.Bound()+1] = name
-		value, err := c.encode(ctx, b, w.values[name], w.request, w.before.Entity)
+		value, err := c.encode(ctx, b, w.values[name], w.Write, w.before.Entity)
 		if err != nil {
 			return nil, nil, err
 		}

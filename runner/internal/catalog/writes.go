@@ -39,12 +39,14 @@ func (w Writes) MayWriteLoaded(t *entities.Type) bool {
 	return w.database != nil && *w.database == database(t.Source) && (slices.Contains(w.WritesLoaded, t.ID) || slices.Contains(w.WritesLoaded, ""))
 }
 
-// AtomicOptions names the database for the tool's transaction, as far as that is known.
-func (w Writes) AtomicOptions() loaders.Atomic {
-	if w.database == nil {
-		return loaders.Atomic{Source: w.queried}
+// Home returns the database for the tool's transaction, or nil if that is not known.
+func (w Writes) Home(sources *loaders.Sources) *loaders.Database {
+	if w.database != nil {
+		return sources.Database(string(*w.database))
+	} else if w.queried != "" {
+		return sources.Database(w.queried)
 	}
-	return loaders.Atomic{Source: string(*w.database), Store: *w.database == ""}
+	return nil
 }
 
 // Writes takes the inputs that are known, of which the built-in tools need their entity type.
@@ -148,12 +150,12 @@ func (t *Tool) stepWrites() (all Writes) {
 
 // stepEntityType returns the type that a step gives a built-in tool, if the manifest shows it.
 func stepEntityType(step definitions.Step, earlier map[string]string) string {
-	entity := step.With.Members["entity"].Template.Alone()
+	entity := step.With.Members[toolbelt.EntityInput].Template.Alone()
 	switch {
 	case definitions.Provider(step.Tool) != definitions.BuiltinProvider:
 		return ""
 	case entity == nil:
-		return definitions.AsText(step.With.Members["entity_type_id"].Literal)
+		return definitions.AsText(step.With.Members[toolbelt.TypeInput].Literal)
 	case entity.Value.EntityType == "" && entity.Path[0] == "steps" && len(entity.Path) > 1:
 		return earlier[entity.Path[1]]
 	}

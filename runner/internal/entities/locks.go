@@ -7,6 +7,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
+	"toolctl/validation"
 )
 
 // Locks are the entities that an atomic run has locked as soon as it had them, because a later step may delete or save
@@ -31,9 +32,14 @@ func LocksOf(ctx context.Context) *Locks {
 	return locks
 }
 
-// Take locks some entities. It passes over one that is out of date already, for the step that writes it to report.
-func (l *Locks) Take(ctx context.Context, registry *Registry, all []*definitions.Entity) error {
-	for _, entity := range all {
+// Lock locks the entities among some values, if the context has Locks. It passes over one that is out of date already,
+// for the step that writes it to report.
+func Lock(ctx context.Context, registry *Registry, declared *definitions.Value, values map[string]any) error {
+	l := LocksOf(ctx)
+	if l == nil {
+		return nil
+	}
+	for _, entity := range validation.Entities(declared, values) {
 		key, fields := entityKey{entity.Type, entity.ID}, entity.AsLoaded()
 		t, err := registry.Type(entity.Type)
 		if err != nil || entity.IsNew() || entity.Redacted || !t.Writable || !l.wanted(t) || l.heldUnderLock(key, fields) {

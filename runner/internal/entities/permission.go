@@ -29,18 +29,20 @@ type Permission struct {
 	Verb     Verb     // needed on the entity type that the call names
 	OrCreate bool     // for a new entity, Create takes the Verb's place
 	Loads    bool     // the tool is a twin, which needs View to load its entities
+
+	EntityInput, TypeInput string // with a Verb, the inputs that may name the type
 }
 
 // Subject returns the input that names a call's entity type, that type, and what the call does to it.
 func (p Permission) Subject(inputs map[string]any) (input, typeID string, verb Verb) {
-	entity, ok := inputs["entity"].(*definitions.Entity)
+	entity, ok := inputs[p.EntityInput].(*definitions.Entity)
 	switch {
 	case !ok:
-		return "entity_type_id", definitions.AsText(inputs["entity_type_id"]), p.Verb
+		return p.TypeInput, definitions.AsText(inputs[p.TypeInput]), p.Verb
 	case entity.IsNew() && p.OrCreate:
-		return "entity", entity.Type, Create
+		return p.EntityInput, entity.Type, Create
 	}
-	return "entity", entity.Type, p.Verb
+	return p.EntityInput, entity.Type, p.Verb
 }
 
 // Check returns the denial, if any, that inputs not yet validated already call for.

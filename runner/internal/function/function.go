@@ -23,8 +23,8 @@ type Func func(context.Context, *handler.Call) (map[string]any, error)
 // Handler runs the function on a goroutine of its own, so that neither a panic nor a function that ignores its
 // context takes the caller with it.
 func (f Func) Handler() job.Handler {
-	return job.Handler{RunsCode: true, Prepare: func(_ context.Context, call *job.Call) (*job.Plan, error) {
-		return &job.Plan{Run: func(ctx context.Context) (job.Reply, error) { return f.supervise(ctx, call.Call) }}, nil
+	return job.Handler{RunsCode: true, Prepare: func(_ context.Context, call *job.Call) (*job.Prepared, error) {
+		return &job.Prepared{Run: func(ctx context.Context) (job.Reply, error) { return f.supervise(ctx, call.Call) }}, nil
 	}}
 }
 

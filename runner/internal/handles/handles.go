@@ -23,17 +23,38 @@ type Manager struct {
 	locked   sync.Map // handle to the channel that closes when its call ends
 }
 
-// Fault is why some text cannot be used as a handle.
-type Fault string
+// Error is an error about a handle in a call's inputs.
+type Error interface {
+	error
+	// Handle returns the text that was given as a handle.
+	Handle() string
+}
 
-func (f Fault) Error() string { return string(f) }
-
-// The faults.
-const (
-	Invalid    Fault = "is not a valid handle"
-	Unknown    Fault = "does not exist or has expired"
-	NotContent Fault = "does not reference a content entity"
+type (
+	// Invalid is the Error for text that has no UUID after the prefix.
+	Invalid string
+	// Unknown is the Error for a handle that is unknown, has expired, or is another account's.
+	Unknown string
+	// NotContent is the Error for a handle whose value, or whose input's type, is no content entity.
+	NotContent string
 )
+
+func (h Invalid) Error() string    { return describe(h, "is not a valid handle") }
+func (h Unknown) Error() string    { return describe(h, "does not exist or has expired") }
+func (h NotContent) Error() string { return describe(h, "does not reference a content entity") }
+
+// Handle implements Error.
+func (h Invalid) Handle() string { return string(h) }
+
+// Handle implements Error.
+func (h Unknown) Handle() string { return string(h) }
+
+// Handle implements Error.
+func (h NotContent) Handle() string { return string(h) }
+
+func describe(h Error, fault string) string {
+	return "The handle " + definitions.JSON(h.Handle()) + " " + fault + "."
+}
 
 // canonical returns the standard form of a handle, or "" if the text is none.
 func canonical(text string) string {
@@ -44,25 +65,28 @@ func canonical(text string) string {
 	return ""
 }
 
-// Load returns the snapshot that a handle holds. The error may be a Fault.
+// Load returns the snapshot that a handle holds. An Error is the cause of a violation.
 func (m *Manager) Load(ctx context.Context, access entities.Access, path validation.Path, v *definitions.Value, given string) (*definitions.Entity, error) {
 	handle := canonical(given)
+	violate := func(cause Error) error {
+		return validation.Violations{{Path: path.String(), Message: cause.Error(), Cause: cause}}
+	}
 	switch {
 	case handle == "":
-		return nil, Invalid
+		return nil, violate(Invalid(given))
 	case v.EntityType != "" && m.Registry.IsConfig(v.EntityType):
-		return nil, NotContent
+		return nil, violate(NotContent(given))
 	case m.Registry.Project.Root == "":
-		return nil, Unknown
+		return nil, violate(Unknown(given))
 	}
 	entity, err := m.Registry.Sources.LoadHandle(ctx, access.Account.UID, handle)
 	switch {
 	case errors.Is(err, source.ErrNotFound):
-		return nil, Unknown
+		return nil, violate(Unknown(given))
 	case err != nil:
 		return nil, err
 	case entity == nil || m.Registry.IsConfig(entity.Type):
-		return nil, NotContent
+		return nil, violate(NotContent(given))
 	case entity.IsNew():
 		return entity, nil
 	}

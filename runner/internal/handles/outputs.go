@@ -11,7 +11,6 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
-	"toolctl/runner/internal/entities"
 	"toolctl/validation"
 )
 
@@ -19,7 +18,7 @@ import (
 type Call struct {
 	UID     int
 	Given   []*definitions.Entity // among its inputs
-	Changes []entities.Change     // its own and its steps', even if it failed: saving a handle again must not make a second entity
+	Saved   []source.Change       // what it and its steps committed by a handle, even if it failed: saving that again must not make a second entity
 	Outputs *definitions.Value
 	Mask    func(string) string // hides its secrets
 }
@@ -28,10 +27,13 @@ type Call struct {
 // place of each content entity, and a line that says what each holds. With an error, nothing was stored.
 func (m *Manager) Publish(ctx context.Context, call Call, outputs map[string]any) (published map[string]any, hints []string, err error) {
 	saved := map[string]*definitions.Entity{}
-	for _, change := range call.Changes {
-		if change.After != nil && change.After.Handle != "" {
-			saved[change.After.Handle] = change.After
+	for _, change := range call.Saved {
+		row := change.After
+		entity := &definitions.Entity{Type: change.Table.EntityType, Bundle: row.Bundle, ID: row.ID, UUID: row.UUID, Label: row.Label, Fields: map[string]any{}}
+		for _, field := range row.Fields {
+			entity.Fields[field.Name], entity.FieldOrder = field.Value(), append(entity.FieldOrder, field.Name)
 		}
+		saved[change.Handle] = entity
 	}
 	handles, returned := assign(call.Given, validation.Entities(call.Outputs, outputs), saved)
 	maps.Copy(saved, returned)

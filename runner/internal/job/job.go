@@ -1,4 +1,4 @@
-// Package job is the interface between the runner and the handlers: a call goes in, then a plan and its reply come out.
+// Package job is the interface between the runner and the handlers: a call goes in, is Prepared, and then runs to give a Reply.
 package job
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"toolctl/definitions"
+	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/placeholders"
@@ -17,15 +18,19 @@ import (
 // Handler is the code behind a tool. Only Prepare is required.
 type Handler struct {
 	// Prepare makes the handler's own checks, and changes nothing.
-	Prepare func(context.Context, *Call) (*Plan, error)
-	// Transactional says that the plan runs in a transaction, so that a failure leaves nothing behind.
+	Prepare func(context.Context, *Call) (*Prepared, error)
+	// Transactional says that it runs in a transaction, so that a failure leaves nothing behind.
 	Transactional bool
-	// Atomic says that the plan's many writes share one transaction, which can be previewed.
+	// Atomic says that its many writes share one transaction, which can be previewed.
 	Atomic bool
-	// RunsCode says that the plan may change the machine in any way, such as by building a program.
+	// Creates says that each Prepared has a Create.
+	Creates bool
+	// RunsCode says that it may change the machine in any way, such as by building a program.
 	RunsCode bool
-	// Rows names the output that it can write to Call.Stream, if any.
+	// Rows names the output that it can write to Call.RowsOf as it reads them, if any.
 	Rows string
+	// FieldsInput names the map, if the tool has it, whose members are an entity's fields.
+	FieldsInput string
 	// AskForLess is a sentence on how to get a smaller result.
 	AskForLess string
 	// Permission takes the place of the manifest's.
@@ -57,37 +62,47 @@ type Call struct {
 	// Ahead says that a batch is preparing the call before its turn. No database may be asked, so it goes by the
 	// fields as they were last seen.
 	Ahead bool
-	// Recorded says that the history will need each change.
-	Recorded bool
-	// MaxResult, unless it is 0, is the size in bytes past which the handler should stop with ErrResultTooLarge.
+	// Secrets returns those of the call, and of the calls that it is a step of.
+	Secrets func() []string
+	// MaxResult, unless it is 0, is the size in bytes past which the handler should stop. See NewRoom.
 	MaxResult int
 	// Stream is nil unless the caller takes rows as they are read. Use it through RowsOf.
 	Stream *RowStream
+	// OutputView is what its rows are checked by.
+	OutputView *validation.View
 
-	// Inline is Step for a handler that is written in a step.
-	Inline func(ctx context.Context, tool *definitions.Tool, scope placeholders.Scope) (map[string]any, error)
-	// Changed is for an Atomic handler whose changes may be too many to hold in its Reply.
-	Changed func(entities.Change)
-	// Progress is told of each step, and each item of one, as it starts.
+	// RunStep runs one of the tool's steps, whose inputs are those of the scope.
+	RunStep func(ctx context.Context, step definitions.Step, scope placeholders.Scope) (Reply, error)
+	// Progress, unless it is nil, is told of each step, and each item of one, as it starts.
 	Progress func(step definitions.Step, item, items int)
+
+	streamed *Rows
 }
 
-// Plan is a call that its handler has found nothing wrong with, and has not begun.
-type Plan struct {
+// Prepared is a call that its handler has found nothing wrong with, and has not begun.
+type Prepared struct {
 	Command []string // the argument list, with secrets masked, if the tool is a program
-	// Create is set if all that Run does is this write, which makes an entity. A batch may do it ahead, with others.
-	Create *entities.Write
+	// Create is set if all that Run does is make one entity. A batch may make it with others instead.
+	Create *Create
 	// Undoes is the run that it takes back, if any.
 	Undoes int64
 	// Run may be called a second time, after a preview.
 	Run func(ctx context.Context) (Reply, error)
 }
 
+// Create is a write that makes an entity.
+type Create struct {
+	source.Write
+	Type    *entities.Type
+	Checker *entities.FieldChecker // what its fields were checked against
+	// Reply words the outcome of the write.
+	Reply func(before, after *definitions.Entity) Reply
+}
+
 // Reply is what a handler hands back, before its outputs are checked.
 type Reply struct {
 	Outputs map[string]any
 	Columns Columns
-	Changes []entities.Change
 	Steps   map[string]any // the outputs of each step by its name, for the manifest's message
 	Message string         // used if the manifest has none
 	Stdout  *string        // what the tool printed, if that was captured and is no output
@@ -119,9 +134,6 @@ func (u UpdateCounts) LeftAlone() string {
 // Columns gives, by an output's name, the order in which to show the members of that map, or of each map in that list.
 type Columns map[string][]string
 
-// ErrResultTooLarge says that a result is past the Call's MaxResult.
-const ErrResultTooLarge definitions.LimitError = "the result is larger than the caller's limit"
-
 // BadOutput returns the failure of a tool whose outputs are not what it declares.
 func BadOutput(format string, args ...any) *handler.Failure {
 	failure := handler.Fail(handler.Runtime, format, args...)
@@ -129,7 +141,17 @@ func BadOutput(format string, args ...any) *handler.Failure {
 	return failure
 }
 
-// NotStarted is how a Plan's Run says that nothing was done, which makes Err a refusal rather than a failure.
+// InvalidOutputs words the violations of a tool's outputs, or a limit that they are past. It returns nil for any other error.
+func InvalidOutputs(toolID string, err error) error {
+	if violations, invalid := errors.AsType[validation.Violations](err); invalid {
+		return BadOutput("Output validation failed for tool '%s': %s", toolID, violations.Describe("Output"))
+	} else if _, tooLarge := errors.AsType[definitions.LimitError](err); tooLarge {
+		return BadOutput("The output of tool '%s' is past a limit: %w.", toolID, err)
+	}
+	return nil
+}
+
+// NotStarted is how the Run of a Prepared says that nothing was done, which makes Err a refusal rather than a failure.
 type NotStarted struct {
 	Err error
 }
@@ -141,6 +163,9 @@ func (e *NotStarted) Unwrap() error { return e.Err }
 // except that it was rolled back: the tool that reports it may have done more.
 func Failed(prefix string, err error) *handler.Failure {
 	failure := handler.Fail(cmp.Or(handler.CategoryOf(err), handler.Runtime), "%s%w", prefix, err)
+	if _, tooMuch := errors.AsType[TooMuchOutput](err); tooMuch {
+		failure.Kind = handler.InvalidOutput
+	}
 	if inner, ok := errors.AsType[*handler.Failure](err); ok {
 		failure.Kind, failure.ExitCode, failure.OutcomeUnknown = cmp.Or(inner.Kind, failure.Kind), inner.ExitCode, inner.OutcomeUnknown
 	}

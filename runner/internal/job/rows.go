@@ -1,45 +1,153 @@
 package job
 
-import "toolctl/loaders/source"
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
 
-// Rows takes the rows of one output from a handler.
-type Rows interface {
-	source.RowWriter
-	// Columns and List return what belongs in the Reply. Where the rows have gone on to the caller, the list has
-	// only the first few.
-	Columns() []string
-	List() []any
-}
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/validation"
+)
 
-// RowStream is the caller's wish to get the rows of an output as they are read.
+// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. A tool that gives them so
+// leaves that output empty; any other returns it as usual. Each row has been checked, but the call may still fail after
+// any of them.
 type RowStream struct {
-	Rows
-	// WriteItem takes, in place of a header and rows, the items of a list that a program has printed.
-	WriteItem func(item any) error
-
 	Output string
-	Flat   bool // they are for a table, whose cells should be plain values
-	// Cells says that they are for a file that a batch can read back, and Revisions that it should have the column _rev.
-	Cells, Revisions bool
-	Held             bool // the caller keeps them all, so the limit on output applies
+	// Writer is called by tool_belt:entity_list, and by a `sql` tool that does not modify.
+	Writer source.RowWriter
+	// Items has it called for a list that a program has printed as JSON too, with no header.
+	Items bool
+	// Flat gives an entity the columns _id and _bundle in place of _metadata, as in a table.
+	Flat bool
+	// Cells gives a field that holds JSON as JSON text, so that a batch reads it back as it was.
+	Cells bool
+	// Revisions adds the column _rev to such rows, if their entities can be updated.
+	Revisions bool
+	// Held says that the caller keeps the rows in memory, so that the limit on output still applies.
+	Held bool
 }
 
-// RowsOf returns where to write the rows of an output: the caller's stream, or else memory.
-func (c *Call) RowsOf(output string) *RowStream {
-	if c.Stream != nil && c.Stream.Output == output {
-		return c.Stream
+// Streams reports whether a tool can give its rows so. It cannot where they are needed whole: until a commit, by the
+// message, to load entities, or because there may be too many.
+func (h *Handler) Streams(tool *definitions.Tool, stream *RowStream) bool {
+	if stream == nil || stream.Output != h.Rows || tool.Program != nil && !stream.Items || h.Transactional && tool.Operation.Modifies() {
+		return false
 	}
-	var rows Rows = &source.RowMaps{}
-	if c.MaxResult > 0 {
-		rows = limitedRows{source.LimitRows(rows, c.MaxResult, ErrResultTooLarge), rows}
+	list := tool.Outputs.Get(stream.Output)
+	shows := func(p *definitions.Placeholder) bool {
+		return p.Path[0] == "outputs" && slices.Contains(p.Path, stream.Output)
 	}
-	return &RowStream{Rows: rows, Output: output, Held: true}
+	return list != nil && list.Items != nil && list.Count.Max == "" && !list.Contains((*definitions.Value).IsEntity) &&
+		!slices.ContainsFunc(tool.Message.Placeholders(), shows)
 }
 
-type limitedRows struct {
-	source.RowWriter
-	kept Rows
+// Rows is the source.RowWriter for an output. It checks each row and passes it to the caller's Writer or, if there is
+// none, adds it to a list.
+type Rows struct {
+	RowStream
+	Room Room
+
+	call    *Call
+	columns []string
+	list    []any // of rows that were passed on, enough to satisfy the list's least count in the check of the outputs
+	count   int
+
+	keep      int
+	item      *definitions.Value
+	allowsAny bool
+	checker   *validation.Checker
+	values    []any
 }
 
-func (r limitedRows) Columns() []string { return r.kept.Columns() }
-func (r limitedRows) List() []any       { return r.kept.List() }
+// RowsOf returns where to write the rows of an output.
+func (c *Call) RowsOf(output string) *Rows {
+	if c.Stream == nil || c.Stream.Output != output {
+		return &Rows{RowStream: RowStream{Output: output, Held: true}, Room: c.NewRoom(), list: []any{}}
+	}
+	list := c.Tool.Outputs.Get(output)
+	least, _ := list.Count.Min.Int64()
+	c.streamed = &Rows{RowStream: *c.Stream, call: c, list: []any{}, keep: int(max(least, 1)), item: list.Items, allowsAny: validation.AllowsAnyMap(list.Items)}
+	return c.streamed
+}
+
+// HasStreamed reports whether any rows have gone to the Stream.
+func (c *Call) HasStreamed() bool { return c.streamed != nil && c.streamed.count > 0 }
+
+// Columns returns the order of the rows' members, for the Reply.
+func (r *Rows) Columns() []string { return r.columns }
+
+// List returns the value of the output, for the Reply. It is never nil.
+func (r *Rows) List() []any { return r.list }
+
+// WriteHeader implements source.RowWriter.
+func (r *Rows) WriteHeader(columns []string) error {
+	if r.columns = columns; r.Writer == nil {
+		return nil
+	} else if r.item.Properties != nil {
+		columns = r.item.Properties.Names()
+	}
+	return r.Writer.WriteHeader(columns)
+}
+
+// WriteRow implements source.RowWriter.
+func (r *Rows) WriteRow(values []any) error {
+	for i := 0; i < len(values) && r.Held && r.Room.tooLarge != nil; i++ {
+		if _, absent := values[i].(source.Absent); absent {
+			continue
+		} else if err := r.Room.Take(len(r.columns[i]) + len(`"":,`) + len(definitions.AsText(values[i]))); err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.Writer == nil:
+		r.list = append(r.list, source.RowMap(r.columns, values))
+		return nil
+	case r.allowsAny && r.count >= r.keep:
+		r.count++
+		return r.Writer.WriteRow(values)
+	}
+	checked, err := r.check(source.RowMap(r.columns, values))
+	if err != nil {
+		return err
+	}
+	if row, _ := checked.(map[string]any); r.item.Properties != nil {
+		r.values = source.RowValues(r.values[:0], r.item.Properties.Names(), row)
+		for i, property := range r.item.Properties {
+			r.values[i] = validation.InOrder(property, r.values[i])
+		}
+		values = r.values
+	}
+	return r.Writer.WriteRow(values)
+}
+
+// WriteItem passes on an item of a list that has no header.
+func (r *Rows) WriteItem(item any) error {
+	checked, err := r.check(item)
+	if err != nil {
+		return err
+	}
+	return r.Writer.WriteRow([]any{validation.InOrder(r.item, checked)})
+}
+
+func (r *Rows) check(item any) (any, error) {
+	if r.count++; r.count <= r.keep {
+		r.list = append(r.list, item)
+	}
+	if _, isMap := item.(map[string]any); isMap && r.allowsAny {
+		return item, nil
+	}
+	if r.checker == nil {
+		r.checker = validation.Compile(r.item, *r.call.OutputView)
+	}
+	checked, err := r.checker.Check(item)
+	if violations, ok := errors.AsType[validation.Violations](err); ok {
+		for i, violation := range violations {
+			violations[i].Path = strings.TrimSuffix(r.Output+"."+strconv.Itoa(r.count-1)+"."+violation.Path, ".")
+		}
+	}
+	return checked, cmp.Or(InvalidOutputs(r.call.Tool.ID, err), err)
+}

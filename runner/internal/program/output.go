@@ -16,23 +16,20 @@ import (
 	"toolctl/runner/internal/secrets"
 )
 
-const errTooMuchOutput definitions.LimitError = "The tool printed more than the limit of 64 MiB. Have it write to a file, and return the path."
+const errTooMuchOutput job.TooMuchOutput = "The tool printed more than the limit of 64 MiB. Have it write to a file, and return the path."
 
 // capture keeps a program's standard output, up to the limit. It is in pieces, so that growing copies little.
 type capture struct {
 	pieces [][]byte
 	size   int
-	limit  int // the call's MaxResult
+	room   job.Room
 }
 
 func (c *capture) Write(more []byte) (int, error) {
 	const pieceSize = 64 << 10
 	c.size += len(more)
-	if c.limit > 0 && c.size > c.limit {
-		return 0, job.ErrResultTooLarge
-	}
-	if c.size > definitions.MaxOutputBytes {
-		return 0, errTooMuchOutput
+	if err := c.room.Take(len(more)); err != nil {
+		return 0, err
 	}
 	if last := len(c.pieces) - 1; last >= 0 && len(c.pieces[last]) < pieceSize {
 		c.pieces[last] = append(c.pieces[last], more...)
@@ -93,7 +90,7 @@ func (t *tail) lastLine() string {
 
 func takeOutputs(call *job.Call, stdout *capture) (map[string]any, error) {
 	if call.Stream != nil {
-		if outputs, streamed, err := streamOutputs(call.Tool, stdout, call.Stream); streamed {
+		if outputs, streamed, err := streamOutputs(call.Tool, stdout, call.RowsOf(call.Stream.Output)); streamed {
 			return outputs, err
 		}
 	}
@@ -107,7 +104,7 @@ func takeOutputs(call *job.Call, stdout *capture) (map[string]any, error) {
 
 // streamOutputs is readOutputs for a caller that takes the items of a list one at a time, so that they are never all
 // held as values. It reports false, and takes nothing, unless the text is sound JSON.
-func streamOutputs(tool *definitions.Tool, stdout *capture, stream *job.RowStream) (outputs map[string]any, streamed bool, err error) {
+func streamOutputs(tool *definitions.Tool, stdout *capture, stream *job.Rows) (outputs map[string]any, streamed bool, err error) {
 	var path []string
 	if tool.Program.Stdout == "" {
 		path = []string{stream.Output}

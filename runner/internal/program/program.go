@@ -36,7 +36,7 @@ func Handler(tool *definitions.Tool) job.Handler {
 }
 
 // prepare works out a call's arguments and environment, and refuses values that they cannot carry safely.
-func prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
+func prepare(_ context.Context, call *job.Call) (*job.Prepared, error) {
 	program, scope := call.Tool.Program, call.Scope
 	arguments := argumentList{scope: scope}
 	var templates []definitions.Template
@@ -66,7 +66,7 @@ func prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
 		return nil, fmt.Errorf("The tool's folder '%s' does not exist. Create it, or correct `dir`.", dir)
 	}
 	spec := process.Spec{Args: arguments.real, Dir: dir, Env: env, Alone: call.Terminal}
-	return &job.Plan{
+	return &job.Prepared{
 		Command: arguments.masked,
 		Run:     func(ctx context.Context) (job.Reply, error) { return run(ctx, call, spec) },
 	}, nil
@@ -104,9 +104,7 @@ func run(ctx context.Context, call *job.Call, spec process.Spec) (job.Reply, err
 	}
 	var reply job.Reply
 	switch {
-	case errors.Is(err, errTooMuchOutput):
-		err = job.BadOutput("%w", err)
-	case stdout == nil, errors.Is(err, job.ErrResultTooLarge):
+	case stdout == nil, errors.Is(err, job.ErrResultTooLarge), errors.Is(err, errTooMuchOutput):
 	case len(call.Tool.Outputs) == 0:
 		reply.Stdout = new(string(bytes.Join(stdout.pieces, nil)))
 	case err != nil:
@@ -127,7 +125,8 @@ func connect(call *job.Call, spec *process.Spec) (stdout *capture, stderr *tail)
 	}
 	spec.Stdout = call.Stdout
 	if call.Stdout == nil || len(call.Tool.Outputs) > 0 {
-		stdout = &capture{limit: call.MaxResult}
+		stdout = &capture{room: call.NewRoom()}
+		stdout.room.Limit(errTooMuchOutput)
 		spec.Stdout = stdout
 	}
 	stderr, spec.Stderr = &tail{}, call.Stderr

@@ -31,7 +31,7 @@ func parse(query *definitions.Query, kind definitions.Kind) (*parsed, error) {
 func (p *parsed) bind(call *job.Call) (source.Statement, error) {
 	query, kind, parts, names := call.Tool.Query, p.kind, p.parts, p.names
 	s := source.Statement{
-		Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, LeavesNoSessionState: p.leavesNoState,
+		Text: query.Text, Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, LeavesNoSessionState: p.leavesNoState,
 		WantsRows: query.Rows != "" || query.Row != "", Instants: instants(call.Tool),
 	}
 	for i, name := range names {

@@ -4,7 +4,6 @@ package query
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"sync/atomic"
 
@@ -12,7 +11,6 @@ import (
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
-	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
 	"toolctl/validation"
@@ -28,7 +26,7 @@ type handlerState struct {
 }
 
 // prepare binds a call's inputs to its statement. It connects to nothing.
-func (h *handlerState) prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
+func (h *handlerState) prepare(_ context.Context, call *job.Call) (*job.Prepared, error) {
 	query, sources := call.Tool.Query, call.Access.Sources
 	kind, err := sources.Kind(query.Source)
 	if err != nil {
@@ -48,31 +46,25 @@ func (h *handlerState) prepare(_ context.Context, call *job.Call) (*job.Plan, er
 	if query.Guard != nil {
 		err = call.Scope.CheckFields(query.Guard.Else)
 	}
-	return &job.Plan{Run: func(ctx context.Context) (job.Reply, error) { return run(ctx, call, statement) }}, err
+	return &job.Prepared{Run: func(ctx context.Context) (job.Reply, error) { return run(ctx, call, statement) }}, err
 }
+
+const errTooManyRows job.TooMuchOutput = "The rows are more than the limit of 64 MiB. Select fewer, or stream them with --format=csv or jsonl."
 
 func run(ctx context.Context, call *job.Call, statement source.Statement) (reply job.Reply, err error) {
 	query := call.Tool.Query
 	rows := call.RowsOf(query.Rows)
-	var writer source.RowWriter = rows.Rows
-	if rows.Held {
-		writer = source.LimitRows(writer, definitions.MaxOutputBytes, definitions.ErrTooLarge)
-	}
+	rows.Room.Limit(errTooManyRows)
+	var writer source.RowWriter = rows
 	if query.Rows == "" {
 		writer = &firstRow{RowWriter: writer}
 	}
-	wrote := statement.Modifies && !statement.IsQuery
-	statement.Recorded, statement.OnWrite = call.Recorded, func() { wrote = true }
 	count, err := call.Access.Sources.Execute(ctx, query.Source, statement, writer)
 	switch {
-	case errors.Is(err, definitions.ErrTooLarge):
-		return reply, job.BadOutput("The rows are more than the limit of 64 MiB. Select fewer, or stream them with --format=csv or jsonl.")
 	case err != nil:
 		return reply, err
 	case query.Guard != nil && (count < query.Guard.Min || count > query.Guard.Max):
 		return reply, guardFailure(query.Guard, count, call.Scope)
-	case wrote:
-		reply.Changes = []entities.Change{{Statement: query, Affected: count}}
 	}
 	first, _ := validation.Lookup(rows.List(), validation.Path{"0"})
 	reply.Outputs = map[string]any{query.Rows: rows.List(), query.Row: first, query.Affected: json.Number(strconv.FormatInt(count, 10))}

@@ -11,8 +11,16 @@ import (
 	"toolctl/validation"
 )
 
-// Mask hides the secrets among a call's checked inputs, in each form that they may have in text.
+// Mask hides the secrets among a call's checked inputs.
 func Mask(text string, inputs definitions.Values, checked map[string]any) string {
+	if secrets := Find(inputs, checked); len(secrets) > 0 {
+		return Replacer(secrets).Replace(text)
+	}
+	return text
+}
+
+// Find returns the secrets among a call's checked inputs, in each form that they may have in text.
+func Find(inputs definitions.Values, checked map[string]any) []string {
 	secrets := validation.Secrets(inputs.AsMap(), checked)
 	for _, secret := range slices.Clone(secrets) {
 		quoted := definitions.JSON(secret)
@@ -24,17 +32,19 @@ func Mask(text string, inputs definitions.Values, checked map[string]any) string
 			secrets = append(secrets, strings.Split(secret, "\n")...)
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for i, secret := range secrets {
+		secrets[i] = strings.TrimSpace(secret)
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+}
+
+// Replacer puts a mask in place of each secret, the longest first.
+func Replacer(secrets []string) *strings.Replacer {
 	var replacements []string
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret != "" {
-			replacements = append(replacements, secret, validation.Mask)
-		}
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		replacements = append(replacements, secret, validation.Mask)
 	}
-	if replacements == nil {
-		return text
-	}
-	return strings.NewReplacer(replacements...).Replace(text)
+	return strings.NewReplacer(replacements...)
 }
 
 // MaskPasswords hides the password of any URL or connection string that a message quotes, as when one was given

@@ -14,58 +14,73 @@ import (
 )
 
 // Prepare checks what can be known of a call's steps before the first one runs.
-func Prepare(_ context.Context, call *job.Call) (*job.Plan, error) {
+func Prepare(_ context.Context, call *job.Call) (*job.Prepared, error) {
 	steps := call.Tool.Steps
+	if call.Progress == nil {
+		call.Progress = func(definitions.Step, int, int) {}
+	}
 	templates := steps.Outputs.Templates()
 	for _, step := range steps.Calls {
 		templates = append(templates, step.With.Templates()...)
 	}
-	return &job.Plan{Run: func(ctx context.Context) (job.Reply, error) {
-		done := map[string]any{}
+	return &job.Prepared{Run: func(ctx context.Context) (job.Reply, error) {
+		done, columns := map[string]any{}, map[string]job.Columns{}
 		scope := placeholders.Scope{"inputs": call.Inputs, "steps": done}
 		for _, step := range steps.Calls {
-			outputs, err := runStep(ctx, call, step, scope)
+			reply, err := runStep(ctx, call, step, scope)
 			if err != nil {
 				return job.Reply{}, err
 			}
-			if outputs != nil && step.Name != "" {
-				done[step.Name] = outputs
+			if reply.Outputs != nil && step.Name != "" {
+				done[step.Name], columns[step.Name] = reply.Outputs, reply.Columns
 			}
 		}
 		outputs, err := fill(steps.Outputs, scope)
 		if err != nil {
 			return job.Reply{}, handler.Fail(category(err), "The steps are done, but their outputs cannot be used: %w", err)
 		}
-		return job.Reply{Outputs: outputs, Steps: done}, nil
+		return job.Reply{Outputs: outputs, Columns: passedColumns(steps.Outputs, columns), Steps: done}, nil
 	}}, call.Scope.CheckFields(templates...)
 }
 
-// runStep returns nil outputs for a step that is skipped.
-func runStep(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (map[string]any, error) {
-	switch wanted, err := conditionsHold(step, scope); {
-	case err != nil:
-		return nil, stepFailed(step, err)
-	case !wanted:
-		return nil, nil
-	case step.ForEach != nil:
-		return runLoop(ctx, call, step, scope)
+// passedColumns keeps the column order of each output that is a step's rows, or one of them.
+func passedColumns(outputs definitions.Expression, ofSteps map[string]job.Columns) job.Columns {
+	columns := job.Columns{}
+	for name, output := range outputs.Members {
+		if p := output.Template.Alone(); p != nil && len(p.Path) > 2 && p.Path[0] == "steps" {
+			for _, part := range p.Path[2:] { // those before may lead into a loop's results
+				if order := ofSteps[p.Path[1]][part]; order != nil {
+					columns[name] = order
+				}
+			}
+		}
 	}
-	call.Progress(step, 0, 0)
-	outputs, err := runOnce(ctx, call, step, scope)
-	if err != nil {
-		return nil, stepFailed(step, err)
-	}
-	return outputs, nil
+	return columns
 }
 
-func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (map[string]any, error) {
+// runStep returns no outputs for a step that is skipped.
+func runStep(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (reply job.Reply, err error) {
+	wanted, err := conditionsHold(step, scope)
+	if wanted && step.ForEach != nil {
+		return runLoop(ctx, call, step, scope)
+	} else if wanted {
+		call.Progress(step, 0, 0)
+		reply, err = runOnce(ctx, call, step, scope)
+	}
+	if err != nil {
+		return reply, stepFailed(step, err)
+	}
+	return reply, nil
+}
+
+func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (last job.Reply, err error) {
 	list, err := scope.CheckedValue(step.ForEach)
 	items, isList := list.([]any)
 	if err == nil && list != nil && !isList {
 		err = fmt.Errorf("`for_each` needs a list, and %s is not one.", step.ForEach)
 	}
 	if err != nil {
-		return nil, stepFailed(step, err)
+		return last, stepFailed(step, err)
 	}
 	results := []any{}
 	scope = maps.Clone(scope)
@@ -74,36 +89,31 @@ func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope p
 		wanted, err := conditionsHold(step, scope)
 		if wanted {
 			call.Progress(step, i+1, len(items))
-			var outputs map[string]any
-			outputs, err = runOnce(ctx, call, step, scope)
+			last, err = runOnce(ctx, call, step, scope)
 			if step.Name != "" { // or nothing could read them
-				results = append(results, outputs)
+				results = append(results, last.Outputs)
 			}
 		}
 		if err != nil {
-			return nil, failed(fmt.Sprintf("%s failed on item %d of %d: ", step, i+1, len(items)), err)
+			return last, failed(fmt.Sprintf("%s failed on item %d of %d: ", step, i+1, len(items)), err)
 		}
 	}
-	return map[string]any{definitions.StepResults: results}, nil
+	return job.Reply{Outputs: map[string]any{definitions.StepResults: results}, Columns: last.Columns}, nil
 }
 
-func runOnce(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (map[string]any, error) {
-	with, err := fill(step.With, scope)
+func runOnce(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (job.Reply, error) {
+	inputs, err := fill(step.With, scope)
 	if err != nil {
-		return nil, err
+		return job.Reply{}, err
 	}
-	if step.Inline == nil {
-		return call.Step(ctx, step.Tool, with)
+	for name, value := range call.Inputs {
+		if _, replaced := step.With.Members[name]; step.Inline != nil && !replaced { // `with` wins even where its value is absent
+			inputs[name] = value
+		}
 	}
-	inputs := maps.Clone(call.Inputs)
-	maps.DeleteFunc(inputs, func(name string, _ any) bool { // `with` wins even where its value is absent
-		_, replaced := step.With.Members[name]
-		return replaced
-	})
-	maps.Copy(inputs, with)
 	scope = maps.Clone(scope)
 	scope["inputs"] = inputs
-	return call.Inline(ctx, step.Inline, scope)
+	return call.RunStep(ctx, step, scope)
 }
 
 // WouldFail is the failure of a tool whose step was found, before the first one ran, to be unable to run.

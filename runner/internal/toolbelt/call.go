@@ -18,7 +18,7 @@ import (
 type call struct {
 	*job.Call
 	entityType *entities.Type
-	create     *entities.Write // for the plan
+	create     *job.Create // set by a tool whose work is that alone
 }
 
 func (c *call) text(name string) string { return definitions.AsText(c.Inputs[name]) }

@@ -22,10 +22,9 @@ const (
 
 // entityRows writes entities as rows.
 type entityRows struct {
-	*job.RowStream
+	*job.Rows
 	fields     []string
 	hasBundles bool
-	printed    bool // the rows go straight to a printer, which can keep the order of a JSON column's keys
 	row        []any
 
 	cells     *cellFormatter   // nil unless they are for a file that a batch can read back
@@ -33,8 +32,8 @@ type entityRows struct {
 }
 
 // writeEntities writes the entities that match, up to an amount unless that is 0, and reports whether more follow.
-func (c *call) writeEntities(ctx context.Context, query source.Query, checker *entities.FieldChecker, amount int, to *job.RowStream) (written int, more bool, err error) {
-	rows := &entityRows{RowStream: to, fields: checker.Values.Names(), printed: to == c.Stream}
+func (c *call) writeEntities(ctx context.Context, query source.Query, checker *entities.FieldChecker, amount int, to *job.Rows) (written int, more bool, err error) {
+	rows := &entityRows{Rows: to, fields: checker.Values.Names()}
 	if to.Flat {
 		bundles, err := c.entityType.BundleIDs(ctx)
 		if err != nil {
@@ -128,7 +127,7 @@ func (r *entityRows) write(entity *definitions.Entity) error {
 	first := len(r.row)
 	r.row = source.RowValues(r.row, r.fields, entity.Fields)
 	for field, text := range entity.JSONText {
-		if i := slices.Index(r.fields, field); i >= 0 && r.printed {
+		if i := slices.Index(r.fields, field); i >= 0 && r.Writer != nil { // a printer can keep the order of its keys
 			r.row[first+i] = definitions.ReadKeyOrder(text).Apply(entity.Fields[field])
 		}
 	}

@@ -67,7 +67,7 @@ func (b builtin) narrow(ctx context.Context, access entities.Access, declared de
 
 // findSubject takes an entity_id that is text, or the entity itself.
 func (b builtin) findSubject(ctx context.Context, access entities.Access, given map[string]any) (s subject, err error) {
-	t, err := access.Open((&entities.Permission{Verb: entities.View}).Subject(given))
+	t, err := access.Open(builtin{verb: entities.View}.permission().Subject(given))
 	if err != nil {
 		return s, nil //nolint:nilerr // the run will say what is wrong with the type
 	}

@@ -96,15 +96,14 @@ func loadByProperty(ctx context.Context, c *call) (work, error) {
 
 // collect returns the entities that match. It stops once the sizes that they will have in the result pass the call's limit.
 func (c *call) collect(ctx context.Context, query source.Query, size func(*definitions.Entity) int) (all []*definitions.Entity, err error) {
-	total := 0
+	room, last := c.NewRoom(), 0
 	err = c.entityType.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
-		if c.MaxResult > 0 && total > c.MaxResult { // this one may only tell that more follow, so it is not counted yet
-			return job.ErrResultTooLarge
-		} else if c.MaxResult > 0 {
-			total += size(entity)
+		err := room.Take(last) // this one may only tell that more follow, so it is not counted yet
+		if c.MaxResult > 0 {
+			last = size(entity)
 		}
 		all = append(all, entity)
-		return nil
+		return err
 	})
 	return all, err
 }

@@ -120,7 +120,7 @@ func saveFromShell(inputs map[string]any) (id string, equivalent map[string]any)
 		}
 	}
 	if entity.IsNew() {
-		return CreateID, map[string]any{"entity_type_id": entity.Type, "bundle": entity.Bundle, "fields": fields}
+		return prefix + "entity_create", map[string]any{"entity_type_id": entity.Type, "bundle": entity.Bundle, "fields": fields}
 	}
 	return prefix + "entity_update", map[string]any{"entity_type_id": entity.Type, "entity_id": entity.ID, "fields": fields}
 }

@@ -16,8 +16,14 @@ var manifests embed.FS
 
 const prefix = definitions.BuiltinProvider + ":"
 
-// CreateID is the ID of the tool whose every plan has a Create.
-const CreateID = prefix + "entity_create"
+// The inputs that mean the same in every built-in tool that has them.
+const (
+	EntityInput = "entity"
+	TypeInput   = "entity_type_id"
+	IDInput     = "entity_id"
+	BundleInput = "bundle"
+	FieldsInput = "fields"
+)
 
 // WritesLoaded reports whether a built-in tool takes an entity that was loaded earlier, and fails if that has changed.
 func WritesLoaded(id string) bool { return id == prefix+"entity_delete" || id == prefix+"entity_save" }
@@ -68,16 +74,19 @@ func Find(id string) *job.GoTool {
 		return nil
 	}
 	b := builtins()[name]
-	handler := job.Handler{Prepare: b.plan, Transactional: b.writes, Permission: b.permission(), Narrow: b.narrow}
+	handler := job.Handler{Prepare: b.prepareCall, Transactional: b.writes, Permission: b.permission(), Narrow: b.narrow}
 	if b.verb == entities.Create || b.verb == entities.Update {
-		handler.MarkSecrets = b.markSecrets
+		handler.MarkSecrets, handler.FieldsInput = b.markSecrets, FieldsInput
 	}
 	switch name {
 	case "entity_list":
+		handler.FieldsInput = "filter"
 		handler.Rows = "results"
 		handler.AskForLess = "Ask for less: give a smaller `amount` and page with `offset`, name the `fields` that you need, or narrow it with `where`."
 	case "entity_load_by_property":
 		handler.AskForLess = "Give a smaller `limit`."
+	case "entity_create":
+		handler.Creates = true
 	case "field_set_value":
 		handler.Steer = steerField
 	case "entity_save":
@@ -87,11 +96,11 @@ func Find(id string) *job.GoTool {
 }
 
 func (b builtin) permission() *entities.Permission {
-	return &entities.Permission{Verb: b.verb, OrCreate: b.unsaved}
+	return &entities.Permission{Verb: b.verb, OrCreate: b.unsaved, EntityInput: EntityInput, TypeInput: TypeInput}
 }
 
-// plan makes the checks that depend on the entity type and on stored data.
-func (b builtin) plan(ctx context.Context, given *job.Call) (plan *job.Plan, err error) {
+// prepareCall makes the checks that depend on the entity type and on stored data.
+func (b builtin) prepareCall(ctx context.Context, given *job.Call) (_ *job.Prepared, err error) {
 	c := &call{Call: given}
 	if b.verb != "" {
 		if c.entityType, err = c.Access.Open(b.permission().Subject(c.Inputs)); err != nil {
@@ -99,5 +108,5 @@ func (b builtin) plan(ctx context.Context, given *job.Call) (plan *job.Plan, err
 		}
 	}
 	run, err := b.prepare(ctx, c)
-	return &job.Plan{Run: run, Create: c.create}, err
+	return &job.Prepared{Run: run, Create: c.create}, err
 }

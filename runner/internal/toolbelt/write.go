@@ -61,21 +61,37 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		names, write.KeyOrder = slices.AppendSeq(make([]string, 0, len(fields.given)), maps.Keys(fields.given)), fields.keyOrder
 		slices.Sort(names)
 	}
-	write.Given, write.Notes = names, new(source.Notes)
+	write.Given, write.Notes, write.Secrets = names, new(source.Notes), c.Secrets()
 	if !c.Access.MayView(c.entityType.ID) { // or a preview would tell which values it holds
 		write.Touch = names
 	}
-	pending := &entities.Write{Write: write, Type: c.entityType, Recorded: c.Recorded}
+	if given != nil && write.Action != source.Delete {
+		write.Handle = given.Handle
+	}
+	reportWrite := func(before, after *definitions.Entity) job.Reply {
+		if after != nil {
+			after.Handle = write.Handle
+		}
+		reply := report(verb, output, c.Access.VisibleEntity(c.entityType, write, cmp.Or(after, before)))
+		if write.Action == source.Update {
+			c.reportUpdate(&reply, before, after, fields)
+		} else if write.Action == source.Delete {
+			reply.Outputs[output] = metadata(before)
+		}
+		reply.Message, reply.Notes = withNotes(reply.Message, *write.Notes), *write.Notes
+		return reply
+	}
 	if write.Action == source.Create {
-		pending.Checker, c.create = fields.checker, pending
+		c.create = &job.Create{Write: write, Type: c.entityType, Checker: fields.checker, Reply: reportWrite}
 	}
 	return func(ctx context.Context) (job.Reply, error) {
+		write := write
 		if write.Action == source.Update && given == nil && fields.dependsOnStored() { // another writer may come before the row is locked
-			pending.Patch = func(stored map[string]any) (map[string]any, error) {
+			write.Patch = func(stored map[string]any) (map[string]any, error) {
 				return fields.check(ctx, stored, func(field string) string { return field })
 			}
 		}
-		change, err := pending.Do(ctx)
+		before, after, err := c.entityType.Write(ctx, write)
 		violations, invalid := errors.AsType[validation.Violations](err)
 		switch {
 		case invalid && fields != nil:
@@ -89,37 +105,24 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		case err != nil:
 			return job.Reply{}, err
 		}
-		if given != nil && change.After != nil {
-			change.After.Handle = given.Handle
-		}
-		change.Given, change.Values = names, write.Fields
-		reply := report(verb, output, c.Access.VisibleEntity(c.entityType, change))
-		if write.Action == source.Update {
-			c.reportUpdate(&reply, change, fields)
-		}
-		reply.Message, reply.Notes = withNotes(reply.Message, *write.Notes), *write.Notes
-		if change.After == nil {
-			reply.Outputs[output] = metadata(change.Before)
-		}
-		reply.Changes = []entities.Change{change}
-		return reply, nil
+		return reportWrite(before, after), nil
 	}
 }
 
 // reportUpdate says whether anything changed, unless that would tell the account what it may not view.
-func (c *call) reportUpdate(reply *job.Reply, change entities.Change, fields *fieldValues) {
+func (c *call) reportUpdate(reply *job.Reply, before, after *definitions.Entity, fields *fieldValues) {
 	mayView := c.Access.MayView(c.entityType.ID)
 	setsUnseen := fields.checker.Open && len(fields.checked) > 0 // such as a Drupal user's password
 	switch {
 	case len(fields.given)+len(fields.row.Unedited) == 0 && c.Inputs["entity"] == nil:
-		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(change.After)+": no field was given.", 1
+		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(after)+": no field was given.", 1
 	case !mayView:
-	case c.Access.Shows(change) || setsUnseen:
+	case source.NewRow(before).Differences(source.NewRow(after)) != nil || setsUnseen:
 		reply.Updates.Changed = 1
 	default:
-		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(change.After)+".", 1
+		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(after)+".", 1
 	}
-	if reply.Updates.CellsLeftAlone = fields.countLeftAlone(change.Before); reply.Updates.CellsLeftAlone > 0 {
+	if reply.Updates.CellsLeftAlone = fields.countLeftAlone(before); reply.Updates.CellsLeftAlone > 0 {
 		reply.Message += " " + reply.Updates.LeftAlone()
 	}
 }

@@ -1,0 +1,158 @@
+package runner
+
+import (
+	"context"
+	"time"
+	"toolctl/loaders"
+	"toolctl/loaders/history"
+	"toolctl/loaders/source"
+	"toolctl/runner/handler"
+	"toolctl/runner/internal/changes"
+	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/runs"
+	"toolctl/validation"
+)
+
+// previews reports whether the call's changes are shown and rolled back.
+func (c *call) previews() bool { return c.Preview && c.tool.Operation.Modifies() }
+
+// isAtomic reports whether the call and all its steps share one transaction.
+func (c *call) isAtomic() bool {
+	return c.inBatch || (c.Preview || c.Expect != nil) && c.tool.Operation.Modifies() || c.tool.Handler.Atomic || c.tool.Steps != nil && c.tool.Steps.Atomic
+}
+
+// isTransactional reports whether a failure takes back all that the call has done.
+func (c *call) isTransactional() bool { return c.tool.Handler.Transactional || c.isAtomic() }
+
+// txOptions takes the inputs that say where the call writes.
+func (c *call) txOptions(inputs map[string]any) loaders.TxOptions {
+	if !c.isAtomic() {
+		return loaders.TxOptions{}
+	}
+	return loaders.TxOptions{Atomic: true, Home: c.tool.Writes(inputs).Home(c.access.Sources), Preview: c.Preview, CountRows: c.Preview || c.Expect != nil}
+}
+
+// runTx runs the transaction of a call, of a batch or of some of its lines, and hands its journal to each reader: the
+// check of a held run, the preview that it returns, the history and handles. In a batch or an atomic parent it is a
+// savepoint, and the transaction's owner records the changes.
+func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(context.Context) error) (preview *Preview, err error) {
+	var journal *source.Journal
+	if c.Preview || c.Expect != nil && options.Atomic {
+		options.Review = func(written *source.Journal) error {
+			if journal = written; c.Expect == nil {
+				return nil
+			}
+			matches, err := c.Expect.expected.Matches(journal, c.log.failedLines)
+			if err == nil && !matches {
+				return handler.Fail(handler.Input, "The data has changed since the preview, so the run would not do what was shown. Preview it again.")
+			}
+			return err
+		}
+	}
+	if first := c.outermost(); c.recorder != nil || first.unlock != nil {
+		options.Committed = func(journal *source.Journal) {
+			if c.recorder != nil {
+				c.recorder.Record(ctx, journal)
+			}
+			if first.unlock != nil {
+				first.log.addSaved(journal)
+			}
+		}
+	}
+	if err := loaders.Transact(ctx, options, work); err != nil || !c.Preview {
+		return nil, err
+	}
+	preview = &Preview{Tables: journal.Counts()}
+	if options.Preview {
+		preview.expected, err = changes.Expect(ctx, c.access.Registry, journal, c.log.failedLines)
+	}
+	if c.prepared != nil && err == nil { // a batch's are in the results of its lines
+		preview.Changes, err = changes.List(c.access, journal)
+	}
+	return preview, err
+}
+
+// withHistory does the work of a call or a batch as a run of its own, if it is one. An undo always is, or nothing would
+// say that it was made. Work returns what to record as its message, or "" to record its error.
+func (c *call) withHistory(ctx context.Context, work func() (message string, err error)) (Recorded, error) {
+	var run history.Run
+	if c.prepared != nil {
+		run.Undoes = c.prepared.Undoes
+	}
+	if wanted := c.project.HistoryIsOn() || run.Undoes != 0; !wanted || c.parent != nil || c.recorder != nil || c.DryRun || c.Preview || !c.tool.Operation.Modifies() {
+		_, err := work()
+		return Recorded{}, err
+	}
+	run.Tool, run.Inputs, run.Touched = c.tool.ID, c.shownInputs(), c.inputTypes()
+	run.UID, run.Invoker, run.Reason = c.access.Account.UID, c.Invoker.Name, c.mask(c.Reason)
+	var err error
+	if c.recorder, err = runs.Start(ctx, c.access.Registry, run); err != nil && ctx.Err() != nil {
+		return Recorded{}, c.classify(ctx, err)
+	} else if err != nil {
+		return Recorded{}, Refuse(ExecutionFailed, "Tool '%s' was not run, as it cannot be recorded in the history. %w", c.tool.ID, err)
+	}
+	message, err := work()
+	failure, ran := err.(*handler.Failure)
+	if (!c.started || err != nil && !ran) && c.recorder.Drop(ctx) {
+		return Recorded{}, err
+	}
+	if message == "" && err != nil {
+		message = err.Error()
+	}
+	recorded := c.recorder.Finish(ctx, err == nil, message)
+	if ran {
+		failure.Recorded = recorded
+	}
+	return recorded, err
+}
+
+// inputTypes returns the entity types that the call's inputs name.
+func (c *call) inputTypes() []string {
+	var types history.Summary
+	if c.tool.IsEntityTool() {
+		_, subject, _ := c.tool.Permission.Subject(c.given)
+		types.Touch(subject)
+	}
+	for _, entity := range c.inputEntities() {
+		types.Touch(entity.Type)
+	}
+	return types.Touched
+}
+
+// noteOutcome tells the history what no journal shows, once the call's handler has ended with err.
+func (c *call) noteOutcome(err error) {
+	if c.recorder == nil {
+		return
+	}
+	notes := history.Summary{Touched: c.inputTypes()}
+	if !c.tool.IsEntityTool() && err == nil {
+		for _, entity := range validation.Entities(c.tool.OutputMap, c.reply.Outputs) {
+			notes.Touch(entity.Type)
+		}
+	}
+	if c.tool.Handler.RunsCode && c.tool.Operation.Modifies() && !is[*job.NotStarted](err) {
+		notes.Irreversible = "it ran a program or a Go function, whose changes are not recorded"
+	}
+	c.recorder.Note(notes, false)
+}
+
+// How long a call waits for a lock, unless `lock_timeout` says otherwise. While it waits it holds others, and whoever
+// comes after it waits too.
+const (
+	previewLockTimeout = 5 * time.Second
+	writeLockTimeout   = 30 * time.Second
+)
+
+// withLockWait limits the waits of a call that modifies, and so those of its steps.
+func (c *call) withLockWait(ctx context.Context) context.Context {
+	if c.parent != nil || !c.tool.Operation.Modifies() {
+		return ctx
+	}
+	wait := loaders.LockWait{Limit: writeLockTimeout, Notify: c.Waiting}
+	if chosen := c.project.catalog.Files.Settings.LockTimeout; chosen != nil {
+		wait.Limit, wait.Chosen = *chosen, true
+	} else if c.Preview {
+		wait.Limit = previewLockTimeout
+	}
+	return loaders.WithLockWait(ctx, wait)
+}
