@@ -11,6 +11,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -79,8 +80,8 @@ func askToConfirm(ctx context.Context, inv *invocation, question string, preview
 	}
 }
 
-func (c confirmation) facts(environment definitions.Environment) definitions.Object {
-	facts := definitions.Object{{Name: "tool", Value: c.tool.ID}}
+func (c confirmation) facts(environment definitions.Environment) jsonvalue.Object {
+	facts := jsonvalue.Object{{Name: "tool", Value: c.tool.ID}}
 	if environment.Name != "" {
 		facts.Add("environment", environment.Name)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -42,7 +43,7 @@ func rules(v *definitions.Value) []string {
 	case v.Default != nil && v.Contains((*definitions.Value).IsSecret):
 		rules = append(rules, "has a default")
 	case v.Default != nil:
-		rules = append(rules, "default "+definitions.JSON(v.Default))
+		rules = append(rules, "default "+jsonvalue.Encode(v.Default))
 	case v.Required():
 		rules = append(rules, "required")
 	default:

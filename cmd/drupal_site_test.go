@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/testdata/drupaltest"
 )
 
@@ -22,7 +22,7 @@ type drupalSite struct {
 func newDrupalSite(t *testing.T) drupalSite {
 	t.Parallel()
 	object := func(text string) map[string]any {
-		value, err := definitions.ParseJSON([]byte(text))
+		value, err := jsonvalue.Parse([]byte(text))
 		must(t, err)
 		return value.(map[string]any)
 	}
@@ -89,8 +89,8 @@ func (s drupalSite) fails(line string, parts ...string) {
 func (s drupalSite) prints(line, field, want string) {
 	s.Helper()
 	got := strings.TrimSpace(s.ok(line + " --field " + field + " 2>/dev/null"))
-	if value, err := definitions.ParseJSON([]byte(got)); err == nil {
-		got = definitions.JSON(value)
+	if value, err := jsonvalue.Parse([]byte(got)); err == nil {
+		got = jsonvalue.Encode(value)
 	}
 	if got != want {
 		s.Errorf("%s is %s, want %s", field, got, want)

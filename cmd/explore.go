@@ -13,6 +13,7 @@ import (
 	"toolctl/cmd/internal/form"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -118,11 +119,11 @@ func fillAndRun(ctx context.Context, inv *invocation, questions *form.Form, tool
 		}
 		if preview {
 			shown, problem = previewInForm(ctx, inv, tool, request)
-			shownFor = definitions.JSON(request.Inputs)
+			shownFor = jsonvalue.Encode(request.Inputs)
 			continue
 		}
 		request.Expect = nil
-		if shownFor == definitions.JSON(request.Inputs) {
+		if shownFor == jsonvalue.Encode(request.Inputs) {
 			request.Expect = shown
 		}
 		result, err := tool.Run(ctx, request)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner"
 )
 
@@ -93,7 +93,7 @@ func flagError(command *cobra.Command, err error) error {
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 		if unknown.GetSpecifiedShortnames() != "" {
 			message = "Unknown flag -" + name + "."
-		} else if near := definitions.Nearest(name, names); len(near) > 0 {
+		} else if near := suggest.Nearest(name, names); len(near) > 0 {
 			hint = "Did you mean --" + near[0] + "?"
 		}
 	} else if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {

@@ -11,6 +11,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -131,7 +132,7 @@ func showRun(ctx context.Context, inv *invocation, history *runner.History, id, 
 
 // printRunAsJSON prints the changes as it reads them, since they may be millions.
 func printRunAsJSON(ctx context.Context, stream *screen.Stream, history *runner.History, run *runner.Run) error {
-	text := append([]byte(strings.TrimSuffix(definitions.JSON(run.Document()), "}")), `,"changes":[`...)
+	text := append([]byte(strings.TrimSuffix(jsonvalue.Encode(run.Document()), "}")), `,"changes":[`...)
 	separator := ""
 	for changes, err := range history.Changes(ctx, run) {
 		if err != nil && separator != "" {
@@ -141,7 +142,7 @@ func printRunAsJSON(ctx context.Context, stream *screen.Stream, history *runner.
 			return err
 		}
 		for _, change := range changes {
-			text, separator = definitions.AppendJSON(append(text, separator...), change), ","
+			text, separator = jsonvalue.Append(append(text, separator...), change), ","
 		}
 		if separator != "" {
 			_, _ = stream.Write(text) // the stream keeps its error
@@ -152,7 +153,7 @@ func printRunAsJSON(ctx context.Context, stream *screen.Stream, history *runner.
 	return nil
 }
 
-func runFacts(run *runner.Run) (facts definitions.Object) {
+func runFacts(run *runner.Run) (facts jsonvalue.Object) {
 	add := func(name, text string) {
 		if text != "" {
 			facts.Add(name, text)

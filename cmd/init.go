@@ -14,6 +14,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner"
 )
@@ -96,7 +97,7 @@ func runInit(ctx context.Context, inv *invocation, options initOptions) (err err
 		}
 	}
 	if options.format == formatJSON {
-		report := definitions.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}}
+		report := jsonvalue.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}}
 		if options.source != "" {
 			report.Add("skipped", append([]source.SkippedTable{}, project.skipped...))
 		}

@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // columnKind is a type of column in each dialect, and values that are apt to be misread.
@@ -69,7 +68,7 @@ func randomTable(random *rand.Rand, dialect string) (columns, lines string) {
 				fields[name] = kinds[i].values[random.IntN(len(kinds[i].values))]
 			}
 		}
-		lines += definitions.JSON(map[string]any{"fields": fields}) + "\n"
+		lines += jsonvalue.Encode(map[string]any{"fields": fields}) + "\n"
 	}
 	return columns, lines
 }

@@ -8,6 +8,7 @@ import (
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -119,11 +120,11 @@ func (o *batchOutput) appendResult(text []byte, outcome runner.Outcome) []byte {
 	result, number := outcome.Result, outcome.Line.Number
 	switch {
 	case !o.inWords:
-		report := append(definitions.Object{{Name: "line", Value: number}}, runner.Report(result, outcome.Err)...)
+		report := append(jsonvalue.Object{{Name: "line", Value: number}}, runner.Report(result, outcome.Err)...)
 		if o.run != "" {
 			report.Add("run", o.run)
 		}
-		return append(definitions.AppendJSON(text, report), '\n')
+		return append(jsonvalue.Append(text, report), '\n')
 	case outcome.Err != nil:
 		return fmt.Appendln(text, o.stream.Sentence(screen.Error, screen.Line(describeFailure(number, outcome.Err))))
 	case showsDiff(o.tool, result):
@@ -131,7 +132,7 @@ func (o *batchOutput) appendResult(text []byte, outcome runner.Outcome) []byte {
 	case result.Stdout != nil && *result.Stdout != "":
 		return fmt.Appendln(text, screen.Lines(definitions.TrimLastNewline(*result.Stdout)))
 	case len(result.Outputs) > 0 && !o.tool.Operation.Modifies():
-		return fmt.Appendln(text, o.stream.Outline(definitions.Object{{Name: fmt.Sprint("Line ", number), Value: result.Shown()}}))
+		return fmt.Appendln(text, o.stream.Outline(jsonvalue.Object{{Name: fmt.Sprint("Line ", number), Value: result.Shown()}}))
 	}
 	return text
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner"
 	"toolctl/validation"
 )
@@ -31,5 +31,5 @@ func withPairHint(err error, tool *runner.Tool, pairs []string) error {
 
 // isUnknown reports whether a name is no input, nor a path in one or a misspelling of one.
 func isUnknown(tool *runner.Tool, name string) bool {
-	return !strings.Contains(name, ".") && definitions.Nearest(name, tool.Inputs.Names()) == nil
+	return !strings.Contains(name, ".") && suggest.Nearest(name, tool.Inputs.Names()) == nil
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/validation"
 )
@@ -98,7 +99,7 @@ func (r *inputReader) pair(text string) (validation.Argument, error) {
 	}
 	if !utf8.ValidString(name + value) {
 		if fromFile {
-			return nil, fmt.Errorf("The file for %s cannot be read: %w.", name, definitions.ErrNotUTF8)
+			return nil, fmt.Errorf("The file for %s cannot be read: %w.", name, jsonvalue.ErrNotUTF8)
 		}
 		return nil, fmt.Errorf("The value of %s is not UTF-8 text. Set the terminal or script to UTF-8.", name)
 	}
@@ -149,7 +150,7 @@ func (r *inputReader) file(path, option string) ([]byte, error) {
 }
 
 func jsonObject(text []byte, what string) (validation.Argument, error) {
-	value, err := definitions.ParseJSON(text)
+	value, err := jsonvalue.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w.", what, err)
 	}

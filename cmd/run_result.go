@@ -12,6 +12,8 @@ import (
 	"toolctl/cmd/internal/rows"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 	"toolctl/validation"
@@ -38,7 +40,7 @@ func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, form
 	}
 	shown := result.Shown()
 	if result.DryRun {
-		shown = definitions.Object{{Name: "inputs", Value: shown}}
+		shown = jsonvalue.Object{{Name: "inputs", Value: shown}}
 		if result.Command != nil {
 			shown.Add("command", shellescape.QuoteCommand(result.Command))
 		}
@@ -52,7 +54,7 @@ func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, form
 }
 
 // printOutline prints named values. In Markdown they are a table of one row.
-func printOutline(stream *screen.Stream, values definitions.Object, format string) {
+func printOutline(stream *screen.Stream, values jsonvalue.Object, format string) {
 	if format != formatMarkdown || len(values) == 0 {
 		stream.Values(values)
 		return
@@ -98,7 +100,7 @@ func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.
 func printPreview(stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
 	stream.Print(stream.Preview(result.Preview))
 	if outputs := result.Shown(); len(outputs) > 0 && result.HasOutputs() && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
-		stream.Values(definitions.Object{{Name: "outputs", Value: outputs}})
+		stream.Values(jsonvalue.Object{{Name: "outputs", Value: outputs}})
 	}
 }
 
@@ -121,7 +123,7 @@ func findField(tool *runner.Tool, options runOptions) (*definitions.Value, error
 		case v.Items != nil:
 			problem = "The items of a list are numbered from 0."
 		case v.Properties != nil && v.Properties.Get(part) == nil:
-			problem = definitions.Suggest(part, v.Properties.Names())
+			problem = suggest.Sentence(part, v.Properties.Names())
 		case v.Type == definitions.TypeMap || v.Type == definitions.TypeAny:
 			v = v.Member(part)
 		default:

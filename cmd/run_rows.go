@@ -7,6 +7,7 @@ import (
 	"toolctl/cmd/internal/rows"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 	"toolctl/validation"
@@ -92,7 +93,7 @@ func (o *rowOutput) print(inv *invocation, tool *runner.Tool, result *runner.Res
 	if showsDiff(tool, result) && isTable {
 		inv.stdout.Print("\n" + inv.stdout.Preview(result.Preview))
 	}
-	others := slices.DeleteFunc(shown, func(output definitions.Member) bool { return output.Name == o.path[0] })
+	others := slices.DeleteFunc(shown, func(output jsonvalue.Member) bool { return output.Name == o.path[0] })
 	if isTable && options.field == "" && len(others) > 0 {
 		inv.stdout.Println("")
 		printOutline(inv.stdout, others, options.format)

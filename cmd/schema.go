@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner"
 )
 
@@ -24,7 +25,7 @@ that has it completes keys, explains them and marks mistakes as you type.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			schema := definitions.FileSchema(args[0])
 			if schema == nil {
-				return runner.Refuse(runner.InvalidOption, "Unknown kind of file '%s'. %s", args[0], definitions.Suggest(args[0], kinds))
+				return runner.Refuse(runner.InvalidOption, "Unknown kind of file '%s'. %s", args[0], suggest.Sentence(args[0], kinds))
 			}
 			encoder := json.NewEncoder(inv.stdout)
 			encoder.SetEscapeHTML(false)

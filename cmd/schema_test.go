@@ -16,6 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -102,7 +103,7 @@ func TestTheEditorSchemasAndTheReaderKnowTheSameKeys(t *testing.T) {
 			}
 			root := t.TempDir()
 			writeFile(t, filepath.Join(root, "toolctl.yaml"), "")
-			writeFile(t, filepath.Join(root, file), definitions.JSON(document))
+			writeFile(t, filepath.Join(root, file), jsonvalue.Encode(document))
 			found, _ := runner.Lint(t.Context(), root, runner.LintOptions{})
 			listed := regexp.MustCompile(`'` + probe + `'. Use one of: ([^.]*)\.`).FindStringSubmatch(found.Errors.Error())
 			probed++

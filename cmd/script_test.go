@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	_ "modernc.org/sqlite"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -50,7 +50,7 @@ func scriptParams() testscript.Params {
 // value is written in JSON, or is text. `! json PATH` says that nothing is there.
 func jsonCommand(ts *testscript.TestScript, absent bool, args []string) {
 	stdout := ts.ReadFile("stdout")
-	document, err := definitions.ParseJSON([]byte(stdout))
+	document, err := jsonvalue.Parse([]byte(stdout))
 	if err != nil || strings.Count(stdout, "\n") != 1 {
 		ts.Fatalf("standard output is not one line of JSON: %v", err)
 	}
@@ -65,12 +65,12 @@ func jsonCommand(ts *testscript.TestScript, absent bool, args []string) {
 		if absent {
 			return
 		}
-		want, err := definitions.ParseJSON([]byte(args[1]))
+		want, err := jsonvalue.Parse([]byte(args[1]))
 		if err != nil {
 			want = args[1]
 		}
-		if definitions.JSON(got) != definitions.JSON(want) {
-			ts.Fatalf("%s is %s, want %s", args[0], definitions.JSON(got), definitions.JSON(want))
+		if jsonvalue.Encode(got) != jsonvalue.Encode(want) {
+			ts.Fatalf("%s is %s, want %s", args[0], jsonvalue.Encode(got), jsonvalue.Encode(want))
 		}
 	}
 }

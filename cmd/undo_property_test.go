@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // storedValues gives, for each type of column in a dialect, literals that are apt to come back altered.
@@ -164,7 +163,7 @@ func randomChanges(random *rand.Rand, rows []any) (lines string) {
 		} else {
 			line[action] = fields
 		}
-		lines += definitions.JSON(line) + "\n"
+		lines += jsonvalue.Encode(line) + "\n"
 	}
 	return lines
 }
@@ -183,7 +182,7 @@ func TestAnUndoLeavesATableAsItWas(t *testing.T) {
 				"toolctl.yaml":    "{history: true, sources: {db: {url: '" + db.url + "'}}}",
 				"entities/t.yaml": "{source: db, table: t, writable: true}", "tools/change.yaml": changeTool,
 			})
-			listed, err := definitions.ParseJSON([]byte(newTrial(t, root, "tool_belt:entity_list", "entity_type_id=t", "--field=results").exits(0).stdout.String()))
+			listed, err := jsonvalue.Parse([]byte(newTrial(t, root, "tool_belt:entity_list", "entity_type_id=t", "--field=results").exits(0).stdout.String()))
 			must(t, err)
 			states := []string{table.text(t, table.dump)}
 			for range 2 {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner"
 	"toolctl/validation"
@@ -50,7 +51,7 @@ func (p Project) Inputs(ctx context.Context, toolID string, earlier []string, ty
 
 func arguments(words []string) (arguments []validation.Argument) {
 	for _, word := range words {
-		document, _ := definitions.ParseJSON([]byte(word))
+		document, _ := jsonvalue.Parse([]byte(word))
 		if members, isObject := document.(map[string]any); isObject {
 			arguments = append(arguments, validation.Members(members))
 		} else if name, text, isPair := strings.Cut(word, "="); isPair {
@@ -115,7 +116,7 @@ func (c call) values(ctx context.Context, path, typed string) (values []Candidat
 		values = c.ids(ctx, leaf.ForeignKey, nil, typed)
 	case len(leaf.Choices) > 0:
 		for _, choice := range leaf.Choices {
-			word := definitions.AsText(choice)
+			word := jsonvalue.AsText(choice)
 			values = append(values, Candidate{word, leaf.ChoiceLabels[word]})
 		}
 	case leaf.Type == definitions.TypeBoolean:
@@ -126,7 +127,7 @@ func (c call) values(ctx context.Context, path, typed string) (values []Candidat
 	given, _ := validation.Lookup(c.given, strings.Split(path, "."))
 	items, _ := given.([]any)
 	return slices.DeleteFunc(values, func(value Candidate) bool {
-		return slices.ContainsFunc(items, func(item any) bool { return definitions.AsText(item) == value.Word })
+		return slices.ContainsFunc(items, func(item any) bool { return jsonvalue.AsText(item) == value.Word })
 	})
 }
 
@@ -167,7 +168,7 @@ func (c call) lookups(ctx context.Context, entityType, typed string) (ids []Cand
 			Where: []source.Condition{{Field: field, Operator: source.StartsWith, Value: start}}, NeedsID: true, Fields: []string{field}, Limit: maxIDs,
 		})
 		for _, entity := range entities {
-			ids = append(ids, Candidate{field + ":" + definitions.AsText(entity.Fields[field]), entity.Label})
+			ids = append(ids, Candidate{field + ":" + jsonvalue.AsText(entity.Fields[field]), entity.Label})
 		}
 	}
 	return ids

@@ -1,6 +1,9 @@
 package definitions
 
-import "maps"
+import (
+	"maps"
+	"toolctl/definitions/jsonvalue"
+)
 
 // Entity is a snapshot of one record. Treat it as read-only: With makes a changed copy.
 type Entity struct {
@@ -49,19 +52,22 @@ func (e *Entity) With(field string, value any) *Entity {
 func (e *Entity) AsLoaded() map[string]any { return overlay(e.Fields, e.Replaced) }
 
 // Reference returns what names the entity without showing its fields.
-func (e *Entity) Reference() Object {
-	return Object{{"entity_type", e.Type}, {"id", NullIfEmpty(e.ID)}, {"uuid", NullIfEmpty(e.UUID)}, {"label", e.Label}}
+func (e *Entity) Reference() jsonvalue.Object {
+	return jsonvalue.Object{
+		{Name: "entity_type", Value: e.Type}, {Name: "id", Value: jsonvalue.NullIfEmpty(e.ID)},
+		{Name: "uuid", Value: jsonvalue.NullIfEmpty(e.UUID)}, {Name: "label", Value: e.Label},
+	}
 }
 
 // Record returns the entity as a program gets it: the reference, the bundle and the fields.
-func (e *Entity) Record() Object {
-	return append(e.Reference(), Member{"bundle", e.Bundle}, Member{"fields", overlay(e.Fields, nil)})
+func (e *Entity) Record() jsonvalue.Object {
+	return append(e.Reference(), jsonvalue.Member{Name: "bundle", Value: e.Bundle}, jsonvalue.Member{Name: "fields", Value: overlay(e.Fields, nil)})
 }
 
 // MarshalJSON writes the entity's Record, with its fields in order.
 func (e *Entity) MarshalJSON() ([]byte, error) {
 	record := e.Record()
-	record[len(record)-1].Value = Ordered(e.Fields, e.FieldOrder)
+	record[len(record)-1].Value = jsonvalue.Ordered(e.Fields, e.FieldOrder)
 	return record.MarshalJSON()
 }
 
@@ -71,3 +77,6 @@ func overlay(under, over map[string]any) map[string]any {
 	maps.Copy(both, over)
 	return both
 }
+
+// JSON writes an entity, a result or any other JSON value on one line.
+func JSON(value any) string { return jsonvalue.Encode(value) }

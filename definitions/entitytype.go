@@ -1,5 +1,7 @@
 package definitions
 
+import "toolctl/definitions/jsonvalue"
+
 // EntityType says what the entities of one type hold and where they are kept: in files if Files is set, in a
 // source if Source is, and otherwise in the project's store.
 type EntityType struct {
@@ -53,7 +55,7 @@ func (t *EntityType) InStore() bool { return t.Source == "" && t.Files == "" }
 // LabelOf returns the label of an entity that has this ID and these fields.
 func (t *EntityType) LabelOf(id string, fields map[string]any) string {
 	if value := fields[t.LabelField]; value != nil {
-		return AsText(value)
+		return jsonvalue.AsText(value)
 	}
 	return id
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"toolctl/definitions/suggest"
 )
 
 // environmentVariable chooses an environment, and tells programs which was chosen.
@@ -61,7 +62,7 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 	case name != "" && len(s.Environments) == 0:
 		return nil, fmt.Errorf("There is no environment '%s': none is declared under `environments` in %s.", name, SettingsFile)
 	case name != "" && !known:
-		return nil, fmt.Errorf("There is no environment '%s'. %s", name, Suggest(name, slices.Sorted(maps.Keys(s.Environments))))
+		return nil, fmt.Errorf("There is no environment '%s'. %s", name, suggest.Sentence(name, slices.Sorted(maps.Keys(s.Environments))))
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
 	s.History, s.LockTimeout = *cmp.Or(chosen.history, &s.History), cmp.Or(chosen.lockTimeout, s.LockTimeout)

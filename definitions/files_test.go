@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"strings"
 	"testing"
+	"toolctl/definitions/jsonvalue"
 )
 
 // ReadAsEveryKind reads text as settings, as an entity type and as a manifest. It returns the values of each
@@ -73,10 +74,10 @@ func TestAliasesAreHeldToTheLimitsWithoutBeingCopied(t *testing.T) {
 		bomb += fmt.Sprintf("- &a%d [*a%d, *a%d]\n", i+1, i, i)
 	}
 	nested := func(inner string) string { return strings.Repeat("[", 40) + inner + strings.Repeat("]", 40) }
-	for text, limit := range map[string]LimitError{
+	for text, limit := range map[string]jsonvalue.LimitError{
 		bomb:         ErrTooLarge,
-		"&a {x: *a}": ErrTooDeep,
-		"- &a " + nested("") + "\n- " + nested("*a"): ErrTooDeep,
+		"&a {x: *a}": jsonvalue.ErrTooDeep,
+		"- &a " + nested("") + "\n- " + nested("*a"): jsonvalue.ErrTooDeep,
 	} {
 		var err error
 		allocations := testing.AllocsPerRun(1, func() { _, err = ParseYAML("f", []byte(text)) })

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
+	"toolctl/definitions/jsonvalue"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -39,7 +41,7 @@ func (l Literal) As(definition *Value) any {
 
 func (r *reader) literal(node *yaml.Node, definition *Value) any {
 	value := Literal{node}.As(definition)
-	if err := CheckLimits(value); err != nil {
+	if err := jsonvalue.CheckLimits(value); err != nil {
 		r.failLimit(r.at(node), err)
 		return nil
 	}
@@ -66,7 +68,7 @@ func scalarAs(node *yaml.Node, definition *Value) any {
 // so those stay text.
 func coreNumber(text string) (string, bool) {
 	for prefix, base := range map[string]int{"0x": 16, "0o": 8} {
-		if digits, found := strings.CutPrefix(text, prefix); found && len(digits) <= 2*maxDigits && !strings.ContainsAny(digits, "+-") {
+		if digits, found := strings.CutPrefix(text, prefix); found && len(digits) <= 2*jsonvalue.MaxDigits && !strings.ContainsAny(digits, "+-") {
 			number, ok := new(big.Int).SetString(digits, base)
 			return number.String(), ok
 		}
@@ -88,4 +90,16 @@ func coreNumber(text string) (string, bool) {
 	}
 	number := sign + strings.TrimSuffix(whole+"."+fraction, ".") + exponent
 	return number, json.Valid([]byte(number))
+}
+
+// KeyOrder returns the order in which the YAML has its keys.
+func (l Literal) KeyOrder() (order jsonvalue.KeyOrder) {
+	for i, node := range l.node.Content {
+		if l.node.Kind == yaml.SequenceNode {
+			order = append(order, jsonvalue.OrderedKey{Name: strconv.Itoa(i), Within: Literal{node}.KeyOrder()})
+		} else if i%2 == 1 {
+			order = append(order, jsonvalue.OrderedKey{Name: l.node.Content[i-1].Value, Within: Literal{node}.KeyOrder()})
+		}
+	}
+	return order
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"toolctl/definitions/sqltext"
 )
 
 // Query is a `sql` handler.
@@ -35,7 +36,7 @@ func (q *Query) ParameterPath(name string, inputs Values) []string {
 // ParametersInBlock returns each :name in the body of a DO statement that would be a parameter anywhere else. The
 // body is a string, so nothing fills it in.
 func (q *Query) ParametersInBlock(inputs Values) (names []string) {
-	if FirstKeyword(q.Text, PostgreSQL) != "DO" {
+	if sqltext.FirstKeyword(q.Text, PostgreSQL) != "DO" {
 		return nil
 	}
 	for _, match := range regexp.MustCompile(`[^:\w]:(\w+)`).FindAllStringSubmatch(q.Text, -1) {

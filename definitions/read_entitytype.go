@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"toolctl/definitions/suggest"
 )
 
 func entityTypeKeys() []string {
@@ -67,7 +68,7 @@ func (s section) readStoreType(t *EntityType) {
 func (s section) checkDeclared(key string, declared []string, names ...string) {
 	for _, name := range names {
 		if name != "" && !slices.Contains(declared, name) {
-			s.fail(s.values[key], "No field '%s' is declared under 'fields'. %s", name, Suggest(name, declared))
+			s.fail(s.values[key], "No field '%s' is declared under 'fields'. %s", name, suggest.Sentence(name, declared))
 		}
 	}
 }
@@ -129,7 +130,7 @@ func (s section) sourceName(settings *Settings) string {
 	if _, known := settings.Sources[name]; known {
 		return name
 	}
-	advice := Suggest(name, slices.Sorted(maps.Keys(settings.Sources)))
+	advice := suggest.Sentence(name, slices.Sorted(maps.Keys(settings.Sources)))
 	for _, environment := range slices.Sorted(maps.Keys(settings.Environments)) {
 		if _, known := settings.Environments[environment].Sources[name]; known {
 			advice = "The environment '" + environment + "' has it: pass --env=" + environment + "."

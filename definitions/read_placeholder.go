@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -50,7 +51,7 @@ func (r *toolReader) resolve(node *yaml.Node, placeholder *Placeholder, scope sc
 	current := scope[placeholder.Path[0]]
 	if current == nil {
 		r.fail(node, "The placeholder %s cannot start with '%s' here. %s Write {{{{ for a literal {{.",
-			placeholder, placeholder.Path[0], Suggest(placeholder.Path[0], slices.Sorted(maps.Keys(scope))))
+			placeholder, placeholder.Path[0], suggest.Sentence(placeholder.Path[0], slices.Sorted(maps.Keys(scope))))
 		return
 	}
 	if placeholder.Path[0] == "steps" {
@@ -93,7 +94,7 @@ func descend(parent *Value, part string) (*Value, error) {
 		if member := parent.Properties.Get(part); member != nil {
 			return member, nil
 		}
-		return nil, fmt.Errorf("there is no '%s'. %s", part, Suggest(part, parent.Properties.Names()))
+		return nil, fmt.Errorf("there is no '%s'. %s", part, suggest.Sentence(part, parent.Properties.Names()))
 	case parent.Type == TypeMap || parent.Type == TypeAny:
 		return &Value{Name: part, Type: TypeAny, Secret: parent.Secret}, nil
 	}

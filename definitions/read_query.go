@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"strings"
+	"toolctl/definitions/sqltext"
+	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -111,10 +113,10 @@ func (r *toolReader) readGuard(s section, scope scope) *Guard {
 func (r *toolReader) checkStatement(s section, query *Query, kind Kind, scope scope) Errors {
 	trial := *r
 	trial.reader = &reader{file: r.file, lines: r.lines}
-	_, names, err := query.Split(kind)
+	_, names, err := sqltext.Split(query.Text, kind)
 	if err != nil {
 		trial.fail(s.values["sql"], "%v", err)
-	} else if controlsTransaction(query.Text, kind) {
+	} else if sqltext.ControlsTransaction(query.Text, kind) {
 		trial.fail(s.values["sql"], "A statement cannot begin or end a transaction: toolctl runs each in one of its own. "+
 			"To keep all of several steps or none, remove it and use `atomic: true`.")
 	}
@@ -122,7 +124,7 @@ func (r *toolReader) checkStatement(s section, query *Query, kind Kind, scope sc
 		path := query.ParameterPath(name, r.tool.Inputs)
 		if path == nil {
 			first, _, _ := strings.Cut(name, ".")
-			trial.fail(s.values["sql"], "The parameter :%s names no input. %s", name, Suggest(first, r.tool.Inputs.Names()))
+			trial.fail(s.values["sql"], "The parameter :%s names no input. %s", name, suggest.Sentence(first, r.tool.Inputs.Names()))
 			continue
 		}
 		trial.resolve(s.values["sql"], &Placeholder{Path: path}, scope)

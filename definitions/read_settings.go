@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v4"
@@ -100,7 +102,7 @@ func (s section) optionalDuration(key string) *time.Duration {
 func (s section) history() History {
 	node := s.values["history"]
 	if node == nil || node.Kind == yaml.ScalarNode {
-		on, ok := ParseBool(s.text("history"))
+		on, ok := jsonvalue.ParseBool(s.text("history"))
 		if !ok && node != nil {
 			s.fail(node, "'history' must be true, false, or a map such as {keep: 90d}.")
 		}
@@ -166,7 +168,7 @@ func (s section) user(settings *Settings) User {
 		if role == AnonymousRole {
 			s.fail(s.values["roles"], "The role %s is for uid 0 only. Give the user a role of another name.", role)
 		} else if !known {
-			s.fail(s.values["roles"], "Unknown role '%s'. %s", role, Suggest(role, slices.Sorted(maps.Keys(settings.Roles))))
+			s.fail(s.values["roles"], "Unknown role '%s'. %s", role, suggest.Sentence(role, slices.Sorted(maps.Keys(settings.Roles))))
 		}
 	}
 	return user

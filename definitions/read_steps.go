@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -114,7 +115,7 @@ func (r *toolReader) assignments(node *yaml.Node, what, noun string, declared *V
 	for key, value := range r.entries(node, what) {
 		member := declared.Member(key.Value)
 		if declared.Properties != nil && declared.Properties.Get(key.Value) == nil {
-			r.fail(key, "Unknown %s '%s'. %s", noun, key.Value, Suggest(key.Value, declared.Properties.Names()))
+			r.fail(key, "Unknown %s '%s'. %s", noun, key.Value, suggest.Sentence(key.Value, declared.Properties.Names()))
 		} else if member.Locked {
 			r.fail(key, "The %s input is locked and cannot be changed.", key.Value)
 		} else if member.Contains((*Value).IsSecret) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -202,7 +203,7 @@ func (r *toolReader) checkEntityTypes(values Values) {
 		t, err := r.project.entityType(v.EntityType)
 		if errors.Is(err, fs.ErrNotExist) {
 			r.failAt(v.At.typeName, "Unknown entity type '%s': there is no %s/%s.yaml. %s",
-				v.EntityType, entitiesFolder, v.EntityType, Suggest(v.EntityType, r.project.EntityTypeIDs()))
+				v.EntityType, entitiesFolder, v.EntityType, suggest.Sentence(v.EntityType, r.project.EntityTypeIDs()))
 		}
 		r.errs = append(r.errs, Mistakes(err)...)
 		if err != nil || t.Resource != "" {
@@ -210,7 +211,7 @@ func (r *toolReader) checkEntityTypes(values Values) {
 		}
 		for _, bundle := range v.Bundles {
 			if !slices.Contains(t.bundleIDs(), bundle) {
-				r.failAt(v.At.bundles, "The type %s has no bundle '%s'. %s", t.ID, bundle, Suggest(bundle, t.bundleIDs()))
+				r.failAt(v.At.bundles, "The type %s has no bundle '%s'. %s", t.ID, bundle, suggest.Sentence(bundle, t.bundleIDs()))
 			}
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/sqltext"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -51,17 +53,7 @@ func (s section) namedValues(key string, role role) Values {
 	return values
 }
 
-func isName(text string) bool { return text != "" && nameLength(text) == len(text) }
-
-// nameLength measures the name, of the form [A-Za-z_][A-Za-z0-9_]*, that text starts with.
-func nameLength(text string) int {
-	for i, c := range text {
-		if letter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'; !letter && (i == 0 || c < '0' || c > '9') {
-			return i
-		}
-	}
-	return len(text)
-}
+func isName(text string) bool { return text != "" && sqltext.NameLength(text) == len(text) }
 
 func (r *reader) value(name, node *yaml.Node, role role, secret bool) *Value {
 	v := &Value{Name: name.Value, Label: DefaultLabel(name.Value), Secret: secret}
@@ -232,7 +224,7 @@ func (s section) bounds(key string, read func(*yaml.Node) json.Number) Bounds {
 }
 
 func (r *reader) size(node *yaml.Node) json.Number {
-	return json.Number(JSON(r.natural(node, "A size")))
+	return json.Number(jsonvalue.Encode(r.natural(node, "A size")))
 }
 
 func (r *reader) number(node *yaml.Node) json.Number {

@@ -5,8 +5,9 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -112,8 +113,8 @@ func (r *reader) section(node *yaml.Node, what string, known []string) section {
 		case !slices.Contains(known, key.Value) && node.Style&yaml.FlowStyle != 0 && isNull(value): // it may be half a password
 			r.fail(key, "Between { and }, a comma ends a value. Put quotes around text that holds one.")
 		case !slices.Contains(known, key.Value):
-			r.fail(key, "Unknown key '%s'. %s", key.Value, Suggest(key.Value, known))
-			s.suggested = append(s.suggested, Nearest(key.Value, known)...)
+			r.fail(key, "Unknown key '%s'. %s", key.Value, suggest.Sentence(key.Value, known))
+			s.suggested = append(s.suggested, suggest.Nearest(key.Value, known)...)
 		case isNull(value):
 			s.keys[key.Value] = key
 		default:
@@ -191,7 +192,7 @@ func (s section) flag(key string, otherwise bool) bool {
 	if !s.has(key) {
 		return otherwise
 	}
-	truth, ok := ParseBool(s.values[key].Value)
+	truth, ok := jsonvalue.ParseBool(s.values[key].Value)
 	if !ok {
 		s.fail(s.values[key], "'%s' must be true or false.", key)
 	}
@@ -207,7 +208,7 @@ func (r *reader) oneOf(node *yaml.Node, what string, choices []string) string {
 		return ""
 	}
 	if !slices.Contains(choices, node.Value) {
-		r.fail(node, "Unknown %s '%s'. %s", what, node.Value, Suggest(node.Value, choices))
+		r.fail(node, "Unknown %s '%s'. %s", what, node.Value, suggest.Sentence(node.Value, choices))
 		return ""
 	}
 	return node.Value
@@ -240,17 +241,6 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("must be a time with a unit, such as 500ms, 30s, 5m or 2h, not '%s'", text)
 	}
 	return duration, nil
-}
-
-// ParseBool reads the words for true and false that toolctl accepts, in any case.
-func ParseBool(text string) (truth, ok bool) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "1":
-		return true, true
-	case "false", "no", "off", "0":
-		return false, true
-	}
-	return false, false
 }
 
 func quoted(key string) string { return "'" + key + "'" }

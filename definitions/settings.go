@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"toolctl/definitions/sqltext"
 )
 
 // Settings are the contents of toolctl.yaml.
@@ -64,13 +65,13 @@ type Source struct {
 }
 
 // Kind is a kind of source.
-type Kind string
+type Kind = sqltext.Kind
 
 // The kinds of sources.
 const (
-	SQLite     Kind = "SQLite"
-	PostgreSQL Kind = "PostgreSQL"
-	MySQL      Kind = "MySQL"
+	SQLite          = sqltext.SQLite
+	PostgreSQL      = sqltext.PostgreSQL
+	MySQL           = sqltext.MySQL
 	Drupal     Kind = "Drupal"
 )
 

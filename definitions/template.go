@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"toolctl/definitions/sqltext"
 )
 
 // Template is text with placeholders in it.
@@ -82,7 +83,7 @@ func parseTemplate(text string, inLoop bool) (Template, error) {
 			continue
 		}
 		inside := strings.TrimLeft(text[2:], " \t")
-		word := inside[:nameLength(inside)]
+		word := inside[:sqltext.NameLength(inside)]
 		isItem := inLoop && word == LoopItem && strings.HasPrefix(strings.TrimLeft(inside[len(word):], " \t"), "}}")
 		if !isItem && (word == "" || !strings.HasPrefix(inside[len(word):], ".")) {
 			literal.WriteByte('{')

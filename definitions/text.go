@@ -10,13 +10,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-type encodingError string
-
-func (e encodingError) Error() string { return string(e) }
-
-// ErrNotUTF8 is the error for text in a legacy code page, or for bytes that are not text.
-const ErrNotUTF8 encodingError = "it is not UTF-8 text; save it as UTF-8, or as UTF-16 with a byte order mark"
-
 // Decoded turns text into plain UTF-8. A byte order mark overrides the encoding, and encoding.Nop passes other bytes through.
 func Decoded(r io.Reader, from encoding.Encoding) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(from.NewDecoder()))

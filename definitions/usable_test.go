@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -31,9 +32,9 @@ func FuzzAFileIsUsableOrItsMistakesHavePositions(f *testing.F) {
 			root := values.AsMap()
 			for _, view := range []validation.View{{}, {Output: true}, {Handles: true}} {
 				validation.Compile(root, view)
-				definitions.JSON(validation.Schema(root, view))
+				jsonvalue.Encode(validation.Schema(root, view))
 			}
-			if sample := definitions.JSON(validation.Sample(root)); len(sample) > 2000*(len(text)+1) {
+			if sample := jsonvalue.Encode(validation.Sample(root)); len(sample) > 2000*(len(text)+1) {
 				t.Fatalf("the sample has %d bytes", len(sample))
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"toolctl/definitions/jsonvalue"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -20,8 +20,8 @@ func ParseYAML(file string, text []byte) (Literal, error) {
 
 // parse returns the document with its aliases and merge keys expanded, or nil if it is empty or unreadable.
 func (r *reader) parse(text []byte, limit int) *yaml.Node {
-	if offset := firstNonText(text); offset >= 0 {
-		r.failAt(r.position(lineAndColumn(text, offset)), "The file cannot be read: %s.", ErrNotUTF8)
+	if offset := jsonvalue.FirstNonText(text); offset >= 0 {
+		r.failAt(r.position(jsonvalue.LineAndColumn(text, offset)), "The file cannot be read: %s.", jsonvalue.ErrNotUTF8)
 		return nil
 	}
 	var document, another yaml.Node
@@ -51,17 +51,6 @@ func yamlLines(text []byte) []string {
 	return strings.Split(breaks.Replace(string(text)), "\n")
 }
 
-func firstNonText(text []byte) int {
-	for offset := 0; offset < len(text); {
-		letter, size := utf8.DecodeRune(text[offset:])
-		if letter == 0 || letter == utf8.RuneError && size == 1 {
-			return offset
-		}
-		offset += size
-	}
-	return -1
-}
-
 func (r *reader) failSyntax(text []byte, err error) {
 	var syntax *yaml.LoadError
 	if !errors.As(err, &syntax) {
@@ -75,9 +64,9 @@ func (r *reader) failSyntax(text []byte, err error) {
 	hardSpace := regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`).FindIndex(text)
 	switch {
 	case at.Line == 0 && control != nil: // the parser gives these no position
-		r.failAt(r.position(lineAndColumn(text, control[0])), "The line holds a control character. Remove it, or write it as an escape in double quotes.")
+		r.failAt(r.position(jsonvalue.LineAndColumn(text, control[0])), "The line holds a control character. Remove it, or write it as an escape in double quotes.")
 	case hardSpace != nil:
-		r.failAt(r.position(lineAndColumn(text, hardSpace[1]-len("\u00a0"))), "The line has a no-break space, as text copied from a web page may. Type a plain space in its place.")
+		r.failAt(r.position(jsonvalue.LineAndColumn(text, hardSpace[1]-len("\u00a0"))), "The line has a no-break space, as text copied from a web page may. Type a plain space in its place.")
 	case strings.HasPrefix(line, "```"):
 		r.failAt(at, "The line is a Markdown code fence. Remove it.")
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
@@ -85,7 +74,7 @@ func (r *reader) failSyntax(text []byte, err error) {
 	case strings.Contains(syntax.Message, "unknown anchor"): // its name may be a password
 		r.failAt(at, "A value that starts with * is an alias, and no anchor has its name. If it is text, put quotes around it.")
 	case strings.Contains(syntax.Message, "depth"):
-		r.failLimit(at, ErrTooDeep)
+		r.failLimit(at, jsonvalue.ErrTooDeep)
 	case regexp.MustCompile(`(^|[-:,\[]\s*)[^"'\s]*\{\{\w+\.`).MatchString(line):
 		r.failAt(at, "The file is not valid YAML: %s. Put quotes around text that holds a placeholder.", syntax.Message)
 	case syntax.ContextMark.Line > 0 && syntax.ContextMark.Line != at.Line:
@@ -113,7 +102,7 @@ func (x *expansion) expand(node *yaml.Node, depth int) (expanded *yaml.Node, lev
 	if node.Kind == yaml.AliasNode {
 		named, complete := x.anchored[node.Alias]
 		if !complete { // it is inside what it names, so there is no end to its depth
-			named.levels = MaxDepth + 1
+			named.levels = jsonvalue.MaxDepth + 1
 		}
 		if !x.fits(node, named, depth) {
 			return nil, 0
@@ -146,8 +135,8 @@ func (x *expansion) expand(node *yaml.Node, depth int) (expanded *yaml.Node, lev
 // fits counts more of the document, and reports the limit that it passes.
 func (x *expansion) fits(node *yaml.Node, more extent, depth int) bool {
 	switch x.size += more.size; {
-	case depth-1+more.levels > MaxDepth:
-		x.failLimit(x.at(node), ErrTooDeep)
+	case depth-1+more.levels > jsonvalue.MaxDepth:
+		x.failLimit(x.at(node), jsonvalue.ErrTooDeep)
 	case x.size <= x.limit:
 		return true
 	case x.limit == MaxInputBytes:

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -143,7 +143,7 @@ func testsMembers(t *testing.T, repository source.Repository) {
 	}
 	create(t, repository, "item", `{"extra":{"a":"flat"}}`)
 	create(t, repository, "item", `{}`)
-	text := func(text string) any { return definitions.Untyped(text) }
+	text := func(text string) any { return jsonvalue.Untyped(text) }
 	exact := func(value string) any { return object(t, `{"v":`+value+`}`)["v"] }
 	for _, c := range []struct {
 		operator source.Operator

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -180,7 +181,7 @@ func survivesWriteBack(t *testing.T, repository source.Repository, id string) {
 	before := load(t, repository, id)
 	_, err := tryUpdate(t.Context(), repository, id, before.Fields, before.Fields)
 	check(t, err)
-	same(t, definitions.JSON(load(t, repository, id).Fields), definitions.JSON(before.Fields))
+	same(t, jsonvalue.Encode(load(t, repository, id).Fields), jsonvalue.Encode(before.Fields))
 }
 
 func losesNoUpdate(t *testing.T, repository source.Repository) {
@@ -191,7 +192,7 @@ func losesNoUpdate(t *testing.T, repository source.Repository) {
 		if err != nil {
 			return err
 		}
-		count, _ := strconv.Atoi(definitions.AsText(entity.Fields["stock"]))
+		count, _ := strconv.Atoi(jsonvalue.AsText(entity.Fields["stock"]))
 		_, err = tryUpdate(t.Context(), repository, "1", map[string]any{"stock": json.Number(strconv.Itoa(count + 1))}, entity.Fields)
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -24,7 +25,7 @@ func (h *handWritten) Write(ctx context.Context, write source.Write) (before, af
 	}
 	h.count++
 	id := strconv.Itoa(h.count)
-	if err := os.WriteFile(filepath.Join(h.root, "item."+id+".yml"), []byte(definitions.JSON(write.Fields)), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(h.root, "item."+id+".yml"), []byte(jsonvalue.Encode(write.Fields)), 0o666); err != nil {
 		return nil, nil, err
 	}
 	after, err = h.Load(ctx, id)

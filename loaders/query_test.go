@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -37,7 +38,7 @@ func answers(t *testing.T, sources *Sources, s source.Statement, want string) {
 	found := rowMaps{rows: []any{}}
 	count, err := sources.Execute(t.Context(), "shop", s, &found)
 	check(t, err)
-	same(t, fmt.Sprint(count, " ", definitions.JSON(found.rows)), want)
+	same(t, fmt.Sprint(count, " ", jsonvalue.Encode(found.rows)), want)
 }
 
 // fails checks that a statement gives an error of no special kind.

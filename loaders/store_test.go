@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -77,12 +78,12 @@ func outlivesChanges(t *testing.T, sources *Sources) {
 	same(t, fields.Values.Get("tag").Type, definitions.TypeAny)
 
 	create(t, before, "article", `{"title":"a","tag":"x"}`)
-	same(t, definitions.JSON(load(t, after, "1").Fields), `{"summary":null}`)
+	same(t, jsonvalue.Encode(load(t, after, "1").Fields), `{"summary":null}`)
 	same(t, listed(t, before, source.Query{Filter: object(t, `{"tag":"x"}`)}), "1")
 	same(t, listed(t, after, source.Query{Filter: object(t, `{"tag":"x"}`)}), "")
 	_, err = tryUpdate(t.Context(), after, "1", object(t, `{"summary":"s"}`), nil)
 	check(t, err)
-	same(t, definitions.JSON(load(t, before, "1").Fields), `{"tag":"x","title":"a"}`)
+	same(t, jsonvalue.Encode(load(t, before, "1").Fields), `{"tag":"x","title":"a"}`)
 }
 
 func TestATransactionOnTheStoreShowsItsWritesOnlyAtItsEnd(t *testing.T) {

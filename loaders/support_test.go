@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -96,7 +97,7 @@ func failure[E error](t *testing.T, err error, parts ...string) {
 
 func object(t *testing.T, text string) map[string]any {
 	t.Helper()
-	value, err := definitions.ParseJSON([]byte(text))
+	value, err := jsonvalue.Parse([]byte(text))
 	check(t, err)
 	return value.(map[string]any)
 }
@@ -139,8 +140,8 @@ func holds(t *testing.T, entity *definitions.Entity, want string) {
 	t.Helper()
 	for name, value := range object(t, want) {
 		got, present := entity.Fields[name]
-		if !present || definitions.JSON(got) != definitions.JSON(value) {
-			t.Errorf("%s is %s (present: %t), want %s", name, definitions.JSON(got), present, definitions.JSON(value))
+		if !present || jsonvalue.Encode(got) != jsonvalue.Encode(value) {
+			t.Errorf("%s is %s (present: %t), want %s", name, jsonvalue.Encode(got), present, jsonvalue.Encode(value))
 		}
 	}
 }
@@ -168,7 +169,7 @@ func sorted(t *testing.T, repository source.Repository, field string) string {
 	for _, entity := range entities {
 		values = append(values, entity.Fields[field])
 	}
-	return definitions.JSON(values)
+	return jsonvalue.Encode(values)
 }
 
 func tryCreate(ctx context.Context, repository source.Repository, bundle string, fields map[string]any) (*definitions.Entity, error) {
@@ -199,7 +200,7 @@ func (r *rowMaps) WriteHeader(columns []string) error {
 }
 
 func (r *rowMaps) WriteRow(values []any) error {
-	if r.size += len(definitions.JSON(values)); r.size > definitions.MaxOutputBytes {
+	if r.size += len(jsonvalue.Encode(values)); r.size > definitions.MaxOutputBytes {
 		return definitions.ErrTooLarge
 	}
 	r.rows = append(r.rows, source.RowMap(r.columns, values))

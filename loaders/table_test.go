@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -32,7 +33,7 @@ func TestTableFieldsComeFromColumns(t *testing.T) {
 	same(t, strings.Join(described, ", "), "Id integer false true, First name string40 false false, Note text true false, "+
 		"State integer false true, Twice integer true true, Loose any true false")
 	same(t, fmt.Sprint(fields.Key, fields.Generated), "id[twice]")
-	same(t, definitions.JSON(create(t, repository, "row", `{"first_name":"a"}`).Fields),
+	same(t, jsonvalue.Encode(create(t, repository, "row", `{"first_name":"a"}`).Fields),
 		`{"first_name":"a","id":1,"loose":null,"note":null,"state":1,"twice":2}`)
 }
 
@@ -225,7 +226,7 @@ func TestTableFetchesOnlyTheFieldsAskedFor(t *testing.T) {
 	repository := sources.Repository(entityType)
 	found, err := source.List(t.Context(), repository, source.Query{Fields: []string{"name"}})
 	check(t, err)
-	same(t, definitions.JSON(found[0].Fields), `{"id":1,"name":"a"}`)
+	same(t, jsonvalue.Encode(found[0].Fields), `{"id":1,"name":"a"}`)
 	_, err = source.List(t.Context(), repository, source.Query{})
 	failure[error](t, err, "malformed JSON")
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -25,7 +25,7 @@ func transacts(t *testing.T, open func(*testing.T) *Sources) {
 	run := func(ctx context.Context, s source.Statement) (string, error) {
 		found := rowMaps{rows: []any{}}
 		_, err := sources.Execute(ctx, "shop", s, &found)
-		return definitions.JSON(found.rows), err
+		return jsonvalue.Encode(found.rows), err
 	}
 	holds := func(ctx context.Context, t *testing.T, want string) {
 		t.Helper()

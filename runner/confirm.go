@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/cmdline"
 	"toolctl/validation"
@@ -18,7 +19,7 @@ type Proposal struct {
 
 	// Inputs are as they are printed: secrets are masked, and entities are references. For a batch they are those
 	// that its lines share.
-	Inputs   definitions.Object
+	Inputs   jsonvalue.Object
 	Subjects []*definitions.Entity // the entities that the tool will get
 
 	// Preview is nil if the call has none. Once it has succeeded, the call is held to it, as by Request.Expect.
@@ -59,14 +60,14 @@ func (c *call) confirm(ctx context.Context) error {
 }
 
 // shownInputs returns the inputs as they are printed and recorded.
-func (c *call) shownInputs() definitions.Object {
+func (c *call) shownInputs() jsonvalue.Object {
 	definition, inputs := c.tool.InputMap, c.inputs()
 	if c.prepared == nil { // a batch's inputs are checked line by line
 		inputs = cmdline.WithoutSecrets(definition, validation.Coerce(definition, c.given).(map[string]any))
 	} else if c.tool.IsTwin() {
 		inputs = c.checked
 	}
-	return validation.Shown(definition, c.masked(inputs)).(definitions.Object)
+	return validation.Shown(definition, c.masked(inputs)).(jsonvalue.Object)
 }
 
 func (c *call) proposal() *Proposal {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
@@ -99,7 +100,7 @@ func Introspect(ctx context.Context, root string, options IntrospectOptions) ([]
 	if !slices.Contains(names, options.Source) {
 		advice := "Declare it under `sources` in toolctl.yaml."
 		if len(names) > 0 {
-			advice = definitions.Suggest(options.Source, names)
+			advice = suggest.Sentence(options.Source, names)
 		}
 		return nil, nil, Refuse(InvalidOption, "There is no source '%s'. %s", options.Source, advice)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
@@ -141,7 +142,7 @@ func errorTypeOf(err error) (errorType ErrorType, nothingDone bool) {
 		return InvalidInput, true
 	case is[*account.Denied](err), is[*source.Denied](err):
 		return AccessDenied, true
-	case is[definitions.LimitError](err):
+	case is[jsonvalue.LimitError](err):
 		return InvalidOption, true
 	case is[*definitions.Error](err):
 		return InvalidDefinition, true

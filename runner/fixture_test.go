@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 )
@@ -97,7 +98,7 @@ func (f fixture) set(entity *definitions.Entity, field string, value any) *defin
 func (f fixture) wantStored(id, fields string) {
 	f.Helper()
 	loaded := f.entity("entity_load_by_id", inputs{"entity_type_id": "node", "entity_id": id})
-	if got := definitions.JSON(loaded.Fields); got != fields {
+	if got := jsonvalue.Encode(loaded.Fields); got != fields {
 		f.Errorf("node %s holds %s, want %s", id, got, fields)
 	}
 }
@@ -137,7 +138,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 
 func parse(t *testing.T, object string) inputs {
 	t.Helper()
-	value, err := definitions.ParseJSON([]byte(object))
+	value, err := jsonvalue.Parse([]byte(object))
 	if err != nil {
 		t.Fatal(err)
 	}

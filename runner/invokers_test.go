@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 )
@@ -81,7 +81,7 @@ func TestHowAnEntityGetsInForEachCaller(t *testing.T) {
 		{"mcp_server", direct(withHandles("mcp_server")), works, notEntity, works},
 		{"ai_connector", direct(withHandles("ai_connector")), works, notEntity, works},
 		{"a step", throughStep, works, notEntity, notEntity},
-		{"the twin", throughTwin, "Must be text, not an entity.", works, "No node has the ID " + definitions.JSON(handle) + "."},
+		{"the twin", throughTwin, "Must be text, not an entity.", works, "No node has the ID " + jsonvalue.Encode(handle) + "."},
 	} {
 		for form, c := range map[string]struct {
 			value any
@@ -133,7 +133,7 @@ func TestHandleErrorsShareAnInterface(t *testing.T) {
 	}
 
 	menu := f.agent("tool_belt:entity_load_by_id", inputs{"entity_type_id": "menu", "entity_id": "main"}, "loaded_entity")
-	wantText(t, definitions.JSON(menu), `"bundle":"menu"`, `"fields":{"depth":2}`)
+	wantText(t, jsonvalue.Encode(menu), `"bundle":"menu"`, `"fields":{"depth":2}`)
 }
 
 func TestAHandleIsASnapshotThatIsCheckedAgain(t *testing.T) {
@@ -163,7 +163,7 @@ func TestHandlesTravelAtAnyDepthAndComeBackAsThemselves(t *testing.T) {
 	f := newFixture(t, files{"tools/echo.yaml": "description: d\noperation: read\ninputs: {v: " + shape + "}\noutputs: {v: " + shape + "}\nrun: {command: [cat], stdin: json}"})
 	given := inputs{"all": []any{f.handle(f.article("One").ID), f.handle(f.article("Two").ID)}}
 	result, err := f.as(withHandles("agent"), "echo", inputs{"v": given})
-	if err != nil || definitions.JSON(result.Outputs["v"]) != definitions.JSON(given) {
+	if err != nil || jsonvalue.Encode(result.Outputs["v"]) != jsonvalue.Encode(given) {
 		t.Fatalf("got %v, %v", result, err)
 	}
 	wantText(t, result.Message, given["all"].([]any)[1].(string)+` holds the node entity "Two" (bundle article, ID 2).`)
@@ -236,7 +236,7 @@ func TestSecretsStayOutOfHintsAndStepErrors(t *testing.T) {
 		"tools/takes.yaml":  "description: d\noperation: read\ninputs: {m: {type: map, properties: {a: {type: integer}}}}\nrun: {command: [echo]}",
 	})
 	for _, id := range []string{"labels", "parses"} {
-		report := definitions.JSON(runner.Report(f.as(withHandles("agent"), id, inputs{"key": `{"a":"hunter2"}`})))
+		report := jsonvalue.Encode(runner.Report(f.as(withHandles("agent"), id, inputs{"key": `{"a":"hunter2"}`})))
 		wantText(t, report, "***")
 		if strings.Contains(report, "hunter2") {
 			t.Errorf("%s: %s", id, report)
@@ -248,14 +248,14 @@ func TestTheSteerGivesAHandWrittenTargetTheDeclaredType(t *testing.T) {
 	f := newFixture(t, files{"tools/show.yaml": "description: d\noperation: read\ninputs: {entity: {type: \"entity:node\"}}\n" +
 		"instead: tool_belt:entity_load_by_id\nrun: {command: [echo]}"})
 	_, err := f.as(runner.CLI(), "show", inputs{"entity": 1})
-	wantText(t, definitions.JSON(runner.Report(nil, err)), `"toolctl run tool_belt:entity_load_by_id entity_type_id=node entity_id=1"`)
+	wantText(t, jsonvalue.Encode(runner.Report(nil, err)), `"toolctl run tool_belt:entity_load_by_id entity_type_id=node entity_id=1"`)
 }
 
 func TestAConfigEntityPassesThroughAndANewOneSaysSo(t *testing.T) {
 	f := newFixture(t, files{"entities/kind.yaml": "{files: kind.*.yml, label_field: name}", "kind.page.yml": "name: Page"})
 	result, err := f.as(withHandles("agent"), "tool_belt:entity_load_by_id", inputs{"entity_type_id": "kind", "entity_id": "page"})
 	const record = `{"bundle":"kind","entity_type":"kind","fields":{"name":"Page"},"id":"page","label":"Page","uuid":null}`
-	if err != nil || definitions.JSON(result.Outputs["loaded_entity"]) != record {
+	if err != nil || jsonvalue.Encode(result.Outputs["loaded_entity"]) != record {
 		t.Fatalf("got %v, %v", result, err)
 	}
 	if result, err = f.as(withHandles("agent"), "tool_belt:entity_stub", inputs{"entity_type_id": "node", "bundle": "page"}); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 )
@@ -25,7 +25,7 @@ func TestAGoCallerPreviewsAndIsHeldToIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `[{"action":"update","entity_type":"node","id":"1","label":"Old","before":{"title":"Old"},"after":{"title":"New"}}]`
-	if got := definitions.JSON(shown.Preview.Changes); got != want {
+	if got := jsonvalue.Encode(shown.Preview.Changes); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if _, err := rename("New", runner.Request{Expect: shown.Preview}); err != nil {

@@ -3,7 +3,7 @@ package runner_test
 import (
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 )
@@ -28,7 +28,7 @@ func TestRequiredRejectsNullAndAbsenceOnly(t *testing.T) {
 		}
 		check := func(t *testing.T, id string, wantFault func(err error, path string)) {
 			f := newFixture(t, tools)
-			if result, err := f.try(id, parse(t, c.passes)); err != nil || definitions.JSON(result.Outputs) != c.passes {
+			if result, err := f.try(id, parse(t, c.passes)); err != nil || jsonvalue.Encode(result.Outputs) != c.passes {
 				t.Errorf("%s gave %v, %v", c.passes, result, err)
 			}
 			for document, path := range c.fails {

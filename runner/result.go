@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
@@ -74,7 +75,7 @@ func (r *Result) showAsPreview(inBatch bool) {
 }
 
 func (r *Result) size() int {
-	return len(r.Message) + len(definitions.JSON(r.Shown())) + len(*cmp.Or(r.Stdout, new(string)))
+	return len(r.Message) + len(jsonvalue.Encode(r.Shown())) + len(*cmp.Or(r.Stdout, new(string)))
 }
 
 // Columns returns the order of the members of an output's maps, where the tool has one that it does not declare.
@@ -86,12 +87,12 @@ func (r *Result) HasOutputs() bool { return r.tool.DeclaresOutputs() }
 
 // Shown returns the outputs, or a dry run's inputs, as they are printed: in declared order, and with each entity
 // as its reference.
-func (r *Result) Shown() definitions.Object {
+func (r *Result) Shown() jsonvalue.Object {
 	definition, values := r.tool.OutputMap, r.Outputs
 	if r.DryRun {
 		definition, values = r.tool.InputMap, r.Inputs
 	}
-	shown := validation.Shown(definition, values).(definitions.Object)
+	shown := validation.Shown(definition, values).(jsonvalue.Object)
 	for i, output := range shown {
 		if columns := r.columns[output.Name]; columns != nil {
 			shown[i].Value = inColumnOrder(output.Value, columns)
@@ -103,7 +104,7 @@ func (r *Result) Shown() definitions.Object {
 func inColumnOrder(value any, columns []string) any {
 	switch value := value.(type) {
 	case map[string]any:
-		return definitions.Ordered(value, columns)
+		return jsonvalue.Ordered(value, columns)
 	case []any:
 		rows := make([]any, len(value))
 		for i, row := range value {
@@ -116,8 +117,8 @@ func inColumnOrder(value any, columns []string) any {
 
 // Report returns the JSON document for what Run returned, as `toolctl run --json` prints it. The error may
 // have been wrapped.
-func Report(result *Result, err error) definitions.Object {
-	report := make(definitions.Object, 0, 4)
+func Report(result *Result, err error) jsonvalue.Object {
+	report := make(jsonvalue.Object, 0, 4)
 	report.Add("success", err == nil)
 	failure, ran := errors.AsType[*handler.Failure](err)
 	refusal, refused := errors.AsType[*Refusal](err)
@@ -134,7 +135,7 @@ func Report(result *Result, err error) definitions.Object {
 	return report
 }
 
-func (r *Result) report(report *definitions.Object) {
+func (r *Result) report(report *jsonvalue.Object) {
 	report.Add("message", r.Message)
 	if r.DryRun {
 		report.Add("dry_run", true)
@@ -158,7 +159,7 @@ func (r *Result) report(report *definitions.Object) {
 	reportRecorded(report, r.Recorded)
 }
 
-func reportRecorded(report *definitions.Object, recorded Recorded) {
+func reportRecorded(report *jsonvalue.Object, recorded Recorded) {
 	if recorded.Run != "" {
 		report.Add("run", recorded.Run)
 	}
@@ -167,7 +168,7 @@ func reportRecorded(report *definitions.Object, recorded Recorded) {
 	}
 }
 
-func reportFailure(report *definitions.Object, f *handler.Failure) {
+func reportFailure(report *jsonvalue.Object, f *handler.Failure) {
 	report.Add("message", f.Message)
 	report.Add("category", f.Category)
 	report.Add("failure", f.Kind)
@@ -180,14 +181,14 @@ func reportFailure(report *definitions.Object, f *handler.Failure) {
 	if f.ExitCode != nil {
 		report.Add("exit_code", *f.ExitCode)
 	}
-	report.Add("outputs", definitions.Object{})
+	report.Add("outputs", jsonvalue.Object{})
 	if f.Stdout != nil {
 		report.Add("stdout", *f.Stdout)
 	}
 	reportRecorded(report, f.Recorded)
 }
 
-func (r *Refusal) report(report *definitions.Object) {
+func (r *Refusal) report(report *jsonvalue.Object) {
 	report.Add("error", r.Message)
 	report.Add("error_type", r.Type)
 	report.Add("message", r.Message)

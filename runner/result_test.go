@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 )
@@ -19,7 +19,7 @@ func TestAWrappedErrorIsReportedAsItself(t *testing.T) {
 		{fmt.Errorf("importing: %w", refusal), refusal},
 		{errors.Join(refusal, failure), failure},
 	} {
-		if got, want := definitions.JSON(runner.Report(nil, c.wrapped)), definitions.JSON(runner.Report(nil, c.want)); got != want {
+		if got, want := jsonvalue.Encode(runner.Report(nil, c.wrapped)), jsonvalue.Encode(runner.Report(nil, c.want)); got != want {
 			t.Errorf("%q is reported as %s, want %s", c.wrapped, got, want)
 		}
 		if got, want := handler.CategoryOf(c.wrapped), handler.CategoryOf(c.want); got != want {

@@ -12,7 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -27,7 +27,7 @@ func TestThePublishedSchemaIsTheValidator(t *testing.T) {
 	var allowed, coerced, refused int
 	rapid.Check(t, func(rt *rapid.T) {
 		declared := inputs{"a": drawDefinition(rt, 3, true), "b": drawDefinition(rt, 1, true)}
-		write(t, f.Root(), files{"tools/t.yaml": definitions.JSON(inputs{
+		write(t, f.Root(), files{"tools/t.yaml": jsonvalue.Encode(inputs{
 			"description": "d", "operation": "read", "inputs": declared, "run": inputs{"command": []any{"true"}, "stdin": "json"},
 		})})
 		tool, err := f.Tool("t")
@@ -43,10 +43,10 @@ func TestThePublishedSchemaIsTheValidator(t *testing.T) {
 			case schema.Validate(given) == nil:
 				allowed++
 				if err != nil {
-					rt.Fatalf("the schema allows %s, but: %v", definitions.JSON(given), err)
+					rt.Fatalf("the schema allows %s, but: %v", jsonvalue.Encode(given), err)
 				}
-				if got, want := definitions.JSON(result.Inputs), definitions.JSON(expected(root, given)); got != want {
-					rt.Fatalf("%s became %s, want %s", definitions.JSON(given), got, want)
+				if got, want := jsonvalue.Encode(result.Inputs), jsonvalue.Encode(expected(root, given)); got != want {
+					rt.Fatalf("%s became %s, want %s", jsonvalue.Encode(given), got, want)
 				}
 			case err == nil:
 				coerced++
@@ -56,7 +56,7 @@ func TestThePublishedSchemaIsTheValidator(t *testing.T) {
 				continue
 			}
 			if err := schema.Validate(result.Inputs); err != nil {
-				rt.Fatalf("%s was accepted as %s, but: %v", definitions.JSON(given), definitions.JSON(result.Inputs), err)
+				rt.Fatalf("%s was accepted as %s, but: %v", jsonvalue.Encode(given), jsonvalue.Encode(result.Inputs), err)
 			}
 		}
 	})
@@ -77,7 +77,7 @@ func publishedSchema(t *rapid.T, tool *runner.Tool) *jsonschema.Schema {
 	if err != nil {
 		t.Fatal(err)
 	}
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(definitions.JSON(description.Document())))
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(jsonvalue.Encode(description.Document())))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -23,7 +23,7 @@ func TestAStoreOfFormat1OpensWhole(t *testing.T) {
 		`"count":123456789012345678901234567890,"extra":{"nul":"\u0000","price":1.10},"tags":["a","b"],"title":"Zoë 😀"},` +
 		`{"_metadata":{"bundle":"idea","id":"2","label":"Second","type":"note","uuid":"389bbe92-2c8a-431d-a3aa-e98c6c1d4ea0"},` +
 		`"count":null,"extra":null,"title":"Second"}]`
-	if got := definitions.JSON(listed); got != want {
+	if got := jsonvalue.Encode(listed); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 
@@ -57,7 +57,7 @@ func TestAHistoryOfFormat1IsReadAndUndone(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got = append(got, run.Summary()+" "+definitions.JSON(changes[0].After))
+			got = append(got, run.Summary()+" "+jsonvalue.Encode(changes[0].After))
 		}
 	}
 	want := []string{

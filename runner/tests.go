@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/expect"
 	"toolctl/validation"
@@ -156,7 +157,7 @@ func previewRefusal(c *call, err error) *Refusal {
 
 func (t Test) check(c *call, result *Result, callErr error) (problems []string) {
 	const maxShown = 10
-	report, err := definitions.ParseStoredJSON(definitions.AppendJSON(nil, Report(result, callErr)))
+	report, err := jsonvalue.ParseStored(jsonvalue.Append(nil, Report(result, callErr)))
 	if err != nil {
 		return []string{fmt.Sprintf("The result cannot be checked: %s.", err)}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/catalog"
 	"toolctl/validation"
 )
@@ -112,19 +113,19 @@ type Summary struct {
 }
 
 // Document returns the summary as `toolctl list --json` prints it.
-func (s Summary) Document() definitions.Object {
-	var requirements, document definitions.Object
+func (s Summary) Document() jsonvalue.Object {
+	var requirements, document jsonvalue.Object
 	requirements.Add("met", s.Unmet == "")
-	requirements.Add("message", definitions.NullIfEmpty(s.Unmet))
+	requirements.Add("message", jsonvalue.NullIfEmpty(s.Unmet))
 	document.Add("id", s.ID)
 	document.Add("label", s.Label)
 	document.Add("description", s.Description)
-	document.Add("operation", definitions.NullIfEmpty(string(s.Operation)))
+	document.Add("operation", jsonvalue.NullIfEmpty(string(s.Operation)))
 	document.Add("destructive", s.Destructive)
 	document.Add("provider", definitions.Provider(s.ID))
 	document.Add("requirements", requirements)
 	document.Add("runnable", s.Runnable)
-	document.Add("instead", definitions.NullIfEmpty(s.Instead))
+	document.Add("instead", jsonvalue.NullIfEmpty(s.Instead))
 	document.Add("allowed", s.Allowed)
 	return document
 }
@@ -180,17 +181,17 @@ func (d *Description) Example() string { return d.example() }
 func (d *Description) EntityTypes(input string) []string { return d.entityTypes(input) }
 
 // InputSchema returns the JSON Schema that the tool's inputs are checked against.
-func (d *Description) InputSchema() definitions.Object {
+func (d *Description) InputSchema() jsonvalue.Object {
 	return validation.Schema(d.Inputs.AsMap(), d.inputView)
 }
 
 // OutputSchema returns the JSON Schema of the tool's outputs, as one object.
-func (d *Description) OutputSchema() definitions.Object {
+func (d *Description) OutputSchema() jsonvalue.Object {
 	return validation.Schema(d.Outputs.AsMap(), d.outputView)
 }
 
 // Document returns the description as `toolctl describe --json` prints it.
-func (d *Description) Document() definitions.Object {
+func (d *Description) Document() jsonvalue.Object {
 	document := d.Summary.Document()
 	document.Add("permission", d.Permission)
 	document.Add("inputs", describeValues(d.Inputs, true))
@@ -201,10 +202,10 @@ func (d *Description) Document() definitions.Object {
 	return document
 }
 
-func describeValues(values definitions.Values, areInputs bool) definitions.Object {
-	var described definitions.Object
+func describeValues(values definitions.Values, areInputs bool) jsonvalue.Object {
+	var described jsonvalue.Object
 	for _, v := range values {
-		var value definitions.Object
+		var value jsonvalue.Object
 		value.Add("type", v.TypeName())
 		value.Add("label", v.Label)
 		value.Add("description", v.Description)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -75,11 +76,11 @@ func (c *call) checkOutputs(ctx context.Context, outputs map[string]any) (map[st
 			if !isReference {
 				return value.(*definitions.Entity), nil
 			}
-			t, err := c.access.Open(path.String(), cmp.Or(definitions.AsText(reference["entity_type"]), v.EntityType), entities.View)
+			t, err := c.access.Open(path.String(), cmp.Or(jsonvalue.AsText(reference["entity_type"]), v.EntityType), entities.View)
 			if err != nil {
 				return nil, err
 			}
-			return t.Load(ctx, path.String(), definitions.AsText(reference["id"]))
+			return t.Load(ctx, path.String(), jsonvalue.AsText(reference["id"]))
 		})
 	}
 	if err == nil {

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Argument is one layer of a call's inputs: a Pair, a Cell, a Document, Members or an Object. What text means depends on the
 // definition that it meets, so arguments are kept as they were given until that is known.
 type Argument interface {
 	layOver(a *assembly)
-	keyOrder() definitions.KeyOrder
+	keyOrder() jsonvalue.KeyOrder
 }
 
 // Pair is name=text as typed in a shell. Dots in the name lead into maps.
@@ -46,13 +47,13 @@ type Object struct {
 }
 
 // Assemble lays arguments over one another, reading each by the definition of the inputs. The later wins, and maps
-// merge. The error is Violations or a definitions.LimitError.
+// merge. The error is Violations or a jsonvalue.LimitError.
 func Assemble(inputs *definitions.Value, arguments []Argument) (map[string]any, error) {
 	a := assembly{declared: inputs.Leaf().Properties}
 	if err := a.assemble(arguments); err != nil {
 		return nil, err
 	}
-	return a.inputs, definitions.CheckDepth(a.inputs)
+	return a.inputs, jsonvalue.CheckDepth(a.inputs)
 }
 
 // AssembleOne is Assemble for one input, and spends nothing on the others. It leaves most limits to the checks that follow.
@@ -61,7 +62,7 @@ func AssembleOne(input *definitions.Value, arguments []Argument) (any, error) {
 }
 
 // AssembleFields is AssembleOne for a map of an entity's fields. Within those that hold JSON, text that no definition
-// reads is left as definitions.Untyped, and a member's whole map as Whole. Finish each with SetMembers.
+// reads is left as jsonvalue.Untyped, and a member's whole map as Whole. Finish each with SetMembers.
 func AssembleFields(input *definitions.Value, jsonFields []string, arguments []Argument) (any, error) {
 	a := assembly{declared: definitions.Values{input}, only: input.Name, jsonFields: jsonFields}
 	err := a.assemble(arguments)
@@ -77,28 +78,28 @@ func (a *assembly) assemble(arguments []Argument) error {
 }
 
 // KeyOrder returns the order in which arguments have their names, and the keys within their values.
-func KeyOrder(arguments []Argument) (order definitions.KeyOrder) {
+func KeyOrder(arguments []Argument) (order jsonvalue.KeyOrder) {
 	for _, argument := range arguments {
 		order = append(order, argument.keyOrder()...)
 	}
 	return order
 }
 
-func (p Pair) keyOrder() definitions.KeyOrder {
+func (p Pair) keyOrder() jsonvalue.KeyOrder {
 	return Cell{Path: strings.Split(p.Name, "."), Text: p.Text}.keyOrder()
 }
 
-func (c Cell) keyOrder() definitions.KeyOrder {
-	order := definitions.ReadKeyOrder(c.Text)
+func (c Cell) keyOrder() jsonvalue.KeyOrder {
+	order := jsonvalue.ReadKeyOrder(c.Text)
 	for _, name := range slices.Backward(c.Path) {
-		order = definitions.KeyOrder{{Name: name, Within: order}}
+		order = jsonvalue.KeyOrder{{Name: name, Within: order}}
 	}
 	return order
 }
 
-func (d Document) keyOrder() definitions.KeyOrder { return d.KeyOrder() }
-func (Members) keyOrder() definitions.KeyOrder    { return nil }
-func (o Object) keyOrder() definitions.KeyOrder   { return definitions.ReadKeyOrder(string(o.Text)) }
+func (d Document) keyOrder() jsonvalue.KeyOrder { return d.KeyOrder() }
+func (Members) keyOrder() jsonvalue.KeyOrder    { return nil }
+func (o Object) keyOrder() jsonvalue.KeyOrder   { return jsonvalue.ReadKeyOrder(string(o.Text)) }
 
 type assembly struct {
 	declared definitions.Values
@@ -185,14 +186,14 @@ func (c Cell) layOver(a *assembly) {
 }
 
 func (a *assembly) setText(path Path, text string, isJSON bool) {
-	if len(path) > definitions.MaxDepth {
-		a.err = definitions.ErrTooDeep
+	if len(path) > jsonvalue.MaxDepth {
+		a.err = jsonvalue.ErrTooDeep
 		return
 	}
 	v, freeForm := a.definitionAt(path)
 	inJSON := len(path) > 1 && slices.Contains(a.jsonFields, path[1])
 	var value any = text
-	switch untyped := definitions.Untyped(text); {
+	switch untyped := jsonvalue.Untyped(text); {
 	case isJSON:
 		value = a.readJSONPair(path, text)
 	case inJSON && freeForm:
@@ -226,8 +227,8 @@ func (a *assembly) definitionAt(path Path) (v *definitions.Value, freeForm bool)
 }
 
 func (a *assembly) readJSONPair(path Path, text string) any {
-	value, err := definitions.ParseJSON([]byte(text))
-	if limit, ok := errors.AsType[definitions.LimitError](err); ok {
+	value, err := jsonvalue.Parse([]byte(text))
+	if limit, ok := errors.AsType[jsonvalue.LimitError](err); ok {
 		a.err = limit
 	} else if err != nil {
 		a.err = Violate(path.String(), `The value after := cannot be read as JSON: %v. For text, write %s=TEXT or %[2]s:='"TEXT"'.`, err, path)
@@ -248,8 +249,8 @@ func (a *assembly) read(v *definitions.Value, text string) any {
 	if v.Type.IsText() || v.Leaf().Type.IsText() && !strings.HasPrefix(strings.TrimSpace(text), "[") {
 		return text
 	}
-	value, err := definitions.ParseJSON([]byte(text))
-	if limit, ok := errors.AsType[definitions.LimitError](err); ok {
+	value, err := jsonvalue.Parse([]byte(text))
+	if limit, ok := errors.AsType[jsonvalue.LimitError](err); ok {
 		a.err = limit
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 func pairInputs(t testing.TB) *definitions.Value {
@@ -53,14 +54,14 @@ func FuzzPairsAreRefusedOrSettleOnOneValue(f *testing.F) {
 		if err != nil || !utf8.ValidString(lines) {
 			return
 		}
-		before := definitions.JSON(given)
+		before := jsonvalue.Encode(given)
 		checked, err := checker.Check(given)
-		if definitions.JSON(given) != before {
+		if jsonvalue.Encode(given) != before {
 			t.Fatalf("checking changed %s", before)
 		}
 		if err != nil {
 			violations, _ := errors.AsType[Violations](err)
-			if _, isLimit := errors.AsType[definitions.LimitError](err); !isLimit && len(violations) == 0 {
+			if _, isLimit := errors.AsType[jsonvalue.LimitError](err); !isLimit && len(violations) == 0 {
 				t.Fatalf("refused with %#v", err)
 			}
 			return
@@ -68,7 +69,7 @@ func FuzzPairsAreRefusedOrSettleOnOneValue(f *testing.F) {
 		if text := checked.(map[string]any)["s"]; text != lines {
 			t.Fatalf("text became %q", text)
 		}
-		sent, _ := definitions.ParseJSON([]byte(definitions.JSON(checked)))
+		sent, _ := jsonvalue.Parse([]byte(jsonvalue.Encode(checked)))
 		if again, err := checker.Check(sent); err != nil || !reflect.DeepEqual(again, checked) {
 			t.Fatalf("%v became %v, %v", checked, again, err)
 		}
@@ -77,7 +78,7 @@ func FuzzPairsAreRefusedOrSettleOnOneValue(f *testing.F) {
 
 func TestAMapInAPairEndsTheListThatItReplaces(t *testing.T) {
 	got, err := Assemble(pairInputs(t), pairsOf("o.t=a\no={\"t\":[\"x\"]}\no.t=b"))
-	if want := `{"o":{"t":["b"]}}`; err != nil || definitions.JSON(got) != want {
+	if want := `{"o":{"t":["b"]}}`; err != nil || jsonvalue.Encode(got) != want {
 		t.Errorf("got %v, %v, want %s", got, err, want)
 	}
 }
@@ -85,7 +86,7 @@ func TestAMapInAPairEndsTheListThatItReplaces(t *testing.T) {
 func TestMergingLeavesArgumentsAsTheyWere(t *testing.T) {
 	shared := map[string]any{"a": "1"}
 	got, err := Assemble(pairInputs(t), []Argument{Members{"m": shared}, Pair{Name: "m.b", Text: "2"}})
-	if err != nil || definitions.JSON(got) != `{"m":{"a":"1","b":"2"}}` || len(shared) != 1 {
+	if err != nil || jsonvalue.Encode(got) != `{"m":{"a":"1","b":"2"}}` || len(shared) != 1 {
 		t.Errorf("got %v, %v, and the argument is %v", got, err, shared)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Checker checks values against the schema of one definition. It is safe for concurrent use.
@@ -60,14 +61,14 @@ func (c *Checker) detachItems(path Path, v *definitions.Value, schema map[string
 }
 
 // Unordered returns a schema as a plain JSON value.
-func Unordered(schema definitions.Object) map[string]any {
+func Unordered(schema jsonvalue.Object) map[string]any {
 	members := schema.Map()
 	for name, value := range members {
-		if part, ok := value.(definitions.Object); ok {
+		if part, ok := value.(jsonvalue.Object); ok {
 			members[name] = Unordered(part)
 		} else if forms, ok := value.([]any); ok && name == "anyOf" {
 			for i, form := range forms {
-				forms[i] = Unordered(form.(definitions.Object))
+				forms[i] = Unordered(form.(jsonvalue.Object))
 			}
 		}
 	}
@@ -75,7 +76,7 @@ func Unordered(schema definitions.Object) map[string]any {
 }
 
 // Check coerces a JSON value, checks it against the schema and fills in defaults. It never changes its argument.
-// The error is Violations or a definitions.LimitError.
+// The error is Violations or a jsonvalue.LimitError.
 //
 // Entities pass through as they came, whether as values, handles or references, for the caller to resolve.
 func (c *Checker) Check(value any) (any, error) {
@@ -109,7 +110,7 @@ func (c *Checker) checkLimits(value any) error {
 	if c.view.Stored {
 		return nil
 	}
-	return definitions.CheckLimits(value)
+	return jsonvalue.CheckLimits(value)
 }
 
 func withDefaults(_ Path, definition *definitions.Value, value any) any {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // coercion changes a value only where it has one reading under its definition, and leaves the rest for the schema
@@ -31,7 +32,7 @@ func (c *coercion) coerce(v *definitions.Value, value any) any {
 		return copyOf(v.Default)
 	}
 	if v.Type == definitions.TypeInteger || v.Range != (definitions.Bounds{}) || v.Choices != nil { // which take exact arithmetic
-		c.limit = cmp.Or(c.limit, definitions.CheckLimits(c.number(value)))
+		c.limit = cmp.Or(c.limit, jsonvalue.CheckLimits(c.number(value)))
 	}
 	switch v.Type {
 	case definitions.TypeEntity:
@@ -91,8 +92,8 @@ func (c *coercion) parsed(value any, starts string) any {
 	if text = strings.TrimSpace(text); text == "" || strings.IndexByte(starts, text[0]) < 0 {
 		return value
 	}
-	parsed, err := definitions.ParseJSON([]byte(text))
-	if limit, ok := errors.AsType[definitions.LimitError](err); ok {
+	parsed, err := jsonvalue.Parse([]byte(text))
+	if limit, ok := errors.AsType[jsonvalue.LimitError](err); ok {
 		c.limit = limit
 	}
 	if err != nil {
@@ -156,7 +157,7 @@ func (c *coercion) integer(value any) any {
 func boolean(value any) any {
 	switch value.(type) {
 	case string, json.Number:
-		if truth, ok := definitions.ParseBool(definitions.AsText(value)); ok {
+		if truth, ok := jsonvalue.ParseBool(jsonvalue.AsText(value)); ok {
 			return truth
 		}
 	}

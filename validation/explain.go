@@ -112,13 +112,13 @@ func (c *Checker) place(k jsonschema.ErrorKind, path Path) fault {
 	return f
 }
 
-func (c *Checker) violation(f fault, value any, suggest bool) (violation Violation, stands bool) {
+func (c *Checker) violation(f fault, value any, withSuggestion bool) (violation Violation, stands bool) {
 	v := f.definition
 	violation.Path, violation.more = f.path.String(), f.more
 	_, tooFew := f.kind.(*kind.MinItems)
 	switch {
 	case v == nil:
-		violation.Message = undeclared(f.path, f.parent, suggest)
+		violation.Message = undeclared(f.path, f.parent, withSuggestion)
 	case v.Locked:
 		violation.Message = fmt.Sprintf("The %s input is locked and cannot be changed.", v.Name)
 	case v.IsEntity() && c.view.standsForEntity(value):

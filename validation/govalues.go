@@ -9,6 +9,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // FromGo returns a copy of a map that Go code built, made of JSON values and entities alone. A nil slice or map
@@ -30,7 +31,7 @@ func fromGo(value any, depth int) (any, error) {
 		return value, nil
 	case string:
 		if !utf8.ValidString(value) {
-			return nil, definitions.ErrNotUTF8
+			return nil, jsonvalue.ErrNotUTF8
 		}
 		return value, nil
 	case *definitions.Entity:
@@ -48,8 +49,8 @@ func fromGo(value any, depth int) (any, error) {
 	if !isList && (container.Kind() != reflect.Map || container.Type().Key().Kind() != reflect.String) {
 		return throughJSON(value)
 	}
-	if depth > definitions.MaxDepth {
-		return nil, definitions.ErrTooDeep
+	if depth > jsonvalue.MaxDepth {
+		return nil, jsonvalue.ErrTooDeep
 	}
 	items, members := []any{}, map[string]any{}
 	for key, part := range container.Seq2() {
@@ -77,5 +78,5 @@ func throughJSON(value any) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this %T has no JSON form", value)
 	}
-	return definitions.ParseJSON(text)
+	return jsonvalue.Parse(text)
 }

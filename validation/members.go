@@ -4,8 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Whole is a map that an argument gave a member of JSON. It replaces the stored member, where a plain map is only the
@@ -16,7 +15,7 @@ type Whole map[string]any
 // text by the type of the stored member. With keep, it leaves the members that are not given as they are stored.
 func SetMembers(path string, stored, given any, keep bool) (_ any, err error) {
 	switch given := given.(type) {
-	case definitions.Untyped:
+	case jsonvalue.Untyped:
 		return readUntyped(path, stored, given)
 	case Whole:
 		return SetMembers(path, stored, map[string]any(given), false)
@@ -39,23 +38,23 @@ func SetMembers(path string, stored, given any, keep bool) (_ any, err error) {
 	return given, nil
 }
 
-func readUntyped(path string, stored any, text definitions.Untyped) (any, error) {
+func readUntyped(path string, stored any, text jsonvalue.Untyped) (any, error) {
 	if err := CheckJSONText(path, text); err != nil {
 		return nil, err
 	}
-	value, notJSON := definitions.ParseJSON([]byte(text))
-	spelt, held := definitions.JSONTypeOf(value), definitions.JSONTypeOf(stored)
+	value, notJSON := jsonvalue.Parse([]byte(text))
+	spelt, held := jsonvalue.TypeOf(value), jsonvalue.TypeOf(stored)
 	switch {
 	case stored == nil && text.StartsAsJSON():
 		return value, nil
-	case stored == nil && notJSON == nil && spelt != definitions.JSONString:
+	case stored == nil && notJSON == nil && spelt != jsonvalue.TypeString:
 		return nil, Violate(path, "This member is new or null, so %s could be %s or text. Write %s or %s.",
 			text, jsonNoun(spelt), jsonPair(path, value), jsonPair(path, string(text)))
 	case stored == nil:
 		return string(text), nil
 	}
 	for _, reading := range text.Readings() {
-		if definitions.JSONTypeOf(reading) == held {
+		if jsonvalue.TypeOf(reading) == held {
 			return reading, nil
 		}
 	}
@@ -66,30 +65,30 @@ func readUntyped(path string, stored any, text definitions.Untyped) (any, error)
 }
 
 // CheckJSONText returns a violation for text that starts as JSON and is none, which is most often a typing mistake.
-func CheckJSONText(path string, text definitions.Untyped) error {
+func CheckJSONText(path string, text jsonvalue.Untyped) error {
 	if !text.StartsAsJSON() {
 		return nil
 	}
-	if _, err := definitions.ParseJSON([]byte(text)); err != nil {
+	if _, err := jsonvalue.Parse([]byte(text)); err != nil {
 		return Violate(path, "The value starts as JSON, but cannot be read as that: %v. If it is text, write %s.", err, jsonPair(path, string(text)))
 	}
 	return nil
 }
 
-func jsonNoun(t definitions.JSONType) string {
-	return map[definitions.JSONType]string{
-		definitions.JSONNull: "null", definitions.JSONBoolean: "a boolean", definitions.JSONNumber: "a number",
-		definitions.JSONString: "text", definitions.JSONArray: "a list", definitions.JSONObject: "a map",
+func jsonNoun(t jsonvalue.Type) string {
+	return map[jsonvalue.Type]string{
+		jsonvalue.TypeNull: "null", jsonvalue.TypeBoolean: "a boolean", jsonvalue.TypeNumber: "a number",
+		jsonvalue.TypeString: "text", jsonvalue.TypeArray: "a list", jsonvalue.TypeObject: "a map",
 	}[t]
 }
 
 // jsonPair writes name:=JSON for a shell. Like Brief, it leaves long text out.
 func jsonPair(name string, value any) string {
 	const maxLength = 80
-	text := definitions.JSON(value)
+	text := jsonvalue.Encode(value)
 	if len(text) > maxLength {
 		text = "JSON"
-		if definitions.JSONTypeOf(value) == definitions.JSONString {
+		if jsonvalue.TypeOf(value) == jsonvalue.TypeString {
 			text = `"TEXT"`
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 func TestAURIHasOnlyTheCharactersOfOne(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAnAgentIsNotGivenAnOutputPatternThatItCannotRead(t *testing.T) {
 		`(?i)^abc$`: "(?i", `^[a-z\_]+$`: `\_`, `a\-b`: `\-`, `\Aa\z`: `\A`, `[[:alpha:]]`: "[:", `\pL`: `\p`, `\p{Greek}`: `\p`, `(?P<n>a)`: "(?P",
 	} {
 		v := &definitions.Value{Type: definitions.TypeString, Pattern: pattern}
-		published := strings.Contains(definitions.JSON(Schema(v, View{Output: true, Handles: true})), `"pattern"`)
+		published := strings.Contains(jsonvalue.Encode(Schema(v, View{Output: true, Handles: true})), `"pattern"`)
 		if got := Unportable(pattern); got != piece || published != (piece == "") {
 			t.Errorf("%s: found %q, want %q; published: %v", pattern, got, piece, published)
 		}

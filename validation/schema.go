@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // View says whom a schema is for. Only entities look different from one view to another.
@@ -31,8 +32,8 @@ const decimalPattern = `^-?[0-9]+(\.[0-9]+)?$`
 const localDatetimePattern = `^\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2\d)|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01]\d|2[0-3])(:[0-5]\d|(:[0-5]\d){2}(\.\d+)?)$`
 
 // Schema returns the JSON Schema (2020-12) of a definition: what is published, and what values are checked against.
-func Schema(v *definitions.Value, view View) definitions.Object {
-	var schema definitions.Object
+func Schema(v *definitions.Value, view View) jsonvalue.Object {
+	var schema jsonvalue.Object
 	description := v.Description
 	if v.IsEntity() {
 		var note string
@@ -64,11 +65,11 @@ func Schema(v *definitions.Value, view View) definitions.Object {
 	return schema
 }
 
-func typeKeywords(v *definitions.Value) definitions.Object {
+func typeKeywords(v *definitions.Value) jsonvalue.Object {
 	switch v.Type {
 	case definitions.TypeAny:
 		if v.Optional {
-			return definitions.Object{}
+			return jsonvalue.Object{}
 		}
 		return keyword("not", keyword("type", "null"))
 	case definitions.TypeInteger, definitions.TypeBoolean:
@@ -93,7 +94,7 @@ func typeKeywords(v *definitions.Value) definitions.Object {
 	return typed(v, "string")
 }
 
-func typed(v *definitions.Value, types ...any) definitions.Object {
+func typed(v *definitions.Value, types ...any) jsonvalue.Object {
 	if v.Optional {
 		types = append(types, "null")
 	}
@@ -103,12 +104,12 @@ func typed(v *definitions.Value, types ...any) definitions.Object {
 	return keyword("type", types)
 }
 
-func keyword(name string, value any) definitions.Object {
-	return definitions.Object{{Name: name, Value: value}}
+func keyword(name string, value any) jsonvalue.Object {
+	return jsonvalue.Object{{Name: name, Value: value}}
 }
 
-func constraintKeywords(v *definitions.Value, view View) definitions.Object {
-	var schema definitions.Object
+func constraintKeywords(v *definitions.Value, view View) jsonvalue.Object {
+	var schema jsonvalue.Object
 	bound := func(bounds definitions.Bounds, low, high string) {
 		if bounds.Min != "" {
 			schema.Add(low, bounds.Min)
@@ -146,14 +147,14 @@ func size(end json.Number) int {
 	return int(number)
 }
 
-func partKeywords(v *definitions.Value, view View) definitions.Object {
+func partKeywords(v *definitions.Value, view View) jsonvalue.Object {
 	if v.Items != nil {
 		return keyword("items", Schema(v.Items, view))
 	}
 	if v.Properties == nil {
 		return nil
 	}
-	properties := definitions.Object{}
+	properties := jsonvalue.Object{}
 	var required []any
 	for _, member := range v.Properties {
 		if !member.Locked {
@@ -172,7 +173,7 @@ func partKeywords(v *definitions.Value, view View) definitions.Object {
 }
 
 // entitySchema also returns a sentence for the description, on how the entity travels.
-func entitySchema(v *definitions.Value, view View) (definitions.Object, string) {
+func entitySchema(v *definitions.Value, view View) (jsonvalue.Object, string) {
 	kind := "an entity"
 	if v.EntityType != "" {
 		kind += " of type " + v.EntityType
@@ -191,7 +192,7 @@ func entitySchema(v *definitions.Value, view View) (definitions.Object, string) 
 		if v.Optional {
 			return keyword("type", "null"), note
 		}
-		return keyword("not", definitions.Object{}), note
+		return keyword("not", jsonvalue.Object{}), note
 	case !view.Handles:
 		return append(typed(v, "object"), partKeywords(Reference(), view)...), ""
 	case v.EntityType == "":

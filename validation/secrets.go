@@ -2,6 +2,7 @@ package validation
 
 import (
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Mask stands for a secret wherever toolctl would print one.
@@ -36,7 +37,7 @@ func Secrets(definition *definitions.Value, value any) []string {
 			}
 		case nil, bool, *definitions.Entity:
 		default:
-			secrets = append(secrets, definitions.AsText(value))
+			secrets = append(secrets, jsonvalue.AsText(value))
 		}
 	}
 	Rewrite(definition, value, func(_ Path, definition *definitions.Value, value any) any {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Path leads from the root of a value to one of its parts.
@@ -50,7 +51,7 @@ func Lookup(value any, path Path) (part any, found bool) {
 		if entity, ok := value.(*definitions.Entity); ok {
 			value = entity.Record()
 		}
-		if object, ok := value.(definitions.Object); ok {
+		if object, ok := value.(jsonvalue.Object); ok {
 			value = object.Map()
 		}
 		switch parent := value.(type) {
@@ -92,7 +93,7 @@ func inOrder(definition *definitions.Value, value any, references bool) any {
 	if !ok || definition.Properties == nil {
 		return value
 	}
-	object := make(definitions.Object, 0, len(members))
+	object := make(jsonvalue.Object, 0, len(members))
 	for _, member := range definition.Properties {
 		if part, given := members[member.Name]; given {
 			object.Add(member.Name, inOrder(member, part, references))

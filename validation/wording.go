@@ -10,16 +10,18 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 )
 
 // The validator's own messages speak of keywords and round numbers, so every sentence that users see is here.
 
-func undeclared(path Path, parent *definitions.Value, suggest bool) string {
+func undeclared(path Path, parent *definitions.Value, withSuggestion bool) string {
 	unknown := "Unknown name."
 	if len(path) == 1 && parent.Name == "" {
 		unknown = "Unknown input."
 	}
-	if !suggest {
+	if !withSuggestion {
 		return unknown
 	}
 	var names []string
@@ -28,7 +30,7 @@ func undeclared(path Path, parent *definitions.Value, suggest bool) string {
 			names = append(names, member.Name)
 		}
 	}
-	return unknown + " " + definitions.Suggest(path[len(path)-1], names)
+	return unknown + " " + suggest.Sentence(path[len(path)-1], names)
 }
 
 func missing(v *definitions.Value) string {
@@ -87,8 +89,8 @@ func expected(v *definitions.Value) string {
 func ListChoices(choices []any) string {
 	words := make([]string, len(choices))
 	for i, choice := range choices {
-		if words[i] = definitions.AsText(choice); words[i] == "" || strings.ContainsAny(words[i], " ,") {
-			words[i] = definitions.JSON(choice)
+		if words[i] = jsonvalue.AsText(choice); words[i] == "" || strings.ContainsAny(words[i], " ,") {
+			words[i] = jsonvalue.Encode(choice)
 		}
 	}
 	return strings.Join(words, ", ")
@@ -121,7 +123,7 @@ func unfit(k jsonschema.ErrorKind, v *definitions.Value, value any) string {
 		}
 	case *kind.Type:
 		if text, _ := value.(string); strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
-			if _, err := definitions.ParseJSON([]byte(text)); err != nil {
+			if _, err := jsonvalue.Parse([]byte(text)); err != nil {
 				return fmt.Sprintf("Must be %s. The text given cannot be read as JSON: %v.", expected(v), err)
 			}
 		}
@@ -172,5 +174,5 @@ func Brief(value any) string {
 	case *definitions.Entity:
 		return "an entity"
 	}
-	return definitions.JSON(value)
+	return jsonvalue.Encode(value)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -83,7 +83,7 @@ func (r record) change(place source.Place) source.Change {
 // Add appends a change and its view. Once the part is Irreversible, it keeps no stored values.
 func (p *Part) Add(change source.Change, shown source.ChangeView) {
 	p.Size++
-	p.Changes = append(definitions.AppendJSON(p.Changes, view(shown)), '\n')
+	p.Changes = append(jsonvalue.Append(p.Changes, view(shown)), '\n')
 	if change.Action == source.SQL {
 		p.Statements++
 		return
@@ -91,7 +91,7 @@ func (p *Part) Add(change source.Change, shown source.ChangeView) {
 	p.count(shown.EntityType, change.Table.Place, change.Action, 1)
 	p.Entities = append(p.Entities, entityKey(shown.EntityType, shown.ID))
 	if p.Irreversible == "" {
-		p.Records = append(definitions.AppendJSON(p.Records, newRecord(change)), '\n')
+		p.Records = append(jsonvalue.Append(p.Records, newRecord(change)), '\n')
 	}
 }
 

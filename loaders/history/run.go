@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -26,7 +26,7 @@ type Run struct {
 	Environment, Tool string
 	Started, Finished time.Time
 	UndoneBy          int64
-	Inputs            definitions.Object
+	Inputs            jsonvalue.Object
 	Details
 }
 

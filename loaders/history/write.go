@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/store"
 )
@@ -43,7 +43,7 @@ func (s *Store) Begin(ctx context.Context, run *Run) error {
 		run.ID = rows[0][0].(int64)
 		b = conn.Builder()
 		_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_runs")+" (id, environment, tool, started, details, inputs) VALUES ("+
-			b.Bind(run.ID, run.Environment, run.Tool, run.Started.UnixMilli(), definitions.JSON(run.Details), definitions.JSON(run.Inputs))+")")
+			b.Bind(run.ID, run.Environment, run.Tool, run.Started.UnixMilli(), jsonvalue.Encode(run.Details), jsonvalue.Encode(run.Inputs))+")")
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (s *Store) Save(ctx context.Context, run *Run, part Part) error {
 	}
 	err := s.db.Write(ctx, func(conn *database.Conn) error {
 		b := conn.Builder()
-		rows, err := b.Query(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET finished = "+b.Bind(finished)+", details = "+b.Bind(definitions.JSON(run.Details))+
+		rows, err := b.Query(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET finished = "+b.Bind(finished)+", details = "+b.Bind(jsonvalue.Encode(run.Details))+
 			" WHERE id = "+b.Bind(run.ID)+" AND started = "+b.Bind(run.Started.UnixMilli())+" RETURNING id")
 		if len(rows) == 0 {
 			return cmp.Or[error](err, database.ErrNotCreated)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Change is one row before and after a write, or else one statement. It is plain data, so that a Journal can spill it.
@@ -60,9 +61,9 @@ func NewRow(entity *definitions.Entity) Row {
 		return Row{}
 	}
 	row := Row{ID: entity.ID, Label: entity.Label, Bundle: entity.Bundle, UUID: entity.UUID, Fields: make([]Field, len(entity.Fields))}
-	for i, member := range definitions.Ordered(entity.Fields, entity.FieldOrder) {
+	for i, member := range jsonvalue.Ordered(entity.Fields, entity.FieldOrder) {
 		_, isText := member.Value.(string)
-		row.Fields[i] = Field{member.Name, definitions.AsText(member.Value), isText}
+		row.Fields[i] = Field{member.Name, jsonvalue.AsText(member.Value), isText}
 		if member.Value == nil && entity.HoldsJSONNull(member.Name) {
 			row.Fields[i].Text = "null"
 		}
@@ -80,7 +81,7 @@ func (f Field) Value() any {
 	case f.Text[0] <= '9':
 		return json.Number(f.Text)
 	}
-	value, _ := definitions.ParseStoredJSON([]byte(f.Text)) // NewRow wrote it
+	value, _ := jsonvalue.ParseStored([]byte(f.Text)) // NewRow wrote it
 	return value
 }
 
@@ -99,7 +100,7 @@ func (r Row) Differences(other Row) (names []string) {
 			if i < len(pair[1].Fields) && a == pair[1].Fields[i] || slices.Contains(names, a.Name) {
 				continue
 			}
-			if b := pair[1].Field(a.Name); a.Value() == nil && a != b || !Equal(a.Value(), b.Value()) {
+			if b := pair[1].Field(a.Name); a.Value() == nil && a != b || !jsonvalue.Equal(a.Value(), b.Value()) {
 				names = append(names, a.Name)
 			}
 		}

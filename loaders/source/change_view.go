@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // ChangeView is a Change as people see it, with its secrets masked. Its tags are part of the history's format.
@@ -17,8 +16,8 @@ type ChangeView struct {
 	Redacted bool   `json:"-"`
 	Label    string `json:"label,omitempty"`
 	// Before is nil for a create, and After for a delete. An update has only the fields that differ.
-	Before definitions.Object `json:"before,omitzero"`
-	After  definitions.Object `json:"after,omitzero"`
+	Before jsonvalue.Object `json:"before,omitzero"`
+	After  jsonvalue.Object `json:"after,omitzero"`
 
 	Source    string `json:"source,omitempty"`
 	Statement string `json:"statement,omitempty"`
@@ -27,7 +26,7 @@ type ChangeView struct {
 
 // MarshalJSON writes the change as `toolctl run --preview --json` prints it.
 func (c ChangeView) MarshalJSON() ([]byte, error) {
-	document := definitions.Object{{Name: "action", Value: c.Action}}
+	document := jsonvalue.Object{{Name: "action", Value: c.Action}}
 	if c.Action == SQL {
 		document.Add("source", c.Source)
 		document.Add("affected", c.Affected)

@@ -3,8 +3,7 @@ package source
 import (
 	"slices"
 	"strings"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // FormatID returns the ID of a row whose key has these values, or "" if any is null. A single value needs no escapes.
@@ -13,11 +12,11 @@ func FormatID(values []any) string {
 		return ""
 	}
 	if len(values) == 1 {
-		return definitions.AsText(values[0])
+		return jsonvalue.AsText(values[0])
 	}
 	parts := make([]string, len(values))
 	for i, value := range values {
-		parts[i] = EscapeIDPart(definitions.AsText(value))
+		parts[i] = EscapeIDPart(jsonvalue.AsText(value))
 	}
 	return strings.Join(parts, ",")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // maxUnspilledBytes is roughly the most memory that a journal's changes take.
@@ -79,7 +80,7 @@ func (j *Journal) AddWrite(table Table, write Write, set map[string]any, before,
 		}
 	}
 	for name, value := range write.Fields { // as they were given, since the source may store a secret in another form
-		if slices.ContainsFunc(write.Secrets, func(secret string) bool { return strings.Contains(definitions.AsText(value), secret) }) {
+		if slices.ContainsFunc(write.Secrets, func(secret string) bool { return strings.Contains(jsonvalue.AsText(value), secret) }) {
 			change.SecretFields = append(change.SecretFields, name)
 		}
 	}

@@ -30,7 +30,7 @@ type Query struct {
 }
 
 // Condition is a test of one field, or of a member of one that holds JSON. For a member, a value counts only in the
-// entities where the member has its type, and may be definitions.Untyped.
+// entities where the member has its type, and may be jsonvalue.Untyped.
 type Condition struct {
 	Field    string
 	Operator Operator

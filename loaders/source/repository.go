@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Repository reads and writes the entities of one type. It connects on first use and is safe for concurrent use.
@@ -46,7 +47,7 @@ type Reverser interface {
 // CellReader is a Repository whose database has its own ways to write a value.
 type CellReader interface {
 	// ReadCell reads the text of a cell if it is in such a form, as \xdead and NaN are. The value may be a
-	// definitions.Native. It goes by the fields as they were last seen, and asks the database nothing.
+	// jsonvalue.Native. It goes by the fields as they were last seen, and asks the database nothing.
 	ReadCell(field, text string) (value any, ok bool)
 	// Holds reports whether a value is the stored one in another form, as a time in another zone is.
 	Holds(ctx context.Context, field string, value, stored any) (bool, error)
@@ -85,7 +86,7 @@ type Write struct {
 	// Patch, unless it is nil, computes the fields of an Update from the values that are stored.
 	Patch func(stored map[string]any) (map[string]any, error)
 	// KeyOrder, unless it is nil, gives the order for the keys in a field, where the source keeps one.
-	KeyOrder func(field string, stored definitions.KeyOrder) definitions.KeyOrder
+	KeyOrder func(field string, stored jsonvalue.KeyOrder) jsonvalue.KeyOrder
 	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
 	// and the journal then say nothing of what was stored.
 	Touch []string

@@ -13,7 +13,7 @@ type Statement struct {
 	Instants []string
 	// IsQuery says that it is written as a query. On any but an atomic transaction's own database, it then may not write.
 	IsQuery bool
-	// LeavesNoSessionState is as definitions.LeavesNoSessionState judges it. Its connection can then be used again.
+	// LeavesNoSessionState is as sqltext.LeavesNoSessionState judges it. Its connection can then be used again.
 	LeavesNoSessionState bool
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/revision"
@@ -71,7 +72,7 @@ func (cs *Columns) addEntity(ctx context.Context, access entities.Access, tool *
 	inputs := tool.Inputs
 	hasID := inputs.Get(toolbelt.IDInput) != nil
 	cs.creates, cs.takesID = tool.Permission.Verb == entities.Create, hasID && given[toolbelt.IDInput] == nil
-	cs.givenID = definitions.AsText(given[toolbelt.IDInput])
+	cs.givenID = jsonvalue.AsText(given[toolbelt.IDInput])
 	cs.sets = inputs.AsMap().Member(toolbelt.FieldsInput).Type == definitions.TypeMap
 	id, bundle := column{name: "_id"}, column{name: "_bundle"}
 	if hasID {

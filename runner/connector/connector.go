@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 	"toolctl/validation"
@@ -168,7 +169,7 @@ func readArguments(arguments []byte) (validation.Members, error) {
 	if len(bytes.TrimSpace(arguments)) == 0 {
 		return nil, nil
 	}
-	value, err := definitions.ParseJSON(arguments)
+	value, err := jsonvalue.Parse(arguments)
 	members, isObject := value.(map[string]any)
 	if err == nil && !isObject && value != nil {
 		err = errors.New("they must be a JSON object")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -57,7 +58,7 @@ func parameters(tool *runner.Description, rename func(string) string) json.RawMe
 	}
 	schema := described.InputSchema()
 	rewriteDescriptions(schema, rename)
-	return json.RawMessage(definitions.JSON(schema))
+	return json.RawMessage(jsonvalue.Encode(schema))
 }
 
 func listTypes(types []string) string {
@@ -68,11 +69,11 @@ func listTypes(types []string) string {
 	return "One of: " + strings.Join(types, ", ") + "."
 }
 
-func rewriteDescriptions(schema definitions.Object, rewrite func(string) string) {
+func rewriteDescriptions(schema jsonvalue.Object, rewrite func(string) string) {
 	for i, keyword := range schema {
 		if text, isText := keyword.Value.(string); isText && keyword.Name == "description" {
 			schema[i].Value = rewrite(text)
-		} else if part, isSchema := keyword.Value.(definitions.Object); isSchema {
+		} else if part, isSchema := keyword.Value.(jsonvalue.Object); isSchema {
 			rewriteDescriptions(part, rewrite)
 		}
 	}

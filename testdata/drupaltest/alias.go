@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"toolctl/definitions/jsonvalue"
 
 	"github.com/google/uuid"
-
-	"toolctl/definitions"
 )
 
 // aliasType is the resource type of URL aliases, which every site has.
@@ -21,7 +20,7 @@ func aliasBundle() Bundle {
 // saveAlias changes the alias whose pid is given, and otherwise makes another. Like Drupal, it checks nothing.
 func (s *Server) saveAlias(owner *record, path map[string]any) {
 	i := slices.IndexFunc(s.records, func(r *record) bool {
-		return r.Type == aliasType && definitions.AsText(r.fields[r.key()]) == definitions.AsText(path["pid"])
+		return r.Type == aliasType && jsonvalue.AsText(r.fields[r.key()]) == jsonvalue.AsText(path["pid"])
 	})
 	alias, _ := path["alias"].(string)
 	if alias == "" {
@@ -50,7 +49,7 @@ func (s *Server) Aliases() (aliases []string) {
 	defer s.mutex.Unlock()
 	for _, r := range s.records {
 		if r.Type == aliasType {
-			aliases = append(aliases, definitions.AsText(r.fields["alias"]))
+			aliases = append(aliases, jsonvalue.AsText(r.fields["alias"]))
 		}
 	}
 	slices.Sort(aliases)

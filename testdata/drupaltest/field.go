@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // normalize returns what a field holds once it is given a value. Nothing of its old value is kept.
@@ -59,8 +58,8 @@ func (b Bundle) cannotRead(name string, value any) (detail string) {
 			if properties := b.Properties[name]; isMap && properties != nil && !slices.Contains(properties, property) {
 				return fmt.Sprintf("The property '%s' does not exist on the '%s' field of type 'map'.", property, name)
 			}
-			if _, err := time.Parse(time.DateOnly, definitions.AsText(part)); err != nil && part != nil && slices.Contains(b.Dates, name) {
-				return fmt.Sprintf(`The specified date "%s" is not in an accepted format: "Y-m-d" (date-only).`, definitions.AsText(part))
+			if _, err := time.Parse(time.DateOnly, jsonvalue.AsText(part)); err != nil && part != nil && slices.Contains(b.Dates, name) {
+				return fmt.Sprintf(`The specified date "%s" is not in an accepted format: "Y-m-d" (date-only).`, jsonvalue.AsText(part))
 			}
 		}
 	}

@@ -7,8 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // faultIn returns the answer to a path that cannot be filtered or sorted by, or a status of 0.
@@ -72,7 +71,7 @@ func (s *Server) stored(r *record, path string) (stored []string) {
 		values = deeper
 	}
 	for _, value := range values {
-		text := definitions.AsText(value)
+		text := jsonvalue.AsText(value)
 		switch moment, err := time.Parse(time.RFC3339, text); {
 		case value == true:
 			text = "1"

@@ -8,10 +8,9 @@ import (
 	"net/http"
 	"slices"
 	"time"
+	"toolctl/definitions/jsonvalue"
 
 	"github.com/google/uuid"
-
-	"toolctl/definitions"
 )
 
 // The fields that change with each save, in a bundle that has them.
@@ -138,7 +137,7 @@ func (s *Server) apply(r *record, data submission) (status int, detail string) {
 			return http.StatusUnprocessableEntity, "The following relationship fields were provided as attributes: [ " + name + " ]"
 		case !isAttribute:
 			return http.StatusUnprocessableEntity, fmt.Sprintf("The attribute %s does not exist on the %s resource type.", name, r.Type)
-		case (name == changed || name == revision) && definitions.AsText(value) != definitions.AsText(r.fields[name]):
+		case (name == changed || name == revision) && jsonvalue.AsText(value) != jsonvalue.AsText(r.fields[name]):
 			return http.StatusForbidden, "The current user is not allowed to PATCH the selected field (" + name + ")."
 		}
 		if detail := r.cannotRead(name, value); detail != "" {

@@ -13,6 +13,7 @@ import (
 
 	"toolctl/cmd/internal/csv"
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner"
 	"toolctl/runner/columns"
 	"toolctl/validation"
@@ -213,7 +214,7 @@ func (h *Header) resolve() (err error) {
 	for _, m := range h.options.Mappings {
 		if !slices.ContainsFunc(h.names, func(name string) bool { return h.mapping(name) != nil && h.mapping(name).Header == m.Header }) {
 			return runner.Refuse(runner.InvalidOption, "--column names the header %s, which is not on line %d. %s",
-				validation.Brief(m.Header), h.Number, definitions.Suggest(m.Header, h.names))
+				validation.Brief(m.Header), h.Number, suggest.Sentence(m.Header, h.names))
 		}
 	}
 	if h.reader, err = h.options.Columns.Reader(paths, h.options.Cells); err != nil {
@@ -228,7 +229,7 @@ func (h *Header) inputOf(position int) (validation.Path, error) {
 		path, found := known.FindInput(m.Input)
 		if !found && m.Input != "" {
 			return nil, runner.Refuse(runner.InvalidOption, "--column names the input %s, which the tool does not have. %s",
-				validation.Brief(m.Input), definitions.Suggest(m.Input, known.Names()))
+				validation.Brief(m.Input), suggest.Sentence(m.Input, known.Names()))
 		}
 		return path, nil
 	}
@@ -241,7 +242,7 @@ func (h *Header) inputOf(position int) (validation.Path, error) {
 	if h.options.HasSecrets && noneKnown {
 		which = "its first cell"
 	}
-	advice := definitions.Suggest(strings.TrimSpace(name), known.Names())
+	advice := suggest.Sentence(strings.TrimSpace(name), known.Names())
 	if known.IsHidden(name) {
 		advice = "To write that column, take it out of `hidden` in the type's file."
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"toolctl/cmd/internal/screen"
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/columns"
 	"toolctl/validation"
@@ -18,7 +18,7 @@ import (
 // RowPrefix starts the message for a row that cannot be read, which says where that is.
 const RowPrefix = "The row on line"
 
-const errRowTooLong definitions.LimitError = "it is longer than the limit of 16 MiB, as when a quote is never closed; the lines within that quote are not run"
+const errRowTooLong jsonvalue.LimitError = "it is longer than the limit of 16 MiB, as when a quote is never closed; the lines within that quote are not run"
 
 // Arguments returns the cells of a row. The error is a *runner.Refusal.
 func (h *Header) Arguments(line Line) (arguments []validation.Argument, err error) {

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -30,7 +30,7 @@ func AppendRow(line []byte, values []any, raw bool) []byte {
 			}
 			line = appendText(line, value)
 		default:
-			line = appendText(line, definitions.JSON(value))
+			line = appendText(line, jsonvalue.Encode(value))
 		}
 	}
 	return append(line, '\n')

@@ -13,6 +13,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -61,9 +62,9 @@ func (f *Form) askChoice(ctx context.Context, q question, choices []any, current
 
 // askText reads what is typed as `run` reads name=text.
 func (f *Form) askText(ctx context.Context, q question, v *definitions.Value, current any) (value any, err error) {
-	text := definitions.AsText(current)
+	text := jsonvalue.AsText(current)
 	if current != nil && !v.Type.IsText() {
-		text = definitions.JSON(current)
+		text = jsonvalue.Encode(current)
 	}
 	leftOut := func() bool { return text == "" && slices.Contains(q.exits, leaveOut) }
 	validate := func(typed string) (err error) {
@@ -156,5 +157,5 @@ func summary(v *definitions.Value, value any) string {
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
-	return definitions.JSON(value)
+	return jsonvalue.Encode(value)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/connector"
 )
@@ -117,8 +117,8 @@ func (c *call) readAnswer(again *mcp.CallToolParamsRaw) error {
 }
 
 func sameJSON(a, b []byte) bool {
-	first, _ := definitions.ParseJSON(a)
-	second, _ := definitions.ParseJSON(b)
+	first, _ := jsonvalue.Parse(a)
+	second, _ := jsonvalue.Parse(b)
 	return reflect.DeepEqual(first, second)
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"toolctl/cmd/internal/screen"
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner"
 )
@@ -31,11 +31,11 @@ func question(ctx context.Context, proposal *runner.Proposal) (string, error) {
 	if proposal.Tool.Destructive {
 		heading += ". It is destructive"
 	}
-	facts := definitions.Object{{Name: "description", Value: screen.OneLine(proposal.Tool.Description, 200)}}
+	facts := jsonvalue.Object{{Name: "description", Value: screen.OneLine(proposal.Tool.Description, 200)}}
 	if proposal.Environment != "" {
 		facts.Add("environment", proposal.Environment)
 	}
-	if len(definitions.JSON(proposal.Inputs)) > maxInputBytes {
+	if len(jsonvalue.Encode(proposal.Inputs)) > maxInputBytes {
 		facts.Add("inputs (cut short)", screen.Abridged(proposal.Inputs))
 	} else if len(proposal.Inputs) > 0 {
 		facts.Add("inputs", proposal.Inputs)
@@ -72,9 +72,9 @@ func withoutPreview(proposal *runner.Proposal) string {
 	for _, entity := range proposal.Subjects {
 		edit := runner.Change{Action: source.Create, EntityType: entity.Type, ID: entity.ID, Label: entity.Label}
 		if entity.IsNew() {
-			edit.After = definitions.Ordered(entity.Fields, entity.FieldOrder)
+			edit.After = jsonvalue.Ordered(entity.Fields, entity.FieldOrder)
 		} else {
-			edit.Action, edit.Before = source.Update, definitions.Sorted(entity.Replaced)
+			edit.Action, edit.Before = source.Update, jsonvalue.Sorted(entity.Replaced)
 			for _, field := range slices.Sorted(maps.Keys(entity.Replaced)) {
 				edit.After.Add(field, entity.Fields[field])
 			}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/connector"
 	"toolctl/runner/handler"
@@ -16,12 +16,12 @@ import (
 // structured content.
 func outputSchema(tool *runner.Description) string {
 	if tool.DeclaresOutputs {
-		return definitions.JSON(tool.OutputSchema())
+		return jsonvalue.Encode(tool.OutputSchema())
 	}
-	properties, _ := tool.OutputSchema().Map()["properties"].(definitions.Object)
+	properties, _ := tool.OutputSchema().Map()["properties"].(jsonvalue.Object)
 	properties.Add("message", json.RawMessage(`{"type":"string"}`))
 	properties.Add("stdout", json.RawMessage(`{"type":"string","description":"What the tool printed."}`))
-	return `{"type":"object","properties":` + definitions.JSON(properties) + `,"required":["message"],"additionalProperties":false}`
+	return `{"type":"object","properties":` + jsonvalue.Encode(properties) + `,"required":["message"],"additionalProperties":false}`
 }
 
 // toolResult has raw outputs, which the SDK passes on with their digits intact.
@@ -32,7 +32,7 @@ func toolResult(reply connector.Reply) *mcp.CallToolResult {
 	result, printed := reply.Result, orEmpty(reply.Result.Stdout)
 	content, outputs := result.Shown(), ""
 	if result.HasOutputs() || len(content) > 0 {
-		outputs = definitions.JSON(content) // also as text, for clients that read nothing else
+		outputs = jsonvalue.Encode(content) // also as text, for clients that read nothing else
 	}
 	structured := outputs
 	if !result.HasOutputs() {
@@ -40,7 +40,7 @@ func toolResult(reply connector.Reply) *mcp.CallToolResult {
 		if result.Stdout != nil {
 			content.Add("stdout", printed)
 		}
-		structured = definitions.JSON(content)
+		structured = jsonvalue.Encode(content)
 	}
 	return &mcp.CallToolResult{StructuredContent: json.RawMessage(structured), Content: texts(result.Message, outputs, printed, recorded(result.Recorded))}
 }

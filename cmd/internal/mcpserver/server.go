@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 	"toolctl/runner/connector"
 )
@@ -95,7 +96,7 @@ func (s *Server) publish() {
 	current := map[string]string{}
 	for _, function := range s.Connector.Functions() {
 		tool := describe(function)
-		if current[tool.Name] = definitions.JSON(tool); current[tool.Name] != s.published[tool.Name] {
+		if current[tool.Name] = jsonvalue.Encode(tool); current[tool.Name] != s.published[tool.Name] {
 			s.sdk.AddTool(tool, s.handle)
 		}
 	}

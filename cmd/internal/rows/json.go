@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"toolctl/cmd/internal/screen"
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -36,7 +36,7 @@ func (j *JSON) WriteRow(values []any) error {
 }
 
 // Print prints a document on one line, with any rows that it holds as the list at a path.
-func (j *JSON) Print(document definitions.Object, path ...string) {
+func (j *JSON) Print(document jsonvalue.Object, path ...string) {
 	if j.count == 0 {
 		j.stdout.JSON(document)
 		return
@@ -55,12 +55,12 @@ func (j *JSON) print(out *bufio.Writer, value any, path []string) {
 		return
 	}
 	before := "{"
-	for _, member := range value.(definitions.Object) {
-		_, _ = out.WriteString(before + definitions.JSON(member.Name) + ":")
+	for _, member := range value.(jsonvalue.Object) {
+		_, _ = out.WriteString(before + jsonvalue.Encode(member.Name) + ":")
 		if member.Name == path[0] {
 			j.print(out, member.Value, path[1:])
 		} else {
-			_, _ = out.Write(definitions.AppendJSON(nil, member.Value))
+			_, _ = out.Write(jsonvalue.Append(nil, member.Value))
 		}
 		before = ","
 	}
@@ -70,7 +70,7 @@ func (j *JSON) print(out *bufio.Writer, value any, path []string) {
 // appendJSON appends a row as an object or, if there is no header, its one value.
 func (h *header) appendJSON(text []byte, values []any) []byte {
 	if !h.started {
-		return definitions.AppendJSON(text, values[0])
+		return jsonvalue.Append(text, values[0])
 	}
 	text = append(text, '{')
 	start := len(text)
@@ -81,7 +81,7 @@ func (h *header) appendJSON(text []byte, values []any) []byte {
 		if len(text) > start {
 			text = append(text, ',')
 		}
-		text = definitions.AppendJSON(append(definitions.AppendJSON(text, h.columns[i]), ':'), value)
+		text = jsonvalue.Append(append(jsonvalue.Append(text, h.columns[i]), ':'), value)
 	}
 	return append(text, '}')
 }

@@ -2,7 +2,7 @@
 package rows
 
 import (
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -44,16 +44,16 @@ func ColumnsOf(items []any, name string) (columns []string) {
 	return columns
 }
 
-func membersOf(item any, name string) definitions.Object {
+func membersOf(item any, name string) jsonvalue.Object {
 	switch item := item.(type) {
 	case nil:
 		return nil
-	case definitions.Object:
+	case jsonvalue.Object:
 		return item
 	case map[string]any:
-		return definitions.Sorted(item)
+		return jsonvalue.Sorted(item)
 	}
-	return definitions.Object{{Name: name, Value: item}}
+	return jsonvalue.Object{{Name: name, Value: item}}
 }
 
 // WriteItems writes each item of a list as it is, with no header. Like WriteList, it stops at an error, which the stream

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner"
 )
@@ -118,7 +119,7 @@ func plain(value any) string {
 	if text, isText := value.(string); isText && text != "" && text != "null" && text == strings.TrimSpace(text) && text[0] != '"' {
 		return text
 	}
-	return definitions.JSON(value)
+	return jsonvalue.Encode(value)
 }
 
 // OnSubjects ends a question about a call with the entities that it is for, such as " on node 1 (Hello)".

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -32,7 +32,7 @@ func (r *Rows) WriteRow(values []any) error {
 	cells := make([]string, len(values))
 	for i, value := range values {
 		if _, absent := value.(source.Absent); !absent {
-			cells[i] = definitions.AsText(value)
+			cells[i] = jsonvalue.AsText(value)
 		}
 		r.hasText[i] = r.hasText[i] || cells[i] != "" && !isNumber(cells[i])
 	}

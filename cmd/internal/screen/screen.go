@@ -14,12 +14,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"toolctl/definitions/jsonvalue"
 	"unicode"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
-
-	"toolctl/definitions"
 )
 
 // stallTimeout is how long a write waits for its reader once the program has been interrupted.
@@ -95,7 +94,7 @@ func (s *Stream) Print(lines string) {
 }
 
 // JSON writes a JSON value on one line.
-func (s *Stream) JSON(value any) { _, _ = s.Write(append(definitions.AppendJSON(nil, value), '\n')) }
+func (s *Stream) JSON(value any) { _, _ = s.Write(append(jsonvalue.Append(nil, value), '\n')) }
 
 // Say writes any text in a style, wrapped to fit a terminal.
 func (s *Stream) Say(style Style, text string) { s.Println(s.Sentence(style, text)) }

@@ -3,10 +3,9 @@ package screen
 import (
 	"fmt"
 	"strings"
+	"toolctl/definitions/jsonvalue"
 
 	"github.com/mattn/go-runewidth"
-
-	"toolctl/definitions"
 )
 
 // maxShown is how many characters of one value a diff or a question shows.
@@ -47,8 +46,8 @@ func Abridged(value any) any {
 			items = append(items, fmt.Sprintf("… and %d more", len(value)-maxItems))
 		}
 		return items
-	case map[string]any, definitions.Object:
-		abridged := definitions.Object{}
+	case map[string]any, jsonvalue.Object:
+		abridged := jsonvalue.Object{}
 		for _, member := range members(value) {
 			abridged.Add(member.Name, Abridged(member.Value))
 		}

@@ -2,19 +2,18 @@ package screen
 
 import (
 	"strings"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Values prints named JSON values as an indented outline.
-func (s *Stream) Values(values definitions.Object) {
+func (s *Stream) Values(values jsonvalue.Object) {
 	if len(values) > 0 {
 		s.Println(s.Outline(values))
 	}
 }
 
 // Outline returns what Values prints.
-func (s *Stream) Outline(values definitions.Object) string {
+func (s *Stream) Outline(values jsonvalue.Object) string {
 	var text strings.Builder
 	s.outline(&text, values, "")
 	return text.String()
@@ -31,7 +30,7 @@ func (s *Stream) outline(text *strings.Builder, value any, indent string) {
 		if plain, ok := value.(string); ok && strings.TrimSpace(plain) != "" {
 			text.WriteString(block(plain, indent))
 		} else {
-			text.WriteString(Line(definitions.JSON(value)))
+			text.WriteString(Line(jsonvalue.Encode(value)))
 		}
 		return
 	}
@@ -61,15 +60,15 @@ func hasParts(value any) bool {
 		return len(value) > 0
 	case map[string]any:
 		return len(value) > 0
-	case definitions.Object:
+	case jsonvalue.Object:
 		return len(value) > 0
 	}
 	return false
 }
 
-func members(value any) definitions.Object {
+func members(value any) jsonvalue.Object {
 	if unordered, ok := value.(map[string]any); ok {
-		return definitions.Sorted(unordered)
+		return jsonvalue.Sorted(unordered)
 	}
-	return value.(definitions.Object)
+	return value.(jsonvalue.Object)
 }

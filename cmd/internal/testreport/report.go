@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"toolctl/cmd/internal/screen"
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner"
 )
 
@@ -60,17 +60,17 @@ func (r Report) Summary() string {
 }
 
 // Document returns the report as --json prints it.
-func (r Report) Document() definitions.Object {
+func (r Report) Document() jsonvalue.Object {
 	tests := make([]any, len(r.Entries))
 	for i, entry := range r.Entries {
-		var test definitions.Object
+		var test jsonvalue.Object
 		test.Add("tool", entry.Tool)
 		test.Add("name", entry.Name)
 		test.Add("passed", entry.Passed())
 		test.Add("message", entry.message())
 		tests[i] = test
 	}
-	return definitions.Object{{Name: "success", Value: r.Success()}, {Name: "message", Value: r.Summary()}, {Name: "tests", Value: tests}}
+	return jsonvalue.Object{{Name: "success", Value: r.Success()}, {Name: "message", Value: r.Summary()}, {Name: "tests", Value: tests}}
 }
 
 // details returns what went wrong, and why the test was a dry run.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -30,7 +31,7 @@ func Predicate(c source.Condition, as definitions.Type) func(value any) bool {
 		}
 	case source.Contains, source.StartsWith:
 		return func(value any) bool {
-			return HasText(value, definitions.AsText(c.Value), c.Operator == source.StartsWith)
+			return HasText(value, jsonvalue.AsText(c.Value), c.Operator == source.StartsWith)
 		}
 	}
 	return func(value any) bool {
@@ -56,7 +57,7 @@ func HasText(value any, part string, atStart bool) bool {
 	if atStart {
 		has = strings.HasPrefix
 	}
-	return slices.ContainsFunc(Items(value), func(item any) bool { return item != nil && has(Fold(definitions.AsText(item)), Fold(part)) })
+	return slices.ContainsFunc(Items(value), func(item any) bool { return item != nil && has(Fold(jsonvalue.AsText(item)), Fold(part)) })
 }
 
 // Symbol returns how SQL and JSON:API write an operator that compares by order, and "" for any other.

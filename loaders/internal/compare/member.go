@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -15,7 +16,7 @@ func Readings(c source.Condition) (readings []any) {
 		values = Items(c.Value)
 	}
 	for _, value := range values {
-		if text, untyped := value.(definitions.Untyped); untyped {
+		if text, untyped := value.(jsonvalue.Untyped); untyped {
 			readings = append(readings, text.Readings()...)
 		} else {
 			readings = append(readings, value)
@@ -26,7 +27,7 @@ func Readings(c source.Condition) (readings []any) {
 
 // IsScalar reports whether a JSON value is text, a number or a boolean.
 func IsScalar(value any) bool {
-	return slices.Contains([]definitions.JSONType{definitions.JSONString, definitions.JSONNumber, definitions.JSONBoolean}, definitions.JSONTypeOf(value))
+	return slices.Contains([]jsonvalue.Type{jsonvalue.TypeString, jsonvalue.TypeNumber, jsonvalue.TypeBoolean}, jsonvalue.TypeOf(value))
 }
 
 // MemberPredicate is Predicate for a member of JSON. Builder.MemberCondition says the same in SQL.
@@ -34,13 +35,13 @@ func MemberPredicate(c source.Condition) func(member any) bool {
 	readings := Readings(c)
 	equals := Predicate(source.Condition{Operator: source.In, Value: readings}, definitions.TypeAny)
 	return func(member any) bool {
-		own := definitions.JSONTypeOf(member)
-		i := slices.IndexFunc(readings, func(reading any) bool { return definitions.JSONTypeOf(reading) == own })
+		own := jsonvalue.TypeOf(member)
+		i := slices.IndexFunc(readings, func(reading any) bool { return jsonvalue.TypeOf(reading) == own })
 		switch c.Operator {
 		case source.Equals, source.In:
 			return equals(member)
 		case source.NotEquals:
-			return (i >= 0 || c.Value == nil || own == definitions.JSONNull || own == definitions.JSONArray) && !equals(member)
+			return (i >= 0 || c.Value == nil || own == jsonvalue.TypeNull || own == jsonvalue.TypeArray) && !equals(member)
 		}
 		return i >= 0 && IsScalar(member) && Predicate(source.Condition{Operator: c.Operator, Value: readings[i]}, definitions.TypeAny)(member)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/loaders/source"
+	"toolctl/definitions/jsonvalue"
 )
 
 // The first byte of a rank, in sort order.
@@ -86,7 +86,7 @@ func appendTextRank(key []byte, text string, as definitions.Type) []byte {
 
 // appendNumberRank writes the sign, the power of ten and the significant digits, inverted for a negative number.
 func appendNumberRank(key []byte, text string) []byte {
-	number := source.ParseNumber(text)
+	number := jsonvalue.ParseNumber(text)
 	if number.Digits == "" {
 		return append(key, rankZero)
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -12,7 +13,7 @@ import (
 func FieldsToSet(write source.Write, stored map[string]any) (fields map[string]any, err error) {
 	var changed []string
 	for _, field := range slices.Sorted(maps.Keys(write.Expected)) {
-		if !source.Equal(stored[field], write.Expected[field]) {
+		if !jsonvalue.Equal(stored[field], write.Expected[field]) {
 			changed = append(changed, field)
 		}
 	}
@@ -25,7 +26,7 @@ func FieldsToSet(write source.Write, stored map[string]any) (fields map[string]a
 	}
 	maps.DeleteFunc(fields, func(name string, value any) bool {
 		current, exists := stored[name]
-		return exists && source.Equal(value, current)
+		return exists && jsonvalue.Equal(value, current)
 	})
 	return fields, err
 }

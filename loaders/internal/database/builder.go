@@ -24,7 +24,6 @@ type Builder struct {
 	Conn *Conn
 
 	values   []any
-	inMemory inMemory
 	settings []func(context.Context) (Setting, error)
 }
 

@@ -1,12 +1,8 @@
 package database
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"strings"
-
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
@@ -19,13 +15,30 @@ type Field struct {
 	NotNull bool
 }
 
-// Condition returns the SQL for one of a query's Conditions. What the database cannot compare is left to
-// ScanEntities and Count.
-func (b *Builder) Condition(field Field, c source.Condition) string {
+// Filter is conditions that must all hold.
+type Filter struct {
+	SQL []string
+	// InMemory are those that the database cannot test as toolctl would, such as on JSON on a server. SQL alone then
+	// matches too many rows, so it is unfit for a write.
+	InMemory []FieldTest
+}
+
+// FieldTest is a condition for toolctl to test.
+type FieldTest struct {
+	Field string
+	Holds func(value any) bool
+}
+
+// Add appends one of a query's Conditions, whose values it binds to a statement.
+func (f *Filter) Add(b *Builder, field Field, c source.Condition) {
 	if field.SortKey() == "" {
-		b.inMemory.filter(field, c)
-		return Always
+		f.InMemory = append(f.InMemory, FieldTest{field.Name, compare.Predicate(c, field.As)})
+	} else {
+		f.SQL = append(f.SQL, b.condition(field, c))
 	}
+}
+
+func (b *Builder) condition(field Field, c source.Condition) string {
 	switch c.Operator {
 	case source.Equals:
 		return field.Equals(b, c.Value)
@@ -34,7 +47,7 @@ func (b *Builder) Condition(field Field, c source.Condition) string {
 	case source.In:
 		return anyOf(compare.Items(c.Value), func(value any) string { return field.Equals(b, value) })
 	case source.Contains, source.StartsWith:
-		return field.Contains(b, definitions.AsText(c.Value), c.Operator == source.StartsWith)
+		return field.Contains(b, jsonvalue.AsText(c.Value), c.Operator == source.StartsWith)
 	}
 	if c.Value == nil || compare.Symbol(c.Operator) == "" {
 		return Never
@@ -68,33 +81,4 @@ func (b *Builder) Search(query source.Query, id string, label Operand) []string 
 		conditions = append(conditions, b.HasPrefix(b, id, query.IDPrefix))
 	}
 	return conditions
-}
-
-// Page returns the clauses that sort by a field, unless that is nil, then by the sort keys that break ties, and
-// cut out the page. Run the statement with ScanEntities.
-func (b *Builder) Page(query source.Query, field *Field, tieBreakers ...string) (clauses string) {
-	direction, nulls := " ASC", " NULLS FIRST"
-	if query.Descending {
-		direction, nulls = " DESC", " NULLS LAST"
-	}
-	var order []string
-	switch {
-	case field == nil:
-	case field.SortKey() == "":
-		b.inMemory.sort(*field)
-	case field.NotNull || !b.Conn.pool.traits.NullsLast: // saying where nulls go would keep an index from serving
-		order = append(order, field.SortKey()+direction)
-	default:
-		order = append(order, field.SortKey()+direction+nulls)
-	}
-	for _, key := range tieBreakers {
-		order = append(order, key+direction)
-	}
-	if order != nil {
-		clauses = " ORDER BY " + strings.Join(order, ", ")
-	}
-	if b.inMemory.needed() {
-		return clauses
-	}
-	return fmt.Sprintf("%s LIMIT %d OFFSET %d", clauses, cmp.Or(int64(query.Limit), math.MaxInt64), query.Offset)
 }

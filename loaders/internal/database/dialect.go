@@ -173,9 +173,9 @@ type Codec interface {
 	// Normalize returns a date-time in the form in which the column would read it, and any other value as it is. One
 	// that the session's zone makes ambiguous is a violation. Encode and the conditions take only that form.
 	Normalize(ctx context.Context, c *Conn, value any) (any, error)
-	// IsNative reports whether the text of a cell is a value for definitions.Native. It is not asked of JSON.
+	// IsNative reports whether the text of a cell is a value for jsonvalue.Native. It is not asked of JSON.
 	IsNative(text string) bool
-	// Encode returns the expression that stores a JSON value or a definitions.Native, or a *source.Rejected.
+	// Encode returns the expression that stores a JSON value or a jsonvalue.Native, or a *source.Rejected.
 	Encode(ctx context.Context, b *Builder, value any) (string, error)
 	// Exact is the expression whose result loses nothing of the stored value. It is often that of Selected.
 	Exact() string
@@ -198,7 +198,7 @@ type Operand interface {
 	Contains(b *Builder, part string, atStart bool) string
 	// Member is one within it, where it holds JSON.
 	Member(path []string) JSONMember
-	// Text is its value as definitions.AsText formats it, or null.
+	// Text is its value as jsonvalue.AsText formats it, or null.
 	Text() string
 	// SortKey orders by value. It is empty where only toolctl can compare values, in memory, which rules out the conditions too.
 	SortKey() string

@@ -1,7 +1,7 @@
 package database
 
 import (
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
@@ -10,7 +10,7 @@ import (
 // conditions.
 type JSONMember interface {
 	// HasType holds for JSONNull also if the member is missing.
-	HasType(b *Builder, t definitions.JSONType) string
+	HasType(b *Builder, t jsonvalue.Type) string
 	// Equals is that it equals a value that is not null or, for a scalar, is a list that holds it.
 	Equals(b *Builder, value any) string
 	// Compare and Contains need be right only where the member has the type of the value, which is a scalar.
@@ -24,12 +24,12 @@ func (b *Builder) MemberCondition(member JSONMember, c source.Condition) string 
 	equalsAny := func() string {
 		return anyOf(readings, func(value any) string {
 			if value == nil {
-				return member.HasType(b, definitions.JSONNull)
+				return member.HasType(b, jsonvalue.TypeNull)
 			}
 			return member.Equals(b, value)
 		})
 	}
-	hasTypeOf := func(value any) string { return member.HasType(b, definitions.JSONTypeOf(value)) }
+	hasTypeOf := func(value any) string { return member.HasType(b, jsonvalue.TypeOf(value)) }
 	switch {
 	case c.Operator == source.Equals, c.Operator == source.In:
 		return equalsAny()
@@ -38,7 +38,7 @@ func (b *Builder) MemberCondition(member JSONMember, c source.Condition) string 
 	case c.Operator == source.NotEquals:
 		return anyOf(append([]any{nil, []any{}}, readings...), hasTypeOf) + " AND (" + equalsAny() + ") IS NOT TRUE"
 	case c.Operator == source.Contains, c.Operator == source.StartsWith:
-		return hasTypeOf("") + " AND " + member.Contains(b, definitions.AsText(c.Value), c.Operator == source.StartsWith)
+		return hasTypeOf("") + " AND " + member.Contains(b, jsonvalue.AsText(c.Value), c.Operator == source.StartsWith)
 	}
 	return anyOf(readings, func(value any) string {
 		if !compare.IsScalar(value) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/internal/schema"
 )
 
@@ -136,5 +136,5 @@ func (c *Conn) readTable(ctx context.Context, name string) (*schema.Table, error
 	if !c.pool.traits.Embedded {
 		where += ", or none that its user may see"
 	}
-	return nil, Unavailable("There is no table or view '%s' in %s. %s", name, where, definitions.Suggest(name, names))
+	return nil, Unavailable("There is no table or view '%s' in %s. %s", name, where, suggest.Sentence(name, names))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
@@ -31,7 +32,7 @@ func (c *Conn) NoteInsert(ctx context.Context, table *schema.Table, fields map[s
 	}
 	sequences, err := cached(ctx, c, table, &c.facts.sequences, dialect.Sequences)
 	for _, sequence := range sequences {
-		key, notNumber := strconv.ParseInt(definitions.AsText(fields[sequence.Column]), 10, 64)
+		key, notNumber := strconv.ParseInt(jsonvalue.AsText(fields[sequence.Column]), 10, 64)
 		furthest, isDue := c.dueSequences[sequence]
 		switch {
 		case notNumber != nil, !sequence.MayGive(key):
@@ -59,7 +60,7 @@ func (c *Conn) NumberRow(ctx context.Context, table *schema.Table, fields map[st
 		}
 		numbered := map[string]any{}
 		maps.Copy(numbered, fields)
-		fields, numbered[sequence.Column] = numbered, definitions.Native(strconv.FormatInt(number, 10))
+		fields, numbered[sequence.Column] = numbered, jsonvalue.Native(strconv.FormatInt(number, 10))
 	}
 	return fields, nil
 }

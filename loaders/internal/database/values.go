@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
@@ -112,6 +113,6 @@ func Instant(p source.Parameter) (instant time.Time, ok bool) {
 	if p.Type != definitions.TypeDatetime {
 		return instant, false
 	}
-	instant, err := compare.ParseRFC3339(definitions.AsText(p.Value))
+	instant, err := compare.ParseRFC3339(jsonvalue.AsText(p.Value))
 	return instant, err == nil
 }

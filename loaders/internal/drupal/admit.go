@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
@@ -42,7 +43,7 @@ func mayEqual(have, want any) bool {
 func sameItem(have, want any) bool {
 	if id := targetUUID(have); id != "" {
 		target := valueAt(have, targetID[1:])
-		return id == targetUUID(want) || want == any(id) || target != nil && definitions.AsText(target) == definitions.AsText(want)
+		return id == targetUUID(want) || want == any(id) || target != nil && jsonvalue.AsText(target) == jsonvalue.AsText(want)
 	}
-	return source.Equal(have, want) || want != nil && have == definitions.AsText(want) // a pair may have read text as a number
+	return jsonvalue.Equal(have, want) || want != nil && have == jsonvalue.AsText(want) // a pair may have read text as a number
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/validation"
 )
@@ -27,7 +27,7 @@ func isURLAlias(item any) bool {
 // textAt returns the text at a path, or "" for null.
 func textAt(value any, path string) string {
 	if found := valueAt(value, path); found != nil {
-		return definitions.AsText(found)
+		return jsonvalue.AsText(found)
 	}
 	return ""
 }

@@ -5,9 +5,8 @@ import (
 	"maps"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
-	"toolctl/loaders/source"
 )
 
 // Drupal replaces a field whole, and resets each property that it is not sent. This file fills those in.
@@ -44,10 +43,10 @@ func (f field) heldAs(item any) (found map[string]any) {
 	}
 	for _, candidate := range f.held {
 		held, _ := candidate.(map[string]any)
-		if main := mainProperty(held); main == "" || definitions.AsText(held[main]) != definitions.AsText(item) {
+		if main := mainProperty(held); main == "" || jsonvalue.AsText(held[main]) != jsonvalue.AsText(item) {
 			continue
 		}
-		if found != nil && !source.Equal(found, held) {
+		if found != nil && !jsonvalue.Equal(found, held) {
 			return nil
 		}
 		found = held
@@ -80,7 +79,7 @@ func (f field) item(value any, held map[string]any, textFormat string) any {
 		return passwordAsText(value)
 	case isMap:
 	case isFormatted:
-		given = map[string]any{"value": definitions.AsText(value)}
+		given = map[string]any{"value": jsonvalue.AsText(value)}
 	case main != "":
 		given = map[string]any{main: value}
 	default:
@@ -98,7 +97,7 @@ func (f field) item(value any, held map[string]any, textFormat string) any {
 	}
 	if isFormatted {
 		delete(properties, "processed")
-		setsText := !isMap || !source.Equal(properties["value"], held["value"])
+		setsText := !isMap || !jsonvalue.Equal(properties["value"], held["value"])
 		if setsText && properties["format"] == nil && textFormat != "" {
 			properties["format"] = textFormat
 		}
@@ -111,7 +110,7 @@ func (f field) item(value any, held map[string]any, textFormat string) any {
 func (f field) scalar(value any) any {
 	number, _ := value.(json.Number)
 	if len(f.seen) > 0 && kindOf(f.seen[0]) == text || f.kind == unknown && strings.ContainsAny(string(number), ".eE") {
-		return definitions.AsText(value)
+		return jsonvalue.AsText(value)
 	}
 	return value
 }
@@ -127,7 +126,7 @@ func (f field) holds(attribute any) bool {
 			delete(properties, "processed")
 			item = properties
 		}
-		if !source.Equal(item, sent[i]) {
+		if !jsonvalue.Equal(item, sent[i]) {
 			return false
 		}
 	}

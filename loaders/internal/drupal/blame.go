@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
@@ -69,7 +69,7 @@ func (p problem) blame(fields map[string]any) (field, message string) {
 // blameDate finds the fields that were sent a date which the site cannot read. Drupal names only the value.
 func (e *endpoint) blameDate(p problem, sent resource) (names []string, advice string) {
 	isBlamed := func(value any) bool {
-		return value != nil && strings.HasPrefix(p.Detail, `The specified date "`+definitions.AsText(value)+`" is not in an accepted format`)
+		return value != nil && strings.HasPrefix(p.Detail, `The specified date "`+jsonvalue.AsText(value)+`" is not in an accepted format`)
 	}
 	for _, name := range slices.Sorted(maps.Keys(sent.Attributes)) {
 		if slices.ContainsFunc(compare.Items(sent.Attributes[name]), func(item any) bool {
@@ -104,6 +104,6 @@ func (e *endpoint) holdsNoDates(bundle, name string) bool {
 }
 
 func isDay(value any) bool {
-	_, err := time.Parse(time.DateOnly, definitions.AsText(value))
+	_, err := time.Parse(time.DateOnly, jsonvalue.AsText(value))
 	return err == nil
 }

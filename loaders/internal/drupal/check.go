@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/validation"
 )
@@ -61,7 +61,7 @@ func (f field) checkUnreadJSON(value any) error {
 
 // isJSONStructure reports whether text is a JSON map, a list or null.
 func isJSONStructure(written string) bool {
-	parsed, err := definitions.ParseJSON([]byte(written))
+	parsed, err := jsonvalue.Parse([]byte(written))
 	_, isMap := parsed.(map[string]any)
 	return err == nil && (isMap || isList(parsed) || parsed == nil)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
@@ -37,7 +37,7 @@ func fieldTests(q source.Query) (tests []fieldTest) {
 
 // conditions writes a test as the site takes it. Where it needs alternatives, they form the group named.
 func (p *pager) conditions(ctx context.Context, t fieldTest, group string) ([]condition, error) {
-	k, written := p.shape[t.Field], definitions.AsText(t.Value)
+	k, written := p.shape[t.Field], jsonvalue.AsText(t.Value)
 	switch t.Operator {
 	case source.Equals:
 		if conditions := equals(t.Field, k, t.Value); conditions != nil {
@@ -96,7 +96,7 @@ func (p *pager) bound(ctx context.Context, t fieldTest) (condition, error) {
 	k := p.shape[t.Field]
 	c, err := equalsOne(t, k, t.Value)
 	c.operator = compare.Symbol(t.Operator)
-	moment, notMoment := compare.ParseRFC3339(definitions.AsText(t.Value))
+	moment, notMoment := compare.ParseRFC3339(jsonvalue.AsText(t.Value))
 	if err != nil || notMoment != nil || k == text || k == formatted {
 		return c, err
 	}
@@ -142,7 +142,7 @@ func equals(path string, k kind, value any) []condition {
 		return conditions
 	}
 
-	written := definitions.AsText(value)
+	written := jsonvalue.AsText(value)
 	switch {
 	case k == formatted:
 		path += ".value"

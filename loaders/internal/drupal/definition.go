@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 )
 
 // checkDefinition reports the fields that the type's file names and the site lacks. A misspelling under `hidden`
@@ -51,5 +52,5 @@ func (e *endpoint) lacks(ctx context.Context, name string) (lacks bool, advice s
 		return true, "The site shows it as " + internalPrefix + name + ".", nil
 	}
 	exists, err := e.anyBundleHas(ctx, "", name)
-	return !exists, e.quote(definitions.Suggest(name, slices.Sorted(maps.Keys(seen)))), err
+	return !exists, e.quote(suggest.Sentence(name, slices.Sorted(maps.Keys(seen)))), err
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
@@ -26,7 +26,7 @@ func (repo *repository) ResolveCondition(ctx context.Context, bundle string, c s
 	}
 	for i, item := range items {
 		if mayBeLookup(item) {
-			target, err := e.findTarget(ctx, c.Field, resource, definitions.AsText(item), lookup)
+			target, err := e.findTarget(ctx, c.Field, resource, jsonvalue.AsText(item), lookup)
 			if err != nil {
 				return c, err
 			}

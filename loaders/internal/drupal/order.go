@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 )
 
@@ -45,7 +45,7 @@ func (o ordering) compare(a, b any) int {
 	case b == nil:
 		return 1
 	}
-	x, y := definitions.AsText(a), definitions.AsText(b)
+	x, y := jsonvalue.AsText(a), jsonvalue.AsText(b)
 	if m, n := o.amount(a), o.amount(b); m != nil && n != nil {
 		return m.Cmp(n)
 	}
@@ -59,7 +59,7 @@ func (o ordering) compare(a, b any) int {
 
 // amount returns nil for what is not a number. Decimal fields arrive as text.
 func (o ordering) amount(value any) *big.Float {
-	written := definitions.AsText(value)
+	written := jsonvalue.AsText(value)
 	if _, isNumber := value.(json.Number); !isNumber && (o.decimal == nil || !o.decimal.MatchString(written)) {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -33,7 +34,7 @@ func passwordAsText(value any) any {
 		}
 		return texts
 	}
-	return definitions.AsText(value)
+	return jsonvalue.AsText(value)
 }
 
 // maskPasswords keeps those among the values out of this call's messages, should the site repeat them.

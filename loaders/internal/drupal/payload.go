@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
@@ -90,7 +90,7 @@ func (e *endpoint) checkVersion(values, stored map[string]any) error {
 }
 
 func sameVersion(a, b any) bool {
-	x, y := definitions.AsText(a), definitions.AsText(b)
+	x, y := jsonvalue.AsText(a), jsonvalue.AsText(b)
 	early, earlyErr := compare.ParseRFC3339(x)
 	late, lateErr := compare.ParseRFC3339(y)
 	return x == y || earlyErr == nil && lateErr == nil && early.Equal(late)

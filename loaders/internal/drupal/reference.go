@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 	"toolctl/validation"
@@ -56,7 +57,7 @@ func (e *endpoint) resolveReference(ctx context.Context, bundle string, f field,
 				return nil, err
 			}
 		}
-		target, err := e.findTarget(ctx, f.name, resource, definitions.AsText(item), lookup)
+		target, err := e.findTarget(ctx, f.name, resource, jsonvalue.AsText(item), lookup)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +113,7 @@ func (e *endpoint) targetResource(ctx context.Context, bundle string, f field) (
 func resourceAmong(identifiers []any) string {
 	for _, item := range identifiers {
 		if targetUUID(item) != "" {
-			resource, _, _ := strings.Cut(definitions.AsText(valueAt(item, "type")), typeSeparator)
+			resource, _, _ := strings.Cut(jsonvalue.AsText(valueAt(item, "type")), typeSeparator)
 			return resource
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/source"
 )
 
@@ -58,7 +60,7 @@ func (repo *repository) open(ctx context.Context) (*endpoint, error) {
 	}
 	if len(e.collections) == 0 {
 		return nil, c.unavailable("the site has no resource '%s', which the type %s needs. %s",
-			e.resource, repo.entityType.ID, c.quote(definitions.Suggest(e.resource, slices.Sorted(maps.Keys(offered)))))
+			e.resource, repo.entityType.ID, c.quote(suggest.Sentence(e.resource, slices.Sorted(maps.Keys(offered)))))
 	}
 	return e, e.checkDefinition(ctx)
 }
@@ -181,7 +183,7 @@ func (e *endpoint) entity(r resource) *definitions.Entity {
 	fields := r.fields()
 	id := r.ID // all there is when the site hides its own ID from this user
 	if own := fields[keyAmong(e.resource, fields)]; own != nil {
-		id = definitions.AsText(own)
+		id = jsonvalue.AsText(own)
 	}
 	maps.DeleteFunc(fields, func(name string, _ any) bool { return slices.Contains(e.entityType.Hidden, name) })
 	entity := &definitions.Entity{Type: e.entityType.ID, Bundle: r.bundle(), ID: id, UUID: r.ID, Label: id, Fields: fields}
@@ -191,7 +193,7 @@ func (e *endpoint) entity(r resource) *definitions.Entity {
 			label = text["value"]
 		}
 		if label != nil {
-			entity.Label = definitions.AsText(label)
+			entity.Label = jsonvalue.AsText(label)
 			break
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/testdata/drupaltest"
 )
@@ -103,7 +104,7 @@ func (f fixture) same(got, want any) {
 
 func (f fixture) object(text string) map[string]any {
 	f.Helper()
-	value, err := definitions.ParseJSON([]byte(text))
+	value, err := jsonvalue.Parse([]byte(text))
 	f.ok(err)
 	return value.(map[string]any)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
 )
@@ -66,7 +67,7 @@ func shownAt(fields map[string]any, path string) (items []any, shown bool) {
 func isPlain(item any) bool { return kindOf(item) == text && !isDecimal(item) }
 
 func isDecimal(item any) bool {
-	_, err := strconv.ParseFloat(definitions.AsText(item), 64)
+	_, err := strconv.ParseFloat(jsonvalue.AsText(item), 64)
 	return err == nil
 }
 
@@ -102,7 +103,7 @@ func itemDiffers(have, want any) bool {
 		return want == !have
 	case json.Number:
 		_, isNumber := want.(json.Number)
-		return isNumber && !source.Equal(have, want)
+		return isNumber && !jsonvalue.Equal(have, want)
 	case string:
 		wanted, isText := want.(string)
 		if kindOf(have) == datetime {
@@ -123,7 +124,7 @@ func sameDecimal(a, b string) bool {
 
 // isOutOfBounds judges numbers, days and date-times. The order of text is the site's.
 func isOutOfBounds(item any, c source.Condition) bool {
-	_, notMoment := compare.ParseRFC3339(definitions.AsText(c.Value))
+	_, notMoment := compare.ParseRFC3339(jsonvalue.AsText(c.Value))
 	switch {
 	case kindOf(item) == number && kindOf(c.Value) == number:
 		return !compare.Predicate(c, definitions.TypeFloat)(item)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/testdata/drupaltest"
 	"toolctl/validation"
@@ -19,7 +19,7 @@ func TestTextKeepsItsFormatAndSummary(t *testing.T) {
 	f.create("article", `{"title":"x","body":{"value":"Old","format":"basic_html","summary":"Short"}}`)
 	for given, want := range map[string]string{`"New"`: "New", `{"value":"Newer"}`: "Newer", `1.10`: "1.10"} {
 		f.ok(f.tryUpdate(`{"body":` + given + `}`))
-		f.same(definitions.JSON(f.load("1").Fields["body"]), `{"format":"basic_html","processed":"`+want+`","summary":"Short","value":"`+want+`"}`)
+		f.same(jsonvalue.Encode(f.load("1").Fields["body"]), `{"format":"basic_html","processed":"`+want+`","summary":"Short","value":"`+want+`"}`)
 	}
 	f.ok(f.tryUpdate(`{"body":null}`))
 	f.same(f.load("1").Fields["body"], nil)
@@ -32,10 +32,10 @@ func TestDigitsSurviveInAFieldOfUnknownType(t *testing.T) {
 
 func TestRelationshipsCanBeWrittenBack(t *testing.T) {
 	f := start(t)
-	tags := definitions.JSON(f.create("article", `{"title":"x","field_tags":[`+f.tag()+`]}`).Fields["field_tags"])
+	tags := jsonvalue.Encode(f.create("article", `{"title":"x","field_tags":[`+f.tag()+`]}`).Fields["field_tags"])
 	for _, value := range []string{`[]`, tags} {
 		f.ok(f.tryUpdate(`{"field_tags":` + value + `}`))
-		f.same(definitions.JSON(f.load("1").Fields["field_tags"]), value)
+		f.same(jsonvalue.Encode(f.load("1").Fields["field_tags"]), value)
 	}
 	fails[validation.Violations](f, f.tryUpdate(`{"field_tags":[{"id":1}]}`), "Input field_tags: Must be an ID")
 }

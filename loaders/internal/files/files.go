@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/source"
 )
 
@@ -90,7 +92,7 @@ func (r *repository) checkHidden(fields map[string]any) error {
 		if _, found := r.hiddenFound.Load(hidden); found {
 			continue
 		}
-		near := definitions.Nearest(hidden, slices.Sorted(maps.Keys(fields)))
+		near := suggest.Nearest(hidden, slices.Sorted(maps.Keys(fields)))
 		if len(near) == 0 || slices.Contains(t.Hidden, near[0]) {
 			continue
 		}
@@ -139,7 +141,7 @@ func parse(path, shown string) (any, error) {
 		return nil, err
 	}
 	if strings.EqualFold(filepath.Ext(path), ".json") {
-		return definitions.ParseStoredJSON(text)
+		return jsonvalue.ParseStored(text)
 	}
 	document, err := definitions.ParseYAML(shown, text)
 	if err != nil {

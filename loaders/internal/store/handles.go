@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -37,7 +38,7 @@ const minSharedBytes = 4 << 10
 func (s *snapshot) share(uid int, rows map[string]string) {
 	s.Fields, s.Shared = maps.Clone(s.Fields), map[string]string{}
 	for name, value := range s.Fields {
-		if text := definitions.JSON(value); len(text) >= minSharedBytes {
+		if text := jsonvalue.Encode(value); len(text) >= minSharedBytes {
 			key := fmt.Sprintf("value:%d:%x", uid, sha256.Sum256([]byte(text)))
 			rows[key], s.Shared[name] = text, key
 			delete(s.Fields, name)
@@ -51,7 +52,7 @@ func KeepHandles(ctx context.Context, db *database.DB, environment string, uid i
 	for handle, e := range held {
 		s := snapshot{e.Type, e.Bundle, e.ID, e.UUID, e.Label, e.Fields, e.Replaced, e.FieldOrder, environment, nil}
 		s.share(uid, values)
-		handles[handle] = definitions.JSON(s)
+		handles[handle] = jsonvalue.Encode(s)
 	}
 	now := time.Now()
 	upsert := func(conn *database.Conn, rows map[string]string, onConflict string) error {

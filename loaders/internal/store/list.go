@@ -11,17 +11,17 @@ import (
 
 func (r *repository) Scan(ctx context.Context, query source.Query, each func(*definitions.Entity) error) error {
 	return r.readUnlessBlank(ctx, func(b *database.Builder) error {
-		var sortField *database.Field
+		s := r.selection(b, query)
 		if query.SortField != "" {
-			sortField = new(r.field(b, query.Bundle, query.SortField))
+			s.SortField = new(r.field(b, query.Bundle, query.SortField))
 		}
-		return b.ScanEntities(ctx, r.selection(b, query), b.Page(query, sortField, "id"), query, each)
+		return s.Scan(ctx, b, query, each)
 	})
 }
 
 func (r *repository) Count(ctx context.Context, query source.Query) (count int, err error) {
 	err = r.readUnlessBlank(ctx, func(b *database.Builder) (err error) {
-		count, err = b.Count(ctx, r.selection(b, query))
+		count, err = r.selection(b, query).Count(ctx, b)
 		return err
 	})
 	return count, err
@@ -36,26 +36,25 @@ func (r *repository) readUnlessBlank(ctx context.Context, read func(*database.Bu
 }
 
 func (r *repository) selection(b *database.Builder, query source.Query) database.Selection {
-	conditions := []string{"type = " + b.Bind(r.entityType.ID)}
+	f := database.Filter{SQL: []string{"type = " + b.Bind(r.entityType.ID)}}
 	if query.Bundle != "" {
-		conditions = append(conditions, "bundle = "+b.Bind(query.Bundle))
+		f.SQL = append(f.SQL, "bundle = "+b.Bind(query.Bundle))
 	}
 	for _, c := range query.Conditions() {
 		name, member, inJSON := strings.Cut(c.Field, ".")
 		if field := r.field(b, query.Bundle, name); inJSON {
-			conditions = append(conditions, b.MemberCondition(field.Member(strings.Split(member, ".")), c))
+			f.SQL = append(f.SQL, b.MemberCondition(field.Member(strings.Split(member, ".")), c))
 		} else {
-			conditions = append(conditions, b.Condition(field, c))
+			f.Add(b, field, c)
 		}
 	}
 	var label database.Operand
 	if r.entityType.LabelField != "" {
 		label = r.operand(b, query.Bundle, r.entityType.LabelField)
 	}
-	conditions = append(conditions, b.Search(query, "CAST(id AS TEXT)", label)...)
+	f.SQL = append(f.SQL, b.Search(query, "CAST(id AS TEXT)", label)...)
 	return database.Selection{
-		Columns: recordColumns,
-		From:    b.StoreTable("entities") + " WHERE " + strings.Join(conditions, " AND "),
+		Columns: recordColumns, Table: b.StoreTable("entities"), Filter: f, TieBreakers: []string{"id"},
 		Decode: func(row []any, _ *definitions.Entity) (*definitions.Entity, error) {
 			stored, err := r.decode(row)
 			return r.entity(stored), err

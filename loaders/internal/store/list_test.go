@@ -26,7 +26,7 @@ func TestPagesByIDComeStraightFromAnIndex(t *testing.T) {
 				b := conn.Builder()
 				query := source.Query{Bundle: bundle, Descending: descending, Limit: 10}
 				s := nodes.selection(b, query)
-				plan, err = b.Query(t.Context(), "EXPLAIN QUERY PLAN SELECT "+s.Columns+" FROM "+s.From+b.Page(query, nil, "id"))
+				plan, err = b.Query(t.Context(), "EXPLAIN QUERY PLAN "+s.Text(b, query))
 				return err
 			})
 			if err != nil || len(plan) != 1 || !strings.Contains(fmt.Sprint(plan), want) {

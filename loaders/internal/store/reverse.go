@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -19,7 +19,7 @@ const Address = "the store"
 func (r *record) exact() source.Stored {
 	stored := make(source.Stored, len(r.fields))
 	for name, value := range r.fields {
-		stored[name] = definitions.JSON(value)
+		stored[name] = jsonvalue.Encode(value)
 	}
 	return stored
 }

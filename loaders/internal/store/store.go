@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -85,7 +86,7 @@ func (r *repository) insert(ctx context.Context, conn *database.Conn, writes []s
 func (r *repository) insertRecords(ctx context.Context, conn *database.Conn, records ...record) error {
 	b, values := conn.Builder(), make([]string, len(records))
 	for i, stored := range records {
-		values[i] = "(" + b.Bind(r.entityType.ID, stored.id, stored.bundle, stored.uuid, definitions.JSON(stored.fields)) + ")"
+		values[i] = "(" + b.Bind(r.entityType.ID, stored.id, stored.bundle, stored.uuid, jsonvalue.Encode(stored.fields)) + ")"
 	}
 	return writeRows(ctx, b, source.Create, int64(len(records)), "INSERT INTO "+b.StoreTable("entities")+" (type, id, bundle, uuid, fields) VALUES "+strings.Join(values, ", "))
 }
@@ -116,7 +117,7 @@ func (r *repository) replace(ctx context.Context, conn *database.Conn, id int64,
 	if changed == nil {
 		return writeRows(ctx, b, source.Delete, 1, "DELETE FROM "+b.StoreTable("entities")+" WHERE "+r.hasID(b, id))
 	}
-	return writeRows(ctx, b, source.Update, 1, "UPDATE "+b.StoreTable("entities")+" SET fields = "+b.Bind(definitions.JSON(changed.fields))+" WHERE "+r.hasID(b, id))
+	return writeRows(ctx, b, source.Update, 1, "UPDATE "+b.StoreTable("entities")+" SET fields = "+b.Bind(jsonvalue.Encode(changed.fields))+" WHERE "+r.hasID(b, id))
 }
 
 // writeRows can go by the count, since the store's tables are no views and route no rows.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
@@ -154,7 +155,7 @@ func (w *rowWrite) readAllBack(ctx context.Context, writes []source.Write, numbe
 	for i, write := range writes {
 		ids[i] = w.key.id(write.Fields)
 		if ids[i] == "" && numbers != nil && w.key[0].AutoIncrement {
-			ids[i] = definitions.AsText(numbers[i])
+			ids[i] = jsonvalue.AsText(numbers[i])
 		}
 		conditions[i] = w.key.matchID(b, ids[i])
 	}

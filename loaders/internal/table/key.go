@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -32,7 +33,7 @@ func (k key) values(fields map[string]any) []any {
 // id returns the ID of a row that has these fields.
 func (k key) id(fields map[string]any) string {
 	if len(k) == 1 {
-		return definitions.AsText(fields[k[0].Name])
+		return jsonvalue.AsText(fields[k[0].Name])
 	}
 	return source.FormatID(k.values(fields))
 }
@@ -100,7 +101,7 @@ func (k key) matchValues(b *database.Builder, values []any) string {
 	conditions := make([]string, len(k))
 	for i, c := range k {
 		if c.SortKey() == "" || c.isText() {
-			conditions[i] = c.MatchID(b, definitions.AsText(values[i]))
+			conditions[i] = c.MatchID(b, jsonvalue.AsText(values[i]))
 		} else {
 			conditions[i] = c.Equals(b, values[i])
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
@@ -141,7 +143,7 @@ func (m *mapping) mistake(key, format string, args ...any) *definitions.Error {
 }
 
 func (m *mapping) noColumn(name string) string {
-	return "'" + m.table.Name + "' has no column '" + name + "'. " + definitions.Suggest(name, m.names)
+	return "'" + m.table.Name + "' has no column '" + name + "'. " + suggest.Sentence(name, m.names)
 }
 
 // column returns nil for a column that is missing or hidden.
@@ -176,9 +178,9 @@ func (c *column) inKeyOrder(value any, write source.Write, before *definitions.E
 	if !c.KeepsKeyOrder || compare.IsScalar(value) {
 		return value
 	}
-	var order definitions.KeyOrder
+	var order jsonvalue.KeyOrder
 	if before != nil {
-		order = definitions.ReadKeyOrder(before.JSONText[c.Name])
+		order = jsonvalue.ReadKeyOrder(before.JSONText[c.Name])
 	}
 	if write.KeyOrder != nil {
 		order = write.KeyOrder(c.Name, order)
@@ -195,22 +197,6 @@ func (m *mapping) columnsFor(wanted []string) []*column {
 		columns = append(columns, m.rowID)
 	}
 	return columns
-}
-
-// selection reads the entities that meet some conditions.
-func (m *mapping) selection(wanted, conditions []string) database.Selection {
-	columns := m.columnsFor(wanted)
-	selected := make([]string, len(columns))
-	for i, c := range columns {
-		selected[i] = c.Selected()
-	}
-	return database.Selection{
-		Columns: cmp.Or(strings.Join(selected, ", "), "1"),
-		From:    m.quoted + " WHERE " + cmp.Or(strings.Join(conditions, " AND "), database.Always),
-		Decode: func(row []any, last *definitions.Entity) (*definitions.Entity, error) {
-			return m.entity(columns, row, last), nil
-		},
-	}
 }
 
 // entity decodes a row, into an entity of the same columns unless that is nil.

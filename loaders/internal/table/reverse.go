@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -57,7 +57,7 @@ func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, change s
 
 // readsWithZ reports whether a date-time column's values end in Z.
 func (c *column) readsWithZ() bool {
-	return strings.HasSuffix(definitions.AsText(c.Decode("2000-01-01 00:00:00")), "Z")
+	return strings.HasSuffix(jsonvalue.AsText(c.Decode("2000-01-01 00:00:00")), "Z")
 }
 
 func (m *mapping) columnOrRowID(name string) *column { return cmp.Or(m.column(name), m.rowID) }

@@ -14,72 +14,82 @@ import (
 
 func (m *mapping) scan(ctx context.Context, conn *database.Conn, query source.Query, each func(*definitions.Entity) error) error {
 	b := conn.Builder()
-	conditions, err := m.conditions(ctx, b, query)
+	s, err := m.selection(ctx, b, query, query.Fields)
+	if err == nil && query.SortField != "" {
+		s.SortField, err = m.field(query.SortField)
+	}
 	if err != nil {
 		return err
 	}
-	var sortField *database.Field
-	if query.SortField != "" {
-		if sortField, err = m.field(query.SortField); err != nil {
-			return err
-		}
-	}
-	page := b.Page(query, sortField, m.tieBreakers(b)...)
-	wanted := query.Fields
-	if wanted != nil {
-		wanted = append(slices.Clip(wanted), b.FieldsInMemory()...)
-	}
-	return b.ScanEntities(ctx, m.selection(wanted, conditions), page, query, each)
+	s.TieBreakers = m.tieBreakers(b)
+	return s.Scan(ctx, b, query, each)
 }
 
 func (m *mapping) count(ctx context.Context, conn *database.Conn, query source.Query) (int, error) {
 	b := conn.Builder()
-	conditions, err := m.conditions(ctx, b, query)
+	s, err := m.selection(ctx, b, query, []string{})
 	if err != nil {
 		return 0, err
 	}
-	return b.Count(ctx, m.selection(b.FieldsInMemory(), conditions))
+	return s.Count(ctx, b)
 }
 
-func (m *mapping) conditions(ctx context.Context, b *database.Builder, query source.Query) (conditions []string, err error) {
+// selection reads the fields that are wanted, or for nil all, of the entities that match.
+func (m *mapping) selection(ctx context.Context, b *database.Builder, query source.Query, wanted []string) (s database.Selection, err error) {
+	if s.Filter, err = m.filter(ctx, b, query); err != nil {
+		return s, err
+	}
+	if wanted != nil {
+		wanted = append(slices.Clip(wanted), query.SortField)
+		for _, test := range s.InMemory {
+			wanted = append(wanted, test.Field)
+		}
+	}
+	columns := m.columnsFor(wanted)
+	selected := make([]string, len(columns))
+	for i, c := range columns {
+		selected[i] = c.Selected()
+	}
+	s.Table, s.Columns = m.quoted, cmp.Or(strings.Join(selected, ", "), "1")
+	s.Decode = func(row []any, last *definitions.Entity) (*definitions.Entity, error) {
+		return m.entity(columns, row, last), nil
+	}
+	return s, nil
+}
+
+func (m *mapping) filter(ctx context.Context, b *database.Builder, query source.Query) (f database.Filter, err error) {
 	if query.Bundle != "" && query.Bundle != m.entityType.ID {
-		conditions = append(conditions, database.Never)
+		f.SQL = append(f.SQL, database.Never)
 	}
 	if query.NeedsID {
 		if len(m.key) == 0 {
-			return nil, source.ErrNoKey
+			return f, source.ErrNoKey
 		}
 		for _, c := range m.key {
-			conditions = append(conditions, b.Quote(c.Name)+" IS NOT NULL")
+			f.SQL = append(f.SQL, b.Quote(c.Name)+" IS NOT NULL")
 		}
 	}
 	for _, c := range query.Conditions() {
-		condition, err := m.condition(ctx, b, c)
-		if err != nil {
-			return nil, err
+		name, member, _ := strings.Cut(c.Field, ".")
+		if within := m.column(name); m.column(c.Field) == nil && within != nil && within.JSON {
+			f.SQL = append(f.SQL, b.MemberCondition(within.Member(strings.Split(member, ".")), c))
+			continue
 		}
-		conditions = append(conditions, condition)
+		field, err := m.field(c.Field)
+		if err == nil {
+			c.Value, err = m.column(c.Field).normalizeCondition(ctx, b.Conn, c)
+		}
+		if err != nil {
+			return f, err
+		}
+		f.Add(b, *field, c)
 	}
 	var label database.Operand
 	if c := m.column(m.entityType.LabelField); c != nil {
 		label = c
 	}
-	return append(conditions, b.Search(query, m.key.text(b), label)...), nil
-}
-
-func (m *mapping) condition(ctx context.Context, b *database.Builder, c source.Condition) (string, error) {
-	name, member, _ := strings.Cut(c.Field, ".")
-	if within := m.column(name); m.column(c.Field) == nil && within != nil && within.JSON {
-		return b.MemberCondition(within.Member(strings.Split(member, ".")), c), nil
-	}
-	field, err := m.field(c.Field)
-	if err != nil {
-		return "", err
-	}
-	if c.Value, err = m.column(c.Field).normalizeCondition(ctx, b.Conn, c); err != nil {
-		return "", err
-	}
-	return b.Condition(*field, c), nil
+	f.SQL = append(f.SQL, b.Search(query, m.key.text(b), label)...)
+	return f, nil
 }
 
 // normalizeCondition returns a condition's value as Codec.Normalize gives it.

@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
-	"toolctl/loaders/source"
 )
 
 // wasSkipped reports whether an update that asked for another value changed none of its fields. Counted says that
 // the database claims to have updated a row.
 func (m *mapping) wasSkipped(fields map[string]any, before, after *definitions.Entity, counted bool) (skipped bool) {
 	for name, value := range fields {
-		if !source.Equal(before.Fields[name], after.Fields[name]) {
+		if !jsonvalue.Equal(before.Fields[name], after.Fields[name]) {
 			return false
 		}
 		skipped = skipped || !m.column(name).mayStoreAs(value, after.Fields[name], counted)
@@ -26,9 +26,9 @@ func (m *mapping) wasSkipped(fields map[string]any, before, after *definitions.E
 
 // mayStoreAs reports whether stored could be the database's own form of value: rounded, trimmed or in another case.
 func (c *column) mayStoreAs(value, stored any, counted bool) bool {
-	given, held := definitions.AsText(value), definitions.AsText(stored)
-	switch _, isNative := value.(definitions.Native); {
-	case c.Generated || source.Equal(value, stored):
+	given, held := jsonvalue.AsText(value), jsonvalue.AsText(stored)
+	switch _, isNative := value.(jsonvalue.Native); {
+	case c.Generated || jsonvalue.Equal(value, stored):
 		return true
 	case isNative:
 		return counted
@@ -36,7 +36,7 @@ func (c *column) mayStoreAs(value, stored any, counted bool) bool {
 		return false
 	case c.Type == definitions.TypeDecimal:
 		_, fraction, _ := strings.Cut(held, ".")
-		return database.FormatDecimal(given, len(fraction)) == held && (counted || source.Equal(json.Number(given), json.Number(held)))
+		return database.FormatDecimal(given, len(fraction)) == held && (counted || jsonvalue.Equal(json.Number(given), json.Number(held)))
 	case c.Type == definitions.TypeFloat:
 		a, _ := strconv.ParseFloat(given, 32)
 		b, _ := strconv.ParseFloat(held, 32)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
@@ -142,7 +143,7 @@ func missingID(c *column) error {
 
 func (w *rowWrite) update(ctx context.Context) (row, error) {
 	for _, c := range w.key {
-		if value, given := w.values[c.Name]; given && definitions.AsText(value) != definitions.AsText(w.before.Fields[c.Name]) {
+		if value, given := w.values[c.Name]; given && jsonvalue.AsText(value) != jsonvalue.AsText(w.before.Fields[c.Name]) {
 			return row{}, database.Reject(c.Name, "This field is the ID, which cannot be changed. Leave it out.")
 		}
 		delete(w.values, c.Name)
@@ -216,7 +217,7 @@ func (w *rowWrite) duplicateID() error {
 func (w *rowWrite) assignments(ctx context.Context, b *database.Builder) (names, values []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(w.values)) {
 		c := w.column(name)
-		switch _, isNative := w.values[name].(definitions.Native); {
+		switch _, isNative := w.values[name].(jsonvalue.Native); {
 		case c == nil:
 			return nil, nil, database.Reject(name, w.noColumn(name))
 		case w.values[name] == nil && (c.Generated || slices.Contains(w.key, c)):

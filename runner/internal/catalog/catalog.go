@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/toolbelt"
@@ -98,7 +99,7 @@ func (c *Catalog) declaredIDs() []string {
 func (c *Catalog) Suggest(id string) string {
 	const maxSuggested = 3
 	ids := c.declaredIDs()
-	near := definitions.Nearest(strings.ReplaceAll(id, "/", ":"), ids)
+	near := suggest.Nearest(strings.ReplaceAll(id, "/", ":"), ids)
 	for _, other := range ids {
 		if !slices.Contains(near, other) && (strings.HasSuffix(other, ":"+id) || strings.HasPrefix(other, id+":")) {
 			near = append(near, other)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/toolbelt"
@@ -98,7 +100,7 @@ func (t *Tool) findWrites() (w Writes) {
 func (t *Tool) whyOutlivesRollback() (reason string) {
 	if t.Query != nil && !t.PreviewDeclared {
 		kind, _ := t.catalog.Registry.Sources.Kind(t.Query.Source)
-		if effect := definitions.LastingEffect(t.Query.Text, kind); effect != "" {
+		if effect := sqltext.LastingEffect(t.Query.Text, kind); effect != "" {
 			return "what " + effect + " does outlives a rollback. If it is harmless here, say `preview: true` in the manifest of '" + t.ID + "'"
 		}
 	} else if t.Steps != nil {
@@ -114,10 +116,10 @@ func (t *Tool) statementWrites() Writes {
 	query := t.Query
 	kind, _ := t.catalog.Registry.Sources.Kind(query.Source)
 	w := Writes{
-		NotAtomic: definitions.WhyNotAtomic(query.Text, definitions.KindOf(t.catalog.Files.Settings.Sources[query.Source].URL)),
-		NoPreview: cmp.Or(definitions.WhyNoPreview(query.Text, kind), t.whyOutlivesRollback()),
+		NotAtomic: sqltext.WhyNotAtomic(query.Text, definitions.KindOf(t.catalog.Files.Settings.Sources[query.Source].URL)),
+		NoPreview: cmp.Or(sqltext.WhyNoPreview(query.Text, kind), t.whyOutlivesRollback()),
 	}
-	if definitions.OnlyReads(query.Text, kind) {
+	if sqltext.OnlyReads(query.Text, kind) {
 		w.queried = query.Source
 	} else {
 		w.database = new(database(query.Source))
@@ -155,7 +157,7 @@ func stepEntityType(step definitions.Step, earlier map[string]string) string {
 	case definitions.Provider(step.Tool) != definitions.BuiltinProvider:
 		return ""
 	case entity == nil:
-		return definitions.AsText(step.With.Members[toolbelt.TypeInput].Literal)
+		return jsonvalue.AsText(step.With.Members[toolbelt.TypeInput].Literal)
 	case entity.Value.EntityType == "" && entity.Path[0] == "steps" && len(entity.Path) > 1:
 		return earlier[entity.Path[1]]
 	}

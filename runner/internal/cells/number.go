@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"toolctl/definitions"
-	"toolctl/loaders/source"
+	"toolctl/definitions/jsonvalue"
 	"unicode/utf8"
 )
 
@@ -38,7 +38,7 @@ func (f Format) readNumber(as definitions.Type, text string) (string, *Fault) {
 	}
 	_, fraction, _ := strings.Cut(mantissa, ".")
 	if exponent, err := strconv.Atoi(number[len(mantissa)+1:]); as == definitions.TypeDecimal && err == nil && exponent <= len(fraction) {
-		return cmp.Or(WriteOut(source.ParseNumber(number)), text), nil
+		return cmp.Or(WriteOut(jsonvalue.ParseNumber(number)), text), nil
 	}
 	return "", &Fault{Reason: LostDigits}
 }
@@ -97,7 +97,7 @@ func cutAny(text string, prefixes ...string) (rest string, found bool) {
 }
 
 // WriteOut returns a number with no exponent and no zero to spare, or "" if that would be longer than any float.
-func WriteOut(n source.Number) (text string) {
+func WriteOut(n jsonvalue.Number) (text string) {
 	const maxZeros = 400
 	switch {
 	case n.Digits == "":

@@ -5,7 +5,7 @@ package changes
 import (
 	"slices"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/secrets"
@@ -32,8 +32,8 @@ func View(c source.Change) (view source.ChangeView, masked bool) {
 	return view, masked
 }
 
-func fields(row source.Row, wanted func(name string) bool) definitions.Object {
-	shown := make(definitions.Object, 0, len(row.Fields))
+func fields(row source.Row, wanted func(name string) bool) jsonvalue.Object {
+	shown := make(jsonvalue.Object, 0, len(row.Fields))
 	for _, field := range row.Fields {
 		if wanted(field.Name) {
 			shown.Add(field.Name, field.Value())
@@ -46,9 +46,9 @@ func fields(row source.Row, wanted func(name string) bool) definitions.Object {
 func mask(c source.Change, view *source.ChangeView) (masked bool) {
 	hide := secrets.Replacer(c.Secrets).Replace
 	view.ID, view.Label = hide(view.ID), hide(view.Label)
-	for _, side := range []definitions.Object{view.Before, view.After} {
+	for _, side := range []jsonvalue.Object{view.Before, view.After} {
 		for i, field := range side {
-			text, before, after := definitions.AsText(field.Value), c.Before.Field(field.Name).Text, c.After.Field(field.Name).Text
+			text, before, after := jsonvalue.AsText(field.Value), c.Before.Field(field.Name).Text, c.After.Field(field.Name).Text
 			// What the database filled in may be made from the secret, as by upper() in a generated column or a trigger.
 			derived := len(c.SecretFields) > 0 && slices.Contains(c.Triggered, field.Name) && field.Value != nil && text != c.ID
 			if derived || slices.Contains(c.SecretFields, field.Name) || hide(before) != before || hide(after) != after {
@@ -69,7 +69,7 @@ func Visible(access entities.Access, views []source.ChangeView) []source.ChangeV
 		if view.Action != source.SQL && !access.MayView(view.EntityType) {
 			views[i] = source.ChangeView{Action: view.Action, EntityType: view.EntityType, ID: view.ID, Redacted: true}
 		} else if t, _ := access.Type(view.EntityType); t != nil {
-			isHidden := func(field definitions.Member) bool { return slices.Contains(t.Hidden, field.Name) }
+			isHidden := func(field jsonvalue.Member) bool { return slices.Contains(t.Hidden, field.Name) }
 			views[i].Before, views[i].After = slices.DeleteFunc(view.Before, isHidden), slices.DeleteFunc(view.After, isHidden)
 		}
 	}

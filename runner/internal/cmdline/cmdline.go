@@ -13,6 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -112,8 +113,8 @@ func (w *writer) pair(path validation.Path, v *definitions.Value, value any) boo
 	if len(asJSON) > maxValueBytes {
 		return write(string(validation.UnknownFor(path[len(path)-1])))
 	}
-	want, _ := definitions.ParseJSON([]byte(asJSON))
-	for _, text := range []string{definitions.AsText(value), asJSON} {
+	want, _ := jsonvalue.Parse([]byte(asJSON))
+	for _, text := range []string{jsonvalue.AsText(value), asJSON} {
 		inputs, err := validation.Assemble(definitions.Values{v}.AsMap(), []validation.Argument{validation.Pair{Name: v.Name, Text: text}})
 		if err == nil && printable(text) && reflect.DeepEqual(inputs[v.Name], want) {
 			return write(text)
@@ -129,7 +130,7 @@ func printable(text string) bool {
 // printableJSON escapes whatever a terminal would act on or hide, so that what is seen is what is pasted.
 func printableJSON(value any) string {
 	var text strings.Builder
-	for _, c := range definitions.JSON(value) {
+	for _, c := range jsonvalue.Encode(value) {
 		if unicode.IsPrint(c) {
 			text.WriteRune(c)
 			continue

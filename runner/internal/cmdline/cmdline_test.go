@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -33,7 +34,7 @@ inputs:
 	root := tool.Inputs.AsMap()
 	checker := validation.Compile(root, validation.View{})
 	f.Fuzz(func(t *testing.T, text string) {
-		given, unreadable := definitions.ParseJSON([]byte(text))
+		given, unreadable := jsonvalue.Parse([]byte(text))
 		inputs, err := checker.Check(given)
 		if unreadable != nil || err != nil || len(text) > maxValueBytes/12 {
 			return
@@ -67,7 +68,7 @@ func argumentsOf(t *testing.T, words []string) []validation.Argument {
 	for _, word := range words {
 		switch name, text, _ := strings.Cut(word, "="); {
 		case name == "--input":
-			members, err := definitions.ParseJSON([]byte(text))
+			members, err := jsonvalue.Parse([]byte(text))
 			if err != nil {
 				t.Fatal(err)
 			}

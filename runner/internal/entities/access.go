@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner/internal/account"
 	"toolctl/validation"
 )
@@ -70,7 +71,7 @@ func (a Access) Require(verb Verb, id string) error {
 		return nil
 	}
 	denied := a.Account.Deny(verb.On(id))
-	if near := definitions.Nearest(id, a.Allowed(View)); len(near) > 0 && near[0] != id {
+	if near := suggest.Nearest(id, a.Allowed(View)); len(near) > 0 && near[0] != id {
 		denied.Hint = "Did you mean the type '" + near[0] + "'?"
 	}
 	return denied
@@ -94,7 +95,7 @@ func (a Access) suggestType(id string) string {
 	case a.Project.Root == "":
 		return "This folder is in no project; make one with `toolctl init`."
 	case len(viewable) > 0:
-		return definitions.Suggest(id, viewable)
+		return suggest.Sentence(id, viewable)
 	case a.Account.UID == account.Admin:
 		return "Declare one in the project's entities folder."
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -132,7 +133,7 @@ func standIn(t definitions.Type) any {
 }
 
 func isNative(value any) bool {
-	_, is := value.(definitions.Native)
+	_, is := value.(jsonvalue.Native)
 	return is
 }
 
@@ -151,7 +152,7 @@ func (f *FieldChecker) Relocate(violations validation.Violations, locate func(fi
 // IsUnchanged reports whether a value is what a field already reads as, which may be nothing that its type allows.
 func (f *FieldChecker) IsUnchanged(name string, value any, current map[string]any) bool {
 	held, has := current[name]
-	return has && (source.Equal(value, held) || source.Equal(validation.Coerce(f.Definition.Member(name), value), held))
+	return has && (jsonvalue.Equal(value, held) || jsonvalue.Equal(validation.Coerce(f.Definition.Member(name), value), held))
 }
 
 // CheckWrite returns a violation for each value that would change what only the source may. Current is what the
@@ -164,7 +165,7 @@ func (f *FieldChecker) CheckWrite(values, current map[string]any, locate func(fi
 		generated := slices.Contains(f.Generated, name)
 		switch {
 		case !given, !generated && (!f.IsKey(name) || current == nil), current == nil && isNative(value):
-		case source.Equal(value, current[name]):
+		case jsonvalue.Equal(value, current[name]):
 			delete(values, name)
 		case generated:
 			violations = append(violations, validation.Violate(locate(name), "The source generates this field. Leave it out.")...)

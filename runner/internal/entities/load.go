@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -53,7 +54,7 @@ func (t *Type) lookUp(ctx context.Context, path, id string) (*definitions.Entity
 // PossibleValues returns the values that text may stand for in a field.
 func PossibleValues(field *definitions.Value, text string) []any {
 	values := []any{text}
-	if value, err := definitions.ParseJSON([]byte(text)); err == nil && value != nil && field.Type == definitions.TypeAny {
+	if value, err := jsonvalue.Parse([]byte(text)); err == nil && value != nil && field.Type == definitions.TypeAny {
 		values = append(values, value)
 	} else if value := validation.Coerce(field, text); value != nil {
 		values[0] = value

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -59,7 +60,7 @@ func Lock(ctx context.Context, registry *Registry, declared *definitions.Value, 
 func (l *Locks) heldUnderLock(key entityKey, expected map[string]any) bool {
 	return l != nil && slices.ContainsFunc(l.loaded[key], func(fields map[string]any) bool {
 		for name, value := range expected {
-			if !source.Equal(fields[name], value) {
+			if !jsonvalue.Equal(fields[name], value) {
 				return false
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -27,7 +27,7 @@ func (f *FieldChecker) CheckName(ctx context.Context, path, name string) error {
 			return err
 		}
 	}
-	return validation.Violate(path, "There is no field %s. %s", validation.Brief(name), definitions.Suggest(name, fields.Values.Names()))
+	return validation.Violate(path, "There is no field %s. %s", validation.Brief(name), suggest.Sentence(name, fields.Values.Names()))
 }
 
 // CheckPath is CheckName for a filter or sort, which on an open checker may lead on from the field with dots.

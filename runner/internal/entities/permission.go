@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 // Verb is what a permission allows on an entity type.
@@ -38,7 +39,7 @@ func (p Permission) Subject(inputs map[string]any) (input, typeID string, verb V
 	entity, ok := inputs[p.EntityInput].(*definitions.Entity)
 	switch {
 	case !ok:
-		return p.TypeInput, definitions.AsText(inputs[p.TypeInput]), p.Verb
+		return p.TypeInput, jsonvalue.AsText(inputs[p.TypeInput]), p.Verb
 	case entity.IsNew() && p.OrCreate:
 		return p.EntityInput, entity.Type, Create
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/validation"
@@ -74,7 +75,7 @@ func (t *Type) CheckBundle(ctx context.Context, path, bundle string) error {
 	if err != nil || slices.Contains(ids, bundle) {
 		return err
 	}
-	return validation.Violate(path, "The type %s has no bundle %s. %s", t.ID, validation.Brief(bundle), definitions.Suggest(bundle, ids))
+	return validation.Violate(path, "The type %s has no bundle %s. %s", t.ID, validation.Brief(bundle), suggest.Sentence(bundle, ids))
 }
 
 // IsLocal reports whether a type can be read without a network connection.

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"toolctl/definitions"
-	"toolctl/loaders/source"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -58,7 +57,7 @@ func match(path validation.Path, want, got any) (mismatches []Mismatch) {
 		for i := range wantList {
 			mismatches = append(mismatches, match(path.With(strconv.Itoa(i)), wantList[i], gotList[i])...)
 		}
-	case !source.Equal(want, got):
+	case !jsonvalue.Equal(want, got):
 		return []Mismatch{{Path: path, Want: want, Got: got}}
 	}
 	return mismatches
@@ -75,7 +74,7 @@ func (m Mismatch) Describe(mask func(string) string) string {
 
 // describe masks before it shortens, as a part of a secret would not be found.
 func describe(value any, mask func(string) string) string {
-	text := mask(definitions.JSON(value))
+	text := mask(jsonvalue.Encode(value))
 	switch value := value.(type) {
 	case []any:
 		return fmt.Sprintf("%s (length %d)", shorten(text), len(value))

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 )
 
 func TestMatch(t *testing.T) {
@@ -50,7 +49,7 @@ func TestMatch(t *testing.T) {
 
 func object(t *testing.T, text string) map[string]any {
 	t.Helper()
-	value, err := definitions.ParseJSON([]byte(text))
+	value, err := jsonvalue.Parse([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

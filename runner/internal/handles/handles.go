@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/validation"
@@ -53,7 +54,7 @@ func (h Unknown) Handle() string { return string(h) }
 func (h NotContent) Handle() string { return string(h) }
 
 func describe(h Error, fault string) string {
-	return "The handle " + definitions.JSON(h.Handle()) + " " + fault + "."
+	return "The handle " + jsonvalue.Encode(h.Handle()) + " " + fault + "."
 }
 
 // canonical returns the standard form of a handle, or "" if the text is none.

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -72,7 +73,7 @@ func assign(given, returned []*definitions.Entity, saved map[string]*definitions
 		if input := cmp.Or(arrived[entity.Handle], arrived[entity.Type+" "+entity.ID]); input != nil {
 			handle, state = input.Handle, mergeSnapshot(entity, input, saved[input.Handle])
 		}
-		if other := snapshots[handle]; handle == "" || other != nil && !source.Equal(other.Fields, state.Fields) {
+		if other := snapshots[handle]; handle == "" || other != nil && !jsonvalue.Equal(other.Fields, state.Fields) {
 			handle = validation.HandlePrefix + uuid.NewString()
 		}
 		handles[entity], snapshots[handle] = handle, cmp.Or(snapshots[handle], state)
@@ -84,13 +85,13 @@ func assign(given, returned []*definitions.Entity, saved map[string]*definitions
 // applied again to an entity that was loaded afresh.
 func mergeSnapshot(returned, input, saved *definitions.Entity) *definitions.Entity {
 	switch {
-	case returned.Handle != "" && saved != nil && (returned.IsNew() || !source.Equal(returned.AsLoaded(), saved.Fields)):
+	case returned.Handle != "" && saved != nil && (returned.IsNew() || !jsonvalue.Equal(returned.AsLoaded(), saved.Fields)):
 		return saved
 	case returned.Handle != "" || saved != nil:
 		return returned
 	}
 	for field, was := range input.Replaced {
-		if !source.Equal(returned.Fields[field], input.Fields[field]) {
+		if !jsonvalue.Equal(returned.Fields[field], input.Fields[field]) {
 			returned = returned.With(field, input.Fields[field])
 			returned.Replaced[field], returned.Label = was, input.Label
 		}
@@ -105,5 +106,5 @@ func hint(handle string, entity *definitions.Entity, mask func(string) string) s
 	} else if len(entity.Replaced) > 0 {
 		state += ", with unsaved changes"
 	}
-	return fmt.Sprintf("%s holds the %s entity %s (bundle %s, %s).", handle, entity.Type, definitions.JSON(mask(entity.Label)), entity.Bundle, state)
+	return fmt.Sprintf("%s holds the %s entity %s (bundle %s, %s).", handle, entity.Type, jsonvalue.Encode(mask(entity.Label)), entity.Bundle, state)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
@@ -145,7 +146,7 @@ func BadOutput(format string, args ...any) *handler.Failure {
 func InvalidOutputs(toolID string, err error) error {
 	if violations, invalid := errors.AsType[validation.Violations](err); invalid {
 		return BadOutput("Output validation failed for tool '%s': %s", toolID, violations.Describe("Output"))
-	} else if _, tooLarge := errors.AsType[definitions.LimitError](err); tooLarge {
+	} else if _, tooLarge := errors.AsType[jsonvalue.LimitError](err); tooLarge {
 		return BadOutput("The output of tool '%s' is past a limit: %w.", toolID, err)
 	}
 	return nil

@@ -1,9 +1,12 @@
 package job
 
-import "toolctl/definitions"
+import (
+	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+)
 
 // ErrResultTooLarge says that a result is past the Call's MaxResult.
-const ErrResultTooLarge definitions.LimitError = "the result is larger than the caller's limit"
+const ErrResultTooLarge jsonvalue.LimitError = "the result is larger than the caller's limit"
 
 // TooMuchOutput says that a tool has given more than toolctl holds in memory for any caller, and what to do instead.
 type TooMuchOutput string

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 )
@@ -98,7 +99,7 @@ func (r *Rows) WriteRow(values []any) error {
 	for i := 0; i < len(values) && r.Held && r.Room.tooLarge != nil; i++ {
 		if _, absent := values[i].(source.Absent); absent {
 			continue
-		} else if err := r.Room.Take(len(r.columns[i]) + len(`"":,`) + len(definitions.AsText(values[i]))); err != nil {
+		} else if err := r.Room.Take(len(r.columns[i]) + len(`"":,`) + len(jsonvalue.AsText(values[i]))); err != nil {
 			return err
 		}
 	}

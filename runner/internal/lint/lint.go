@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
@@ -83,7 +85,7 @@ func (l *linter) checkEntityType(ctx context.Context, id string) {
 	fields, _ := l.Registry.Sources.Repository(&unhidden).Fields(ctx, "")
 	for _, name := range t.Hidden {
 		if !fields.Open && fields.Values.Get(name) == nil {
-			l.warn(t.Keys["hidden"], "No file has the top-level key '%s', so it hides nothing. %s", name, definitions.Suggest(name, fields.Values.Names()))
+			l.warn(t.Keys["hidden"], "No file has the top-level key '%s', so it hides nothing. %s", name, suggest.Sentence(name, fields.Values.Names()))
 		}
 	}
 }
@@ -97,7 +99,7 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 	file := t.Keys["description"].File
 	l.checkNames(t, file)
 	t.Inputs.Contains(func(v *definitions.Value) bool {
-		if v.Default != nil && regexp.MustCompile(`\$\{\w+(:-[^}]*)?\}`).MatchString(definitions.JSON(v.Default)) {
+		if v.Default != nil && regexp.MustCompile(`\$\{\w+(:-[^}]*)?\}`).MatchString(jsonvalue.Encode(v.Default)) {
 			l.warn(v.At.Default, "The default of '%s' is taken as it is written: a variable in it is not filled in. "+
 				"Make the input optional, and read the variable in the tool.", v.Name)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/steps"
 	"toolctl/validation"
@@ -48,7 +49,7 @@ func checkLiterals(path validation.Path, e definitions.Expression, v *definition
 	}
 	for name, member := range e.Members {
 		if known := v.Leaf().Properties; known != nil && known.Get(name) == nil {
-			mistakes = append(mistakes, member.At.Errorf("Input %s: Unknown name. %s", path.With(name), definitions.Suggest(name, known.Names())))
+			mistakes = append(mistakes, member.At.Errorf("Input %s: Unknown name. %s", path.With(name), suggest.Sentence(name, known.Names())))
 		}
 		mistakes = append(mistakes, checkLiterals(path.With(name), member, v.Leaf().Member(name), whole)...)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/runner/internal/expect"
 )
 
@@ -15,7 +16,7 @@ func (l *linter) checkTests(tests []definitions.Test) {
 		}
 		for key, at := range test.ExpectAt {
 			if !slices.Contains(expect.Keys(), key) {
-				l.errors = append(l.errors, at.Errorf("No result has the key '%s', so the test cannot pass. %s", key, definitions.Suggest(key, expect.Keys())))
+				l.errors = append(l.errors, at.Errorf("No result has the key '%s', so the test cannot pass. %s", key, suggest.Sentence(key, expect.Keys())))
 			}
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/runner/internal/entities"
 	"toolctl/validation"
 )
@@ -44,7 +46,7 @@ func (s Scope) CheckFields(templates ...definitions.Template) error {
 				field := p.Path[i+1]
 				if _, has := entity.Fields[field]; !has {
 					return fmt.Errorf("The placeholder %s names the field '%s', which this %s does not have. %s",
-						p, field, entity.Type, definitions.Suggest(field, slices.Sorted(maps.Keys(entity.Fields))))
+						p, field, entity.Type, suggest.Sentence(field, slices.Sorted(maps.Keys(entity.Fields))))
 				}
 			}
 		}
@@ -54,13 +56,13 @@ func (s Scope) CheckFields(templates ...definitions.Template) error {
 
 // Text fills a template, with nothing for an absent value.
 func (s Scope) Text(template definitions.Template) string {
-	return Fill(template, func(p *definitions.Placeholder) string { return definitions.AsText(s.Value(p)) })
+	return Fill(template, func(p *definitions.Placeholder) string { return jsonvalue.AsText(s.Value(p)) })
 }
 
 // Shown formats a placeholder for people to read: a secret is masked, and an entity is shown by its label.
 func (s Scope) Shown(p *definitions.Placeholder) string {
 	label := func(entity *definitions.Entity) any { return entity.Label }
-	return definitions.AsText(validation.ReplaceEntities(p.Value, validation.Masked(p.Value, s.Value(p)), label))
+	return jsonvalue.AsText(validation.ReplaceEntities(p.Value, validation.Masked(p.Value, s.Value(p)), label))
 }
 
 // Fill joins a template's text and what format makes of each placeholder. Nothing is expanded twice.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/placeholders"
 	"toolctl/validation"
 )
@@ -61,7 +62,7 @@ func (l *argumentList) addAll(templates []definitions.Template, bind binding) {
 	for _, template := range templates {
 		argument := placeholders.Fill(template, func(p *definitions.Placeholder) string {
 			value, _ := bind(p)
-			return definitions.AsText(value)
+			return jsonvalue.AsText(value)
 		})
 		l.check(template, argument, bind)
 		l.real = append(l.real, argument)
@@ -70,7 +71,7 @@ func (l *argumentList) addAll(templates []definitions.Template, bind binding) {
 				return validation.Mask
 			}
 			value, _ := bind(p)
-			return definitions.AsText(value)
+			return jsonvalue.AsText(value)
 		}))
 		if text, whole := template.Literal(); whole && text == "--" {
 			l.pastOptions = true

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
@@ -41,7 +42,7 @@ func environment(call *job.Call, dir string) ([]string, validation.Violations) {
 	}
 	if call.Tool.Program.Stdin != definitions.StdinJSON {
 		for _, input := range call.Tool.Inputs {
-			text := definitions.AsText(validation.InOrder(input, call.Inputs[input.Name]))
+			text := jsonvalue.AsText(validation.InOrder(input, call.Inputs[input.Name]))
 			set(inputPrefix+strings.ToUpper(input.Name)+"="+text, func() string { return input.Name })
 		}
 	}
@@ -85,7 +86,7 @@ func culprit(template definitions.Template, bind binding) string {
 	blamed, longest := "", -1
 	for _, p := range template.Placeholders() {
 		value, path := bind(p)
-		text := definitions.AsText(value)
+		text := jsonvalue.AsText(value)
 		if strings.ContainsRune(text, 0) {
 			return path
 		}
@@ -100,7 +101,7 @@ func culprit(template definitions.Template, bind binding) string {
 func tooLargeTogether(call *handler.Call) error {
 	blamed, longest := "", -1
 	for _, input := range call.Tool.Inputs {
-		if size := len(definitions.AsText(call.Inputs[input.Name])); size > longest {
+		if size := len(jsonvalue.AsText(call.Inputs[input.Name])); size > longest {
 			blamed, longest = input.Name, size
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/secrets"
 )
@@ -116,10 +117,10 @@ func streamOutputs(tool *definitions.Tool, stdout *capture, stream *job.Rows) (o
 		found = true
 		return nil
 	}
-	if _, err := definitions.ReadJSON(stdout.peek(), path, find); err != nil || !found {
+	if _, err := jsonvalue.Read(stdout.peek(), path, find); err != nil || !found {
 		return nil, false, nil //nolint:nilerr // readOutputs words it
 	}
-	value, err := definitions.ReadJSON(stdout.take(), path, stream.WriteItem)
+	value, err := jsonvalue.Read(stdout.take(), path, stream.WriteItem)
 	outputs, isObject := value.(map[string]any)
 	if !isObject {
 		outputs = map[string]any{}
@@ -145,7 +146,7 @@ func readOutputs(tool *definitions.Tool, printed string) (map[string]any, error)
 	if strings.TrimSpace(printed) == "" {
 		return nil, nil
 	}
-	value, err := definitions.ParseJSON([]byte(printed))
+	value, err := jsonvalue.Parse([]byte(printed))
 	outputs, isObject := value.(map[string]any)
 	if items, isList := value.([]any); err == nil && !isObject && (!isList || len(items) > 0) { // PHP prints an empty map as []
 		err = errors.New("it is another kind of JSON value")
@@ -170,7 +171,7 @@ func readOutput(output *definitions.Value, printed string) (value any, given boo
 	case strings.TrimSpace(printed) == "":
 		return nil, false, nil
 	}
-	value, err = definitions.ParseJSON([]byte(printed))
+	value, err = jsonvalue.Parse([]byte(printed))
 	if err != nil && output.Type == definitions.TypeBoolean {
 		return strings.TrimSpace(printed), true, nil // yes, True and the like are for coercion to read
 	}

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/process"
@@ -119,7 +120,7 @@ func run(ctx context.Context, call *job.Call, spec process.Spec) (job.Reply, err
 func connect(call *job.Call, spec *process.Spec) (stdout *capture, stderr *tail) {
 	switch call.Tool.Program.Stdin {
 	case definitions.StdinJSON:
-		spec.Stdin = strings.NewReader(definitions.JSON(validation.InOrder(call.Tool.Inputs.AsMap(), call.Inputs)) + "\n")
+		spec.Stdin = strings.NewReader(jsonvalue.Encode(validation.InOrder(call.Tool.Inputs.AsMap(), call.Inputs)) + "\n")
 	case definitions.StdinInherit:
 		spec.Stdin = call.Stdin
 	}

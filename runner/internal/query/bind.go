@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
@@ -20,11 +22,11 @@ type parsed struct {
 }
 
 func parse(query *definitions.Query, kind definitions.Kind) (*parsed, error) {
-	parts, names, err := query.Split(kind)
+	parts, names, err := sqltext.Split(query.Text, kind)
 	if err != nil {
 		return nil, fmt.Errorf("The source '%s' is %s, which cannot take this statement. %w", query.Source, kind, err)
 	}
-	return &parsed{kind, parts, names, definitions.OnlyReads(query.Text, kind), definitions.LeavesNoSessionState(query.Text, kind)}, nil
+	return &parsed{kind, parts, names, sqltext.OnlyReads(query.Text, kind), sqltext.LeavesNoSessionState(query.Text, kind)}, nil
 }
 
 // bind gives a list that stands alone in IN (...) a parameter for each item.
@@ -42,7 +44,7 @@ func (p *parsed) bind(call *job.Call) (source.Statement, error) {
 		items, isList := value.([]any)
 		ifEmpty, inList := "", false
 		if isList {
-			ifEmpty, inList = definitions.InList(parts[i], parts[i+1], kind)
+			ifEmpty, inList = sqltext.InList(parts[i], parts[i+1], kind)
 		}
 		switch {
 		case !inList:
@@ -69,7 +71,7 @@ func lookUp(call *job.Call, name string) (value any, declared *definitions.Value
 	}
 	declared = declaration(call.Tool, placeholder.Path)
 	value, err = call.Scope.CheckedValue(placeholder)
-	return validation.ReplaceEntities(declared, value, func(e *definitions.Entity) any { return definitions.NullIfEmpty(e.ID) }), declared, err
+	return validation.ReplaceEntities(declared, value, func(e *definitions.Entity) any { return jsonvalue.NullIfEmpty(e.ID) }), declared, err
 }
 
 func declaration(tool *definitions.Tool, path []string) *definitions.Value {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"toolctl/definitions"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
@@ -100,14 +101,14 @@ func Parse(ctx context.Context, sources *loaders.Sources, tool *definitions.Tool
 	if err != nil {
 		return err
 	}
-	parts, names, err := tool.Query.Split(kind)
+	parts, names, err := sqltext.Split(tool.Query.Text, kind)
 	if err != nil {
 		return err
 	}
 	statement := source.Statement{Parts: parts}
 	for i, name := range names {
 		declared := declaration(tool, tool.Query.ParameterPath(name, tool.Inputs))
-		if _, inList := definitions.InList(parts[i], parts[i+1], kind); inList && declared.Items != nil {
+		if _, inList := sqltext.InList(parts[i], parts[i+1], kind); inList && declared.Items != nil {
 			declared = declared.Items
 		}
 		statement.Parameters = append(statement.Parameters, parameter(name, nil, declared))

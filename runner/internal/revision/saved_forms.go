@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"toolctl/loaders/source"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/cells"
 	"unicode/utf8"
 
@@ -32,7 +32,7 @@ func savedForms(text string, add func(form string)) {
 		add(strings.TrimSuffix(strings.TrimRight(text, "0"), ",")) // a composite ID, where the comma marks decimals
 	}
 	if plain, ok := cells.PlainNumber(number, '.'); ok && text[0] != '+' { // which an export guards as text
-		savedNumbers(source.ParseNumber(plain), strings.Contains(plain, "e"), add)
+		savedNumbers(jsonvalue.ParseNumber(plain), strings.Contains(plain, "e"), add)
 		return
 	}
 	if strings.EqualFold(text, "true") && text != "true" || strings.EqualFold(text, "false") && text != "false" {
@@ -84,12 +84,12 @@ func firstLetters(text string) string {
 	return text[start:end]
 }
 
-func savedNumbers(n source.Number, hadExponent bool, add func(form string)) {
+func savedNumbers(n jsonvalue.Number, hadExponent bool, add func(form string)) {
 	exact := cells.WriteOut(n)
 	add(exact)
 	if len(n.Digits) > keptDigits {
 		add(cells.WriteOut(rounded(n, keptDigits)))
-		add(cells.WriteOut(source.Number{Negative: n.Negative, Digits: strings.TrimRight(n.Digits[:keptDigits], "0"), Power: n.Power}))
+		add(cells.WriteOut(jsonvalue.Number{Negative: n.Negative, Digits: strings.TrimRight(n.Digits[:keptDigits], "0"), Power: n.Power}))
 	}
 	if len(strings.TrimPrefix(exact, "-")) <= shownWidth && !hadExponent {
 		return
@@ -101,7 +101,7 @@ func savedNumbers(n source.Number, hadExponent bool, add func(form string)) {
 	add(withExponent(rounded(n, 3)))
 }
 
-func rounded(n source.Number, digits int) source.Number {
+func rounded(n jsonvalue.Number, digits int) jsonvalue.Number {
 	if len(n.Digits) <= digits {
 		return n
 	}
@@ -117,7 +117,7 @@ func rounded(n source.Number, digits int) source.Number {
 }
 
 // withExponent is the form for which only a cell with an exponent passes.
-func withExponent(n source.Number) string { return fmt.Sprint("\x00", n) }
+func withExponent(n jsonvalue.Number) string { return fmt.Sprint("\x00", n) }
 
 func savedDates(text string, add func(form string)) {
 	if m, ok := cells.ParseMoment(text); ok && !m.Unordered && !m.ShortYear && m.Offset == nil && m.Exists() {

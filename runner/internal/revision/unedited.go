@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 	"toolctl/definitions"
-	"toolctl/loaders/source"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/cells"
 
 	"golang.org/x/text/encoding/charmap"
@@ -39,7 +39,7 @@ func originals(text string, as definitions.Type, format cells.Format) (forms []s
 		mark = ','
 	}
 	if number, ok := cells.PlainNumber(text, mark); ok {
-		n := source.ParseNumber(number)
+		n := jsonvalue.ParseNumber(number)
 		switch {
 		case HasExponent(text):
 			forms = append(forms, cells.WriteOut(n), withExponent(n))

@@ -2,7 +2,7 @@ package revision
 
 import (
 	"slices"
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 )
 
@@ -83,7 +83,7 @@ func (w *Writer) writeChunks() error {
 	for chunk := range w.chunks {
 		for values := range slices.Chunk(chunk, w.width) {
 			copy(row, values)
-			id := definitions.AsText(row[0])
+			id := jsonvalue.AsText(row[0])
 			b.start(id)
 			for i, field := range w.fields {
 				switch cell := &row[w.width-len(w.fields)+i]; value := (*cell).(type) {
@@ -93,7 +93,7 @@ func (w *Writer) writeChunks() error {
 					b.add(field, value.Text, value.Printed)
 					*cell = value.Printed
 				default:
-					text := definitions.AsText(value)
+					text := jsonvalue.AsText(value)
 					b.add(field, &text, text)
 				}
 			}

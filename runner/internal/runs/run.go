@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/changes"
@@ -32,7 +32,7 @@ type Run struct {
 
 	// Redacted says that the run touched a type that the account may not view, so that Inputs and Message are empty.
 	Redacted bool
-	Inputs   definitions.Object
+	Inputs   jsonvalue.Object
 	Message  string
 	Counts   source.ChangeCounts
 
@@ -91,7 +91,7 @@ func (r *Run) Summary() string {
 }
 
 // Document returns the run as `toolctl history --json` lists it.
-func (r *Run) Document() definitions.Object {
+func (r *Run) Document() jsonvalue.Object {
 	const timeFormat = "2006-01-02T15:04:05.000Z"
 	var finished, inputs any
 	if !r.Finished.IsZero() {
@@ -100,8 +100,8 @@ func (r *Run) Document() definitions.Object {
 	if !r.Redacted {
 		inputs = r.Inputs
 	}
-	orNull := definitions.NullIfEmpty
-	return definitions.Object{
+	orNull := jsonvalue.NullIfEmpty
+	return jsonvalue.Object{
 		{Name: "id", Value: r.ID}, {Name: "tool", Value: r.Tool}, {Name: "environment", Value: orNull(r.Environment)},
 		{Name: "started", Value: r.Started.UTC().Format(timeFormat)}, {Name: "finished", Value: finished},
 		{Name: "uid", Value: r.UID}, {Name: "invoker", Value: orNull(r.Invoker)}, {Name: "os_user", Value: orNull(r.OSUser)},
@@ -116,7 +116,7 @@ func (r *Run) Document() definitions.Object {
 func Find(ctx context.Context, registry *entities.Registry, id string) (*history.Run, error) {
 	number, err := strconv.ParseUint(id, 10, 63)
 	if err != nil || number == 0 {
-		return nil, history.Missing(fmt.Sprintf("There is no run %s: a run's ID is a number.", definitions.JSON(id)))
+		return nil, history.Missing(fmt.Sprintf("There is no run %s: a run's ID is a number.", jsonvalue.Encode(id)))
 	}
 	return registry.Sources.History().Get(ctx, int64(number))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )
 
@@ -23,9 +24,9 @@ func Mask(text string, inputs definitions.Values, checked map[string]any) string
 func Find(inputs definitions.Values, checked map[string]any) []string {
 	secrets := validation.Secrets(inputs.AsMap(), checked)
 	for _, secret := range slices.Clone(secrets) {
-		quoted := definitions.JSON(secret)
+		quoted := jsonvalue.Encode(secret)
 		secrets = append(secrets, quoted[1:len(quoted)-1])
-		if parts, err := definitions.ParseJSON([]byte(secret)); err == nil { // a step may read it as a list or map
+		if parts, err := jsonvalue.Parse([]byte(secret)); err == nil { // a step may read it as a list or map
 			secrets = append(secrets, validation.Secrets(&definitions.Value{Secret: true}, parts)...)
 		}
 		if strings.Contains(secret, "\n") { // a failure's message is a single line

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/loaders/source"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/placeholders"
 )
 
@@ -36,7 +36,7 @@ func isTrue(value any, mayBeDecimal bool) bool {
 	case bool:
 		return value
 	case json.Number:
-		return !source.Equal(value, json.Number("0"))
+		return !jsonvalue.Equal(value, json.Number("0"))
 	case string:
 		return value != "" && (!mayBeDecimal || !isZeroDecimal(value))
 	case []any:

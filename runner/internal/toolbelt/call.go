@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -21,7 +22,7 @@ type call struct {
 	create     *job.Create // set by a tool whose work is that alone
 }
 
-func (c *call) text(name string) string { return definitions.AsText(c.Inputs[name]) }
+func (c *call) text(name string) string { return jsonvalue.AsText(c.Inputs[name]) }
 
 func (c *call) entity() *definitions.Entity { return c.Inputs["entity"].(*definitions.Entity) }
 
@@ -119,7 +120,7 @@ func name(entity *definitions.Entity) string {
 
 func metadata(entity *definitions.Entity) map[string]any {
 	return map[string]any{
-		"id": definitions.NullIfEmpty(entity.ID), "type": entity.Type, "bundle": entity.Bundle, "label": entity.Label,
-		"uuid": definitions.NullIfEmpty(entity.UUID),
+		"id": jsonvalue.NullIfEmpty(entity.ID), "type": entity.Type, "bundle": entity.Bundle, "label": entity.Label,
+		"uuid": jsonvalue.NullIfEmpty(entity.UUID),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/cells"
 	"toolctl/runner/internal/entities"
@@ -25,10 +26,10 @@ type fileRow struct {
 func cellOf(checker *entities.FieldChecker, name string, value any) validation.Cell {
 	text, isText := value.(string)
 	if !isText {
-		return validation.Cell{Text: definitions.AsText(value), Null: value == nil}
+		return validation.Cell{Text: jsonvalue.AsText(value), Null: value == nil}
 	}
 	if field := checker.Values.Get(name); field != nil && field.Type == definitions.TypeAny && !checker.Open && (checker.HoldsJSON(name) || json.Valid([]byte(text))) {
-		text = definitions.JSON(text)
+		text = jsonvalue.Encode(text)
 	}
 	return validation.Cell{Text: text}
 }
@@ -93,7 +94,7 @@ func isStored(checker *entities.FieldChecker, cell validation.Cell, stored map[s
 		return held.Text == ""
 	case field.Type == definitions.TypeDecimal:
 		_, isNumber := cells.PlainNumber(cell.Text, '.')
-		if isNumber && !held.Null && source.Equal(json.Number(cell.Text), json.Number(held.Text)) {
+		if isNumber && !held.Null && jsonvalue.Equal(json.Number(cell.Text), json.Number(held.Text)) {
 			return true
 		}
 	}
@@ -103,7 +104,7 @@ func isStored(checker *entities.FieldChecker, cell validation.Cell, stored map[s
 // dropStored takes out the values whose cells change nothing. They are then not even checked, as they may not fit their type.
 func (f *fieldValues) dropStored(values, stored map[string]any) {
 	for _, cell := range f.row.cells {
-		emptied := values[cell.Path[1]] == definitions.Native("") // only the source can tell the two nulls apart
+		emptied := values[cell.Path[1]] == jsonvalue.Native("") // only the source can tell the two nulls apart
 		if isStored(f.checker, cell, stored) && !emptied && !slices.Contains(f.merged, cell.Path[1]) {
 			delete(values, cell.Path[1])
 		}

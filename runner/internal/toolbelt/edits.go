@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/cells"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/revision"
@@ -44,9 +45,9 @@ func showCell(cell validation.Cell) string {
 		return "null"
 	}
 	if letters := []rune(cell.Text); len(letters) > maxLength {
-		return definitions.JSON(string(letters[:maxLength]) + "…")
+		return jsonvalue.Encode(string(letters[:maxLength]) + "…")
 	}
-	return definitions.JSON(cell.Text)
+	return jsonvalue.Encode(cell.Text)
 }
 
 // countLeftAlone counts the cells that nobody edited, and that would change the entity if they were written.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 	"toolctl/validation"
 )
@@ -174,7 +175,7 @@ func (f *fieldValues) changes(stored map[string]any, locate func(field string) s
 }
 
 // keyOrder is that of source.Write. Members that are set one by one take their places among those stored.
-func (f *fieldValues) keyOrder(field string, stored definitions.KeyOrder) definitions.KeyOrder {
+func (f *fieldValues) keyOrder(field string, stored jsonvalue.KeyOrder) jsonvalue.KeyOrder {
 	all := validation.KeyOrder(f.arguments)
 	given := slices.Concat(all.Within("fields"), all.Within("base_fields")).Within(field)
 	if slices.Contains(f.merged, field) {

@@ -3,6 +3,7 @@ package toolbelt
 import (
 	"context"
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/revision"
 )
@@ -40,8 +41,8 @@ func (f *cellFormatter) format(values []any, fields []string, entity *definition
 			if entity.HoldsJSONNull(name) {
 				cell.Printed = "null"
 			}
-		case definitions.Object, map[string]any, []any: // which may be in their stored order
-			cell = revision.JSONCell{Text: new(definitions.JSON(entity.Fields[name])), Printed: definitions.JSON(value)}
+		case jsonvalue.Object, map[string]any, []any: // which may be in their stored order
+			cell = revision.JSONCell{Text: new(jsonvalue.Encode(entity.Fields[name])), Printed: jsonvalue.Encode(value)}
 		case string:
 			if f.hasAny {
 				values[i] = cellOf(f.checker, name, value).Text

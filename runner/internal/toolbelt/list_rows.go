@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -62,7 +63,7 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, checker *e
 	if query.Fields != nil {
 		rows.fields = query.Fields
 	} else if checker.Open { // only the entities themselves can tell what the columns are
-		all, err := c.collect(ctx, query, func(entity *definitions.Entity) int { return len(definitions.JSON(entity.Fields)) })
+		all, err := c.collect(ctx, query, func(entity *definitions.Entity) int { return len(jsonvalue.Encode(entity.Fields)) })
 		if err != nil {
 			return 0, false, err
 		}
@@ -119,7 +120,7 @@ func (r *entityRows) columns() []string {
 func (r *entityRows) write(entity *definitions.Entity) error {
 	r.row = r.row[:0]
 	if r.Flat {
-		r.row = append(r.row, definitions.NullIfEmpty(entity.ID))
+		r.row = append(r.row, jsonvalue.NullIfEmpty(entity.ID))
 	}
 	if r.hasBundles {
 		r.row = append(r.row, entity.Bundle)
@@ -128,7 +129,7 @@ func (r *entityRows) write(entity *definitions.Entity) error {
 	r.row = source.RowValues(r.row, r.fields, entity.Fields)
 	for field, text := range entity.JSONText {
 		if i := slices.Index(r.fields, field); i >= 0 && r.Writer != nil { // a printer can keep the order of its keys
-			r.row[first+i] = definitions.ReadKeyOrder(text).Apply(entity.Fields[field])
+			r.row[first+i] = jsonvalue.ReadKeyOrder(text).Apply(entity.Fields[field])
 		}
 	}
 	if !r.Flat {

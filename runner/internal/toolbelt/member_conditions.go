@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/validation"
@@ -17,7 +18,7 @@ type memberCondition struct {
 	input    string // filter or where
 	key      string // as in settings.theme
 	operator source.Operator
-	value    any // a JSON value or definitions.Untyped; for `in`, a list of those
+	value    any // a JSON value or jsonvalue.Untyped; for `in`, a list of those
 }
 
 type memberConditions []*memberCondition
@@ -62,22 +63,22 @@ func nameAndValue(argument validation.Argument) (name string, value any) {
 	switch argument := argument.(type) {
 	case validation.Pair:
 		if argument.JSON {
-			value, _ = definitions.ParseJSON([]byte(argument.Text)) // the call was refused if it is not JSON
+			value, _ = jsonvalue.Parse([]byte(argument.Text)) // the call was refused if it is not JSON
 			return argument.Name, value
 		}
-		return argument.Name, definitions.Untyped(argument.Text)
+		return argument.Name, jsonvalue.Untyped(argument.Text)
 	case validation.Cell:
 		if argument.Null {
 			return argument.Path.String(), nil
 		}
-		return argument.Path.String(), definitions.Untyped(argument.Text)
+		return argument.Path.String(), jsonvalue.Untyped(argument.Text)
 	}
 	return "", nil
 }
 
 // itemsOf returns the items of a list, or of text that spells one. Any other value is one item.
 func itemsOf(value any) []any {
-	if text, untyped := value.(definitions.Untyped); untyped {
+	if text, untyped := value.(jsonvalue.Untyped); untyped {
 		readings := text.Readings()
 		if items, isList := readings[len(readings)-1].([]any); isList {
 			return items
@@ -101,7 +102,7 @@ func (m *memberConditions) takeKeys(input string, given map[string]any, checker 
 		} else if !isMap {
 			tests = map[string]any{"": nil}
 		}
-		for _, test := range definitions.Sorted(tests) {
+		for _, test := range jsonvalue.Sorted(tests) {
 			if operator := source.Operator(test.Name); m.find(input, key, operator) == nil {
 				*m = append(*m, &memberCondition{input, key, operator, test.Value})
 			}
@@ -120,7 +121,7 @@ func (m *memberCondition) path() validation.Path {
 // plain returns the value with its untyped texts as JSON strings.
 func plain(value any) any {
 	switch value := value.(type) {
-	case definitions.Untyped:
+	case jsonvalue.Untyped:
 		return string(value)
 	case []any:
 		items := make([]any, len(value))
@@ -159,7 +160,7 @@ func (m *memberCondition) check(checker *entities.FieldChecker) (condition sourc
 		condition.Value = values
 	}
 	for _, value := range values {
-		if text, untyped := value.(definitions.Untyped); untyped && err == nil {
+		if text, untyped := value.(jsonvalue.Untyped); untyped && err == nil {
 			err = validation.CheckJSONText(path, text)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/twin"
 	"toolctl/validation"
@@ -79,7 +80,7 @@ func (b builtin) findSubject(ctx context.Context, access entities.Access, given 
 	if s.bundles, err = t.Repository.Bundles(ctx); err != nil {
 		return s, err
 	}
-	bundle := definitions.AsText(given["bundle"])
+	bundle := jsonvalue.AsText(given["bundle"])
 	entity, _ := cmp.Or(given["entity"], given["entity_id"]).(*definitions.Entity)
 	if id, isText := given["entity_id"].(string); isText && reachable {
 		entity, _ = t.Load(ctx, "", id)
@@ -119,7 +120,7 @@ func (s subject) offerFields(v *definitions.Value) {
 
 // fieldValue narrows the input that holds a value for the field of that name.
 func (s subject) fieldValue(input definitions.Value, name any) definitions.Value {
-	field := s.fields.Get(definitions.AsText(name))
+	field := s.fields.Get(jsonvalue.AsText(name))
 	if field == nil {
 		input.Examples = []any{validation.Unknown("VALUE")}
 		return input

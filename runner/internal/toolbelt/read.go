@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -32,7 +33,7 @@ func readValues(_ context.Context, c *call) (work, error) {
 	for i, name := range names {
 		if _, has := entity.Fields[name.(string)]; !has {
 			faults.Add(validation.Violate("fields."+strconv.Itoa(i), "There is no field %s. %s",
-				validation.Brief(name), definitions.Suggest(name.(string), slices.Sorted(maps.Keys(entity.Fields)))))
+				validation.Brief(name), suggest.Sentence(name.(string), slices.Sorted(maps.Keys(entity.Fields)))))
 		}
 	}
 	return done(job.Reply{

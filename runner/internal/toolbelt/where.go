@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/validation"
@@ -68,7 +69,7 @@ func noOperator(field string) error {
 
 // resolveTests reads what only stored data can: the text for a field that holds JSON, and a lookup for a reference.
 func (c *call) resolveTests(ctx context.Context, checker *entities.FieldChecker, field string, tests map[string]any) (err error) {
-	for _, test := range definitions.Sorted(tests) {
+	for _, test := range jsonvalue.Sorted(tests) {
 		path, condition := "where."+field+"."+test.Name, source.Condition{Field: field, Operator: source.Operator(test.Name)}
 		if condition.Value, err = validation.SetMembers(path, nil, test.Value, false); err != nil {
 			return err

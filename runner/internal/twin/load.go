@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 	"toolctl/validation"
 )
@@ -69,7 +70,7 @@ func (l *loader) open(path validation.Path, typeID any) *entities.Type {
 		l.faults.Add(validation.Violate(path.String(), "A value is required: the entity type that the ID belongs to."))
 		return nil
 	}
-	t, err := l.access.Open(path.String(), definitions.AsText(typeID), entities.View)
+	t, err := l.access.Open(path.String(), jsonvalue.AsText(typeID), entities.View)
 	l.faults.Add(err)
 	return t
 }
@@ -85,7 +86,7 @@ func (l *loader) entities(ctx context.Context, path validation.Path, v *definiti
 		}
 		return items
 	}
-	entity, err := t.Load(ctx, path.String(), definitions.AsText(ids))
+	entity, err := t.Load(ctx, path.String(), jsonvalue.AsText(ids))
 	if err == nil {
 		err = entities.CheckKind(path.String(), v, entity)
 	}
@@ -98,7 +99,7 @@ func Permit(access entities.Access, original definitions.Values, given map[strin
 	for _, v := range original {
 		typeInput, _ := names(v)
 		if v.IsEntity() && v.Required() {
-			err = cmp.Or(err, access.Require(entities.View, cmp.Or(v.EntityType, definitions.AsText(given[typeInput]))))
+			err = cmp.Or(err, access.Require(entities.View, cmp.Or(v.EntityType, jsonvalue.AsText(given[typeInput]))))
 		}
 	}
 	return err

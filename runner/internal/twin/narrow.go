@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 )
 
@@ -25,6 +26,6 @@ func narrow(access entities.Access, original, inputs definitions.Values, given m
 		typeInput, idInput := names(v)
 		access.OfferTypes(inputs.Get(typeInput), func(t *entities.Type) bool { return entity.EntityType == "" || t.ID == entity.EntityType })
 		id := inputs.Get(idInput).Leaf()
-		id.References, id.Bundles, id.Examples = cmp.Or(entity.EntityType, definitions.AsText(given[typeInput])), entity.Bundles, []any{UnknownID}
+		id.References, id.Bundles, id.Examples = cmp.Or(entity.EntityType, jsonvalue.AsText(given[typeInput])), entity.Bundles, []any{UnknownID}
 	}
 }

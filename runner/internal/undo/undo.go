@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
@@ -31,7 +31,7 @@ inputs:
 }
 
 func prepare(ctx context.Context, call *job.Call) (*job.Prepared, error) {
-	run, err := runs.Find(ctx, call.Access.Registry, definitions.AsText(call.Inputs["run"]))
+	run, err := runs.Find(ctx, call.Access.Registry, jsonvalue.AsText(call.Inputs["run"]))
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/internal/schema"
@@ -231,7 +232,7 @@ func keepZeroKeys(context.Context) (database.Setting, error) {
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
 	if value == nil {
 		return "NULL", nil
-	} else if native, isNative := value.(definitions.Native); isNative {
+	} else if native, isNative := value.(jsonvalue.Native); isNative {
 		if c.column.AutoIncrement {
 			b.AddSetting(keepZeroKeys)
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/source"
@@ -36,7 +38,7 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 		}
 		return result.Run(ctx, b, text, decoder, "SELECT ROW_COUNT()")
 	}
-	mayCommit := definitions.WhyNotAtomic(text, definitions.MySQL)
+	mayCommit := sqltext.WhyNotAtomic(text, definitions.MySQL)
 	switch {
 	case !conn.InTransaction:
 		return run()
@@ -45,7 +47,7 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 	case !statement.Modifies && !statement.IsQuery && conn.Atomic: // ReadOnly could only undo it, in silence
 		return errors.New("The statement tried to write to " + d.Title() + ", in a tool that does not modify.")
 	case mayCommit == "":
-		if err := conn.CheckRollsBack(ctx, definitions.WriteTargets(text)...); err != nil {
+		if err := conn.CheckRollsBack(ctx, sqltext.WriteTargets(text)...); err != nil {
 			return err
 		}
 		return run()
@@ -118,7 +120,7 @@ func (d *dialect) bindParameter(ctx context.Context, b *database.Builder, p sour
 	if instant, ok := database.Instant(p); ok {
 		return d.bindDatetime(ctx, b, p.Name, instant)
 	}
-	expression, ok := t.bind(b, definitions.AsText(p.Value))
+	expression, ok := t.bind(b, jsonvalue.AsText(p.Value))
 	if !ok {
 		return "", t.Unfit("")
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 )
 
@@ -32,7 +32,7 @@ func (*dialect) TablesWithoutTransactions(ctx context.Context, conn *database.Co
 	triggers, err := conn.QueryTexts(ctx, "SELECT event_object_table, action_statement FROM information_schema.triggers WHERE event_object_schema = DATABASE()")
 	for i := 0; i < len(tables); i++ {
 		for _, trigger := range triggers {
-			if !slices.Contains(tables, trigger[0]) && slices.Contains(definitions.WriteTargets(trigger[1]), strings.ToUpper(tables[i])) {
+			if !slices.Contains(tables, trigger[0]) && slices.Contains(sqltext.WriteTargets(trigger[1]), strings.ToUpper(tables[i])) {
 				tables = append(tables, trigger[0])
 			}
 		}

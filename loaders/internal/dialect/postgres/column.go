@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
@@ -131,7 +132,7 @@ func (c *codec) IsNative(text string) bool {
 func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (string, error) {
 	if value == nil {
 		return "NULL", nil
-	} else if native, isNative := value.(definitions.Native); isNative {
+	} else if native, isNative := value.(jsonvalue.Native); isNative {
 		return b.Bind(string(native)), nil
 	}
 	text, ok := c.of.literal(value)

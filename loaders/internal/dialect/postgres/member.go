@@ -3,7 +3,7 @@ package postgres
 import (
 	"strings"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -57,7 +57,7 @@ func (m jsonMember) recode(text string) string {
 
 // bind gives null for a value that jsonb cannot hold.
 func (m jsonMember) bind(b *database.Builder, value any) string {
-	switch text := definitions.JSON(value); {
+	switch text := jsonvalue.Encode(value); {
 	case m.recoded:
 		return asJSONB(b.Bind(text))
 	case strings.Contains(strings.ReplaceAll(text, `\\`, ""), `\u0000`):
@@ -67,7 +67,7 @@ func (m jsonMember) bind(b *database.Builder, value any) string {
 	}
 }
 
-func (m jsonMember) HasType(b *database.Builder, t definitions.JSONType) string {
+func (m jsonMember) HasType(b *database.Builder, t jsonvalue.Type) string {
 	return "coalesce(jsonb_typeof(" + m.expression(b) + "), 'null') = '" + string(t) + "'"
 }
 

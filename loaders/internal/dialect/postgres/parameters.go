@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/source"
@@ -73,7 +74,7 @@ func undetermined(err error) int {
 func literalOID(p source.Parameter) uint32 {
 	switch database.BoundType(p) {
 	case definitions.TypeInteger:
-		text := definitions.AsText(p.Value)
+		text := jsonvalue.AsText(p.Value)
 		if _, err := strconv.ParseInt(text, 10, 32); err == nil || p.Value == nil {
 			return pgtype.Int4OID
 		}
@@ -119,7 +120,7 @@ func bindParameter(ctx context.Context, zone *server.Zone, p source.Parameter, t
 		return []byte(text), nil
 	}
 	instant, isInstant := database.Instant(p)
-	switch text := definitions.AsText(p.Value); {
+	switch text := jsonvalue.AsText(p.Value); {
 	case t.Binary:
 		return []byte(t.escaped(text)), nil
 	case !isInstant:

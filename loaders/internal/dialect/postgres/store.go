@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -67,11 +68,11 @@ func (m member) Equals(b *database.Builder, value any) string {
 	if value == nil {
 		return m.json + " IS NULL"
 	}
-	return m.json + " = " + asJSONB(b.Bind(definitions.JSON(value)))
+	return m.json + " = " + asJSONB(b.Bind(jsonvalue.Encode(value)))
 }
 
 func (m member) Compare(b *database.Builder, operator source.Operator, value any) string {
-	bound := asJSONB(b.Bind(definitions.JSON(value)))
+	bound := asJSONB(b.Bind(jsonvalue.Encode(value)))
 	if compare.IsPlainText(m.field.Type) {
 		bound = "(" + bound + " #>> '{}')"
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 )
@@ -60,7 +61,7 @@ func readTypes(ctx context.Context, conn *database.Conn, oids []uint32) (map[uin
 			FROM walk JOIN pg_type t USING (oid) WHERE `+wraps+`)
 		SELECT root::int8, CASE WHEN typtype = 'b' THEN typname::text WHEN typtype IN ('r', 'm') THEN 'range' WHEN typtype = 'e' AND root = oid THEN 'enum' ELSE '' END,
 			is_array, modifier, (SELECT json_agg(enumlabel ORDER BY enumsortorder)::text FROM pg_enum WHERE enumtypid = t.oid)
-		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(definitions.JSON(others), "[]")+"}")
+		FROM walk JOIN pg_type t USING (oid) WHERE NOT `+wraps, "{"+strings.Trim(jsonvalue.Encode(others), "[]")+"}")
 	for _, row := range rows {
 		t := typeNamed(row[1].(string), row[2].(bool), conn.TimeZone)
 		t.modifier = row[3].(int64)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -42,7 +43,7 @@ func (c *Column) Equals(b *database.Builder, value any) string {
 }
 
 func (c *Column) Compare(b *database.Builder, operator source.Operator, value any) string {
-	given := definitions.AsText(value)
+	given := jsonvalue.AsText(value)
 	if moment, _, ok := compare.ParseDatetime(given); ok && c.As == definitions.TypeDatetime {
 		operator, moment = compare.TruncateBound(operator, moment, time.Microsecond)
 		value = c.formatDatetime(moment)

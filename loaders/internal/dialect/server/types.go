@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 )
@@ -46,7 +47,7 @@ func (t Type) Parse(text string) any {
 			return t.formatDatetime(digits)
 		}
 	case definitions.TypeAny:
-		if value, err := definitions.ParseStoredJSON([]byte(text)); err == nil {
+		if value, err := jsonvalue.ParseStored([]byte(text)); err == nil {
 			return value
 		}
 	}
@@ -70,7 +71,7 @@ func (t Type) float(text string) (float64, bool) {
 
 // Format is the reverse of Parse. It reports false for a value that the type cannot hold.
 func (t Type) Format(value any) (string, bool) {
-	text := definitions.AsText(value)
+	text := jsonvalue.AsText(value)
 	switch t.As {
 	case definitions.TypeInteger:
 		return text, compare.IsDecimal(text) && !strings.Contains(text, ".")
@@ -91,7 +92,7 @@ func (t Type) Format(value any) (string, bool) {
 		moment, hasOffset, ok := compare.ParseDatetime(text)
 		return moment.UTC().Format(database.DatetimeLayout), ok && hasOffset == t.ReadsAsUTC() && moment.UTC().Year() > 0
 	case definitions.TypeAny:
-		return definitions.JSON(value), true
+		return jsonvalue.Encode(value), true
 	}
 	if t.Binary {
 		bytes, err := base64.StdEncoding.DecodeString(text)
@@ -106,7 +107,7 @@ func (t Type) isCanonical(id string) bool {
 	if t.As == definitions.TypeInteger {
 		return ok && database.FormatDecimal(id, 0) == id
 	}
-	return ok && definitions.AsText(t.Parse(text)) == id
+	return ok && jsonvalue.AsText(t.Parse(text)) == id
 }
 
 // Unfit is the refusal of a value that Format reports false for.

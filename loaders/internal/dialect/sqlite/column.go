@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
@@ -74,7 +74,7 @@ func (c codec) Equals(b *database.Builder, value any) string {
 	if value == nil && c.format.kind != kindJSON {
 		return c.quoted + " IS NULL"
 	}
-	narrowed := c.indexCondition(b, definitions.AsText(value))
+	narrowed := c.indexCondition(b, jsonvalue.AsText(value))
 	if text, isText := value.(string); isText && c.format.kind == kindPlain { // by the column's collation and affinity, as SQL does
 		return narrowed + "(" + c.quoted + " = " + b.Bind(text) + " OR " + c.operand.Equals(b, value) + ")"
 	}
@@ -87,7 +87,7 @@ func (c codec) MatchID(b *database.Builder, id string) string {
 
 // Compare calls its range unlikely, or SQLite would rather walk the whole table in the order of its key.
 func (c codec) Compare(b *database.Builder, operator source.Operator, value any) string {
-	text := definitions.AsText(value)
+	text := jsonvalue.AsText(value)
 	if !c.comparesNatively() {
 		return c.looseBound(b, text, compare.IsLowerBound(operator)) + c.operand.Compare(b, operator, value)
 	}

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
-	"toolctl/loaders/source"
 	"toolctl/validation"
 )
 
@@ -33,7 +33,7 @@ func (c codec) Encode(ctx context.Context, b *database.Builder, value any) (stri
 	if c.format.kind == kindJSON && value != nil {
 		sample, err := c.sample(ctx, b.Conn)
 		if _, isJSONB := sample.([]byte); isJSONB || err != nil {
-			return "jsonb(" + b.Bind(definitions.JSON(value)) + ")", err
+			return "jsonb(" + b.Bind(jsonvalue.Encode(value)) + ")", err
 		}
 	}
 	stored, err := c.stored(ctx, b.Conn, value)
@@ -41,20 +41,20 @@ func (c codec) Encode(ctx context.Context, b *database.Builder, value any) (stri
 }
 
 func (c codec) stored(ctx context.Context, conn *database.Conn, value any) (any, error) {
-	text := definitions.AsText(value)
+	text := jsonvalue.AsText(value)
 	switch value.(type) {
 	case nil:
 		return nil, nil
 	case json.Number:
 		return storedNumber(c.column.Name, c.comparedAs, text)
-	case definitions.Native:
+	case jsonvalue.Native:
 		if c.format.kind != kindJSON {
 			return strconv.ParseFloat(text, 64)
 		}
 	}
 	switch c.format.kind {
 	case kindJSON:
-		return definitions.JSON(value), nil
+		return jsonvalue.Encode(value), nil
 	case kindDecimal:
 		return storedNumber(c.column.Name, c.comparedAs, database.FormatDecimal(text, c.format.scale))
 	case kindBoolean:
@@ -87,10 +87,10 @@ func asAffinityStores(declared, text string) (changed string, converts bool) {
 		return "", false
 	}
 	if approximate, err := strconv.ParseFloat(digits, 64); errors.Is(err, strconv.ErrRange) {
-		return definitions.AsText(database.PlainValue(approximate)), true
+		return jsonvalue.AsText(database.PlainValue(approximate)), true
 	}
 	number, _ := parseNumber(digits)
-	return definitions.AsText(database.PlainValue(number)), number != nil
+	return jsonvalue.AsText(database.PlainValue(number)), number != nil
 }
 
 // storedNumber refuses what SQLite would round, except as a float. The field is "" for a parameter of a statement.
@@ -124,7 +124,7 @@ func parseNumber(text string) (number any, exact bool) {
 			return rational.Num().Int64(), true
 		}
 	}
-	exact = source.Equal(database.PlainValue(approximate), json.Number(text))
+	exact = jsonvalue.Equal(database.PlainValue(approximate), json.Number(text))
 	if approximate == 0 {
 		return int64(0), exact
 	}

@@ -11,17 +11,19 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
 
 func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement source.Statement, result *database.Result) error {
 	// Within a transaction, some pragmas would fail and others do nothing.
-	keyword := definitions.FirstKeyword(statement.Parts[0], definitions.SQLite)
+	keyword := sqltext.FirstKeyword(statement.Parts[0], definitions.SQLite)
 	if conn.InTransaction && statement.Modifies && (keyword == "VACUUM" || keyword == "PRAGMA") {
 		return database.ErrNeedsAutocommit
 	}
-	if why := definitions.WhyNotAtomic(statement.Parts[0], definitions.SQLite); why != "" && statement.Modifies && conn.Atomic {
+	if why := sqltext.WhyNotAtomic(statement.Parts[0], definitions.SQLite); why != "" && statement.Modifies && conn.Atomic {
 		return &source.NotAtomic{Reason: why}
 	}
 	b := conn.Builder()
@@ -70,7 +72,7 @@ func (*dialect) ReadOnly(ctx context.Context, conn *database.Conn, _ source.Stat
 
 func (*dialect) Parse(ctx context.Context, conn *database.Conn, statement source.Statement) error {
 	text := strings.Join(statement.Parts, " NULL ")
-	if definitions.FirstKeyword(text, definitions.SQLite) != "EXPLAIN" {
+	if sqltext.FirstKeyword(text, definitions.SQLite) != "EXPLAIN" {
 		text = "EXPLAIN " + text
 	}
 	_, err := conn.Query(ctx, text)
@@ -81,7 +83,7 @@ func bindParameter(p source.Parameter) (any, error) {
 	if p.Value == nil {
 		return nil, nil
 	}
-	text := definitions.AsText(p.Value)
+	text := jsonvalue.AsText(p.Value)
 	switch as := database.BoundType(p); as {
 	case definitions.TypeBoolean:
 		return p.Value, nil

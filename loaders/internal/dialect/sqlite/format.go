@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 )
 
@@ -32,7 +32,7 @@ func (f format) decode(stored any) any {
 	switch f.kind {
 	case kindJSON:
 		if text, ok := stored.(string); ok {
-			if value, err := definitions.ParseStoredJSON([]byte(text)); err == nil {
+			if value, err := jsonvalue.ParseStored([]byte(text)); err == nil {
 				return value
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"modernc.org/sqlite"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 )
 
@@ -28,10 +29,10 @@ func newDriver() *sqlite.Driver {
 			return apply(value, definitions.Type(as), args[operandArguments:]), nil
 		})
 	}
-	register("toolctl_text", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value { return definitions.AsText(value) })
+	register("toolctl_text", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value { return jsonvalue.AsText(value) })
 	register("toolctl_rank", 0, func(value any, as definitions.Type, _ []driver.Value) driver.Value { return compare.Rank(value, as) })
 	register("toolctl_type", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value {
-		return string(definitions.JSONTypeOf(value))
+		return string(jsonvalue.TypeOf(value))
 	})
 	register("toolctl_member", 1, func(value any, _ definitions.Type, rest []driver.Value) driver.Value {
 		path, _ := rest[0].([]byte)
@@ -39,7 +40,7 @@ func newDriver() *sqlite.Driver {
 			members, _ := value.(map[string]any)
 			value = members[key]
 		}
-		return definitions.JSON(value)
+		return jsonvalue.Encode(value)
 	})
 	register("toolctl_matches", 1, func(value any, as definitions.Type, rest []driver.Value) driver.Value {
 		wanted, _ := rest[0].([]byte)

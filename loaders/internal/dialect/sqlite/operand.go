@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -48,7 +49,7 @@ func (o operand) Member(path []string) database.JSONMember {
 	return jsonMember{operand{expression: expression, format: format{kind: kindJSON}, comparedAs: definitions.TypeAny}}
 }
 
-func (m jsonMember) HasType(_ *database.Builder, t definitions.JSONType) string {
+func (m jsonMember) HasType(_ *database.Builder, t jsonvalue.Type) string {
 	return "coalesce(toolctl_type(" + m.arguments() + "), 'null') = '" + string(t) + "'"
 }
 

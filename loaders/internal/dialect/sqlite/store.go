@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 )
 
@@ -38,7 +39,7 @@ func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
 func (*dialect) TablePrefix() string { return "" }
 
 func (*dialect) Member(object string, field *definitions.Value) database.Operand {
-	path := database.SingleQuote("$." + definitions.JSON(field.Name))
+	path := database.SingleQuote("$." + jsonvalue.Encode(field.Name))
 	return member{
 		operand:  operand{expression: "(" + object + " -> " + path + ")", format: format{kind: kindJSON}, comparedAs: field.Leaf().Type},
 		native:   "(" + object + " ->> " + path + ")",

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
@@ -18,12 +19,12 @@ import (
 func (d *dialect) bindTime(ctx context.Context, conn *database.Conn, statement source.Statement, index int, instant time.Time) (any, error) {
 	var bound any = instant.UTC().Format(database.DatetimeLayout)
 	before, after := strings.Join(statement.Parts[:index+1], " ? "), strings.Join(statement.Parts[index+1:], " ? ")
-	name, position := definitions.InsertedColumn(before, after, definitions.SQLite)
-	words, found := definitions.SQLNames(before+" "+after, definitions.SQLite), false
+	name, position := sqltext.InsertedColumn(before, after, definitions.SQLite)
+	words, found := sqltext.Names(before+" "+after, definitions.SQLite), false
 	if position >= 0 { // the table comes after INTO, and any schema
 		words = words[slices.Index(words, "INTO"):]
 		words = words[:slices.IndexFunc(words, func(word string) bool { return word == "(" })]
-	} else if name = definitions.ComparedColumn(before, after, definitions.SQLite); name == "" {
+	} else if name = sqltext.ComparedColumn(before, after, definitions.SQLite); name == "" {
 		return bound, nil
 	}
 	tables, err := d.TableNames(ctx, conn)

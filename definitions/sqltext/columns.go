@@ -1,13 +1,13 @@
-package definitions
+package sqltext
 
 import (
 	"slices"
 	"strings"
 )
 
-// SQLNames returns, in upper case, each word and quoted name of a statement.
-func SQLNames(text string, kind Kind) (names []string) {
-	for _, token := range sqlTokens(text, kind) {
+// Names returns, in upper case, each word and quoted name of a statement.
+func Names(text string, kind Kind) (names []string) {
+	for _, token := range scan(text, kind) {
 		names = append(names, token.name())
 	}
 	return names
@@ -16,9 +16,9 @@ func SQLNames(text string, kind Kind) (names []string) {
 // InsertedColumn finds the column that the parameter between two parts of a statement is the whole value for, in the
 // VALUES of an INSERT. It returns the name in upper case, or "" if the statement lists none, and the position, or -1.
 func InsertedColumn(before, after string, kind Kind) (name string, position int) {
-	left, right := sqlTokens(before, kind), sqlTokens(after, kind)
-	is := func(token sqlToken, texts ...string) bool { return slices.Contains(texts, token.text) }
-	into := slices.IndexFunc(left, func(token sqlToken) bool { return is(token, "INTO") })
+	left, right := scan(before, kind), scan(after, kind)
+	is := func(t token, texts ...string) bool { return slices.Contains(texts, t.text) }
+	into := slices.IndexFunc(left, func(t token) bool { return is(t, "INTO") })
 	if into < 0 || len(right) == 0 || !is(left[len(left)-1], "(", ",") || !is(right[0], ")", ",") {
 		return "", -1
 	}
@@ -52,12 +52,12 @@ func InsertedColumn(before, after string, kind Kind) (name string, position int)
 // ComparedColumn returns, in upper case, the name that the parameter between two parts of a statement is directly
 // compared with or assigned to, or "". Any other parameter in them is written as ?.
 func ComparedColumn(before, after string, kind Kind) string {
-	left, right := sqlTokens(before, kind), sqlTokens(after, kind)
+	left, right := scan(before, kind), scan(after, kind)
 	slices.Reverse(left)
-	is := func(tokens []sqlToken, texts ...string) bool {
+	is := func(tokens []token, texts ...string) bool {
 		return len(tokens) > 0 && slices.Contains(texts, tokens[0].text)
 	}
-	skip := func(tokens []sqlToken, texts ...string) []sqlToken {
+	skip := func(tokens []token, texts ...string) []token {
 		for is(tokens, texts...) {
 			tokens = tokens[1:]
 		}

@@ -1,4 +1,6 @@
-package definitions
+// Package jsonvalue reads, writes and compares JSON values: nil, bool, json.Number, string, []any and map[string]any. It
+// keeps every digit of a number, and Object keeps the order of members. It is shared between toolctl's folders.
+package jsonvalue
 
 import (
 	"bytes"
@@ -12,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// ParseJSON reads exactly one JSON value. It keeps the digits of numbers, and refuses repeated keys, invalid
+// Parse reads exactly one JSON value. It keeps the digits of numbers, and refuses repeated keys, invalid
 // UTF-8 and nesting past the limit (with a LimitError). Its errors never quote the text, which may hold a secret.
-func ParseJSON(text []byte) (any, error) {
+func Parse(text []byte) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
 	value, err := decodeJSON(decoder, nil)
 	if err != nil {
@@ -29,9 +31,9 @@ func ParseJSON(text []byte) (any, error) {
 	return value, nil
 }
 
-// ParseStoredJSON is ParseJSON for what a database holds, which must load however deep it is.
-func ParseStoredJSON(text []byte) (value any, err error) {
-	if value, err = ParseJSON(text); err == ErrTooDeep {
+// ParseStored is Parse for what a database holds, which must load however deep it is.
+func ParseStored(text []byte) (value any, err error) {
+	if value, err = Parse(text); err == ErrTooDeep {
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		decoder.UseNumber()
 		err = decoder.Decode(&value)
@@ -39,9 +41,9 @@ func ParseStoredJSON(text []byte) (value any, err error) {
 	return value, err
 }
 
-// ReadJSON is ParseJSON for a value that has a long list at a path of member names. It passes each item of that list on,
+// Read is Parse for a value that has a long list at a path of member names. It passes each item of that list on,
 // and leaves the list empty. Its errors are not worded for users.
-func ReadJSON(from io.Reader, path []string, each func(item any) error) (any, error) {
+func Read(from io.Reader, path []string, each func(item any) error) (any, error) {
 	decoder := jsontext.NewDecoder(from)
 	value, err := decodeJSON(decoder, &listAt{path, each})
 	if err != nil {
@@ -133,8 +135,8 @@ func explainJSON(text []byte, err error) error {
 	case !errors.As(err, &syntax):
 		return err
 	case errors.Is(err, jsontext.ErrDuplicateName):
-		return fmt.Errorf("the key %s is repeated", JSON(syntax.JSONPointer.LastToken()))
-	case firstNonText(text) >= 0:
+		return fmt.Errorf("the key %s is repeated", Encode(syntax.JSONPointer.LastToken()))
+	case FirstNonText(text) >= 0:
 		return ErrNotUTF8
 	}
 	offset := min(int(syntax.ByteOffset), len(text))
@@ -160,14 +162,34 @@ func explainJSON(text []byte, err error) error {
 }
 
 func placeIn(text []byte, offset int) string {
-	line, column := lineAndColumn(text, offset)
+	line, column := LineAndColumn(text, offset)
 	if line == 1 {
 		return fmt.Sprintf("column %d", column)
 	}
 	return fmt.Sprintf("line %d, column %d", line, column)
 }
 
-func lineAndColumn(text []byte, offset int) (line, column int) {
+// LineAndColumn returns where an offset is, counting from 1.
+func LineAndColumn(text []byte, offset int) (line, column int) {
 	before := text[:offset]
 	return bytes.Count(before, []byte("\n")) + 1, utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+}
+
+type encodingError string
+
+func (e encodingError) Error() string { return string(e) }
+
+// ErrNotUTF8 is the error for text in a legacy code page, or for bytes that are not text.
+const ErrNotUTF8 encodingError = "it is not UTF-8 text; save it as UTF-8, or as UTF-16 with a byte order mark"
+
+// FirstNonText returns the offset of the first byte that is not UTF-8, or is NUL, or else -1.
+func FirstNonText(text []byte) int {
+	for offset := 0; offset < len(text); {
+		letter, size := utf8.DecodeRune(text[offset:])
+		if letter == 0 || letter == utf8.RuneError && size == 1 {
+			return offset
+		}
+		offset += size
+	}
+	return -1
 }

@@ -1,4 +1,4 @@
-package definitions
+package sqltext
 
 import (
 	"slices"

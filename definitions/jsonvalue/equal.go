@@ -1,4 +1,4 @@
-package source
+package jsonvalue
 
 import (
 	"encoding/json"

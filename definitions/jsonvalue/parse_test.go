@@ -1,4 +1,4 @@
-package definitions
+package jsonvalue
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ func FuzzJSONReadsAsTheStandardLibraryDoesAndRoundTrips(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		value, err := ParseJSON(text)
+		value, err := Parse(text)
 		if err != nil {
 			return
 		}
@@ -25,8 +25,8 @@ func FuzzJSONReadsAsTheStandardLibraryDoesAndRoundTrips(f *testing.F) {
 		if err := CheckLimits(value); err != nil {
 			t.Fatal(err)
 		}
-		if again, err := ParseJSON([]byte(JSON(value))); err != nil || !reflect.DeepEqual(again, value) {
-			t.Fatalf("%s read back as %#v, %v", JSON(value), again, err)
+		if again, err := Parse([]byte(Encode(value))); err != nil || !reflect.DeepEqual(again, value) {
+			t.Fatalf("%s read back as %#v, %v", Encode(value), again, err)
 		}
 	})
 }

@@ -1,4 +1,5 @@
-package definitions
+// Package suggest offers the name that someone may have meant.
+package suggest
 
 import (
 	"cmp"
@@ -27,8 +28,8 @@ func Nearest(word string, candidates []string) []string {
 	return near
 }
 
-// Suggest returns a sentence that offers the nearest candidate, or else lists them.
-func Suggest(word string, candidates []string) string {
+// Sentence offers the nearest candidate, or else lists them.
+func Sentence(word string, candidates []string) string {
 	const maxListed = 25
 	if near := Nearest(word, candidates); len(near) > 0 {
 		return fmt.Sprintf("Did you mean '%s'?", near[0])

@@ -1,4 +1,4 @@
-package definitions
+package jsonvalue
 
 import (
 	"bytes"
@@ -36,7 +36,7 @@ func (o Object) Map() map[string]any {
 }
 
 // MarshalJSON writes the members in order.
-func (o Object) MarshalJSON() ([]byte, error) { return AppendJSON(nil, o), nil }
+func (o Object) MarshalJSON() ([]byte, error) { return Append(nil, o), nil }
 
 // UnmarshalJSON keeps the members in order, and every digit. Their own members are in maps.
 func (o *Object) UnmarshalJSON(text []byte) error {
@@ -58,12 +58,12 @@ func (o *Object) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// JSON encodes a JSON value, an Object or an entity on one line.
-func JSON(value any) string { return string(AppendJSON(nil, value)) }
+// Encode writes a JSON value, an Object or an entity on one line.
+func Encode(value any) string { return string(Append(nil, value)) }
 
-// AppendJSON appends what JSON returns. It walks Objects and their parts itself, because encoding/json would scan
+// Append appends what Encode returns. It walks Objects and their parts itself, because encoding/json would scan
 // the text of each once for every level above it.
-func AppendJSON(text []byte, value any) []byte {
+func Append(text []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:
 		text = slices.Grow(text, len(value)+len(value)/4) // with room for escapes, or a long one is copied many times
@@ -78,14 +78,14 @@ func AppendJSON(text []byte, value any) []byte {
 	case nil:
 		return append(text, "null"...)
 	case map[string]any:
-		return AppendJSON(text, Sorted(value))
+		return Append(text, Sorted(value))
 	case Object:
 		text = append(text, '{')
 		for i, member := range value {
 			if i > 0 {
 				text = append(text, ',')
 			}
-			text = AppendJSON(append(AppendJSON(text, member.Name), ':'), member.Value)
+			text = Append(append(Append(text, member.Name), ':'), member.Value)
 		}
 		return append(text, '}')
 	case []any:
@@ -94,7 +94,7 @@ func AppendJSON(text []byte, value any) []byte {
 			if i > 0 {
 				text = append(text, ',')
 			}
-			text = AppendJSON(text, item)
+			text = Append(text, item)
 		}
 		return append(text, ']')
 	}
@@ -141,7 +141,7 @@ func AsText(value any) string {
 	case Native:
 		return string(value)
 	}
-	return JSON(value)
+	return Encode(value)
 }
 
 // NullIfEmpty returns the JSON value for text that may be missing.

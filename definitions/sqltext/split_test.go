@@ -1,4 +1,4 @@
-package definitions
+package sqltext
 
 import (
 	"strings"
@@ -25,7 +25,7 @@ func TestSplitFindsParametersAsEachDatabaseWould(t *testing.T) {
 		{SQLite, "select ?", "!:name"},
 		{PostgreSQL, "select $1", "!:name"},
 	} {
-		parts, names, err := (&Query{Text: c.text}).Split(c.kind)
+		parts, names, err := Split(c.text, c.kind)
 		if cause, fails := strings.CutPrefix(c.want, "!"); fails {
 			if err == nil || !strings.Contains(err.Error(), cause) {
 				t.Errorf("%s: got %v, want an error about %s", c.text, err, cause)
@@ -53,7 +53,7 @@ func FuzzSplitLosesNothingAndLeavesNoParameter(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, kind := range []Kind{SQLite, PostgreSQL, MySQL} {
-			parts, names, err := (&Query{Text: text}).Split(kind)
+			parts, names, err := Split(text, kind)
 			if err != nil {
 				continue
 			}
@@ -62,7 +62,7 @@ func FuzzSplitLosesNothingAndLeavesNoParameter(f *testing.F) {
 				t.Fatalf("%s: split into %q and %q", kind, parts, names)
 			}
 			filled := rejoin(parts, make([]string, len(names)), "(0", ")")
-			if again, left, err := (&Query{Text: filled + rest}).Split(kind); err != nil || len(left) > 0 || again[0] != filled {
+			if again, left, err := Split(filled+rest, kind); err != nil || len(left) > 0 || again[0] != filled {
 				t.Fatalf("%s: with its parameters filled, %q splits into %q and %q, %v", kind, filled, again, left, err)
 			}
 		}

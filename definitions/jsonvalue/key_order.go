@@ -1,4 +1,4 @@
-package definitions
+package jsonvalue
 
 import (
 	"slices"
@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v4"
 )
 
 // KeyOrder is the order in which a JSON value's keys were written, at every depth. The value itself is made of Go
@@ -44,18 +43,6 @@ func readKeyOrder(decoder *jsontext.Decoder) (order KeyOrder) {
 		}
 	}
 	_, _ = decoder.ReadToken()
-	return order
-}
-
-// KeyOrder returns the order in which the YAML has its keys.
-func (l Literal) KeyOrder() (order KeyOrder) {
-	for i, node := range l.node.Content {
-		if l.node.Kind == yaml.SequenceNode {
-			order = append(order, OrderedKey{strconv.Itoa(i), Literal{node}.KeyOrder()})
-		} else if i%2 == 1 {
-			order = append(order, OrderedKey{l.node.Content[i-1].Value, Literal{node}.KeyOrder()})
-		}
-	}
 	return order
 }
 

@@ -1,6 +1,7 @@
-package definitions
+package sqltext
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -10,7 +11,7 @@ func OnlyReads(text string, kind Kind) bool {
 	if !slices.Contains([]string{"SELECT", "WITH", "VALUES", "TABLE", "SHOW"}, FirstKeyword(text, kind)) {
 		return false
 	}
-	tokens := sqlTokens(text, kind)
+	tokens := scan(text, kind)
 	for i, token := range tokens {
 		if slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "INTO"}, token.text) && !isLockOrFunction(tokens, i) {
 			return false
@@ -21,7 +22,7 @@ func OnlyReads(text string, kind Kind) bool {
 
 // isLockOrFunction reports whether the keyword of a write at that position starts none: it is part of FOR UPDATE or
 // FOR NO KEY UPDATE, or a function such as MySQL's INSERT().
-func isLockOrFunction(tokens []sqlToken, i int) bool {
+func isLockOrFunction(tokens []token, i int) bool {
 	return i > 0 && (tokens[i-1].text == "FOR" || tokens[i-1].text == "KEY") || startsWith(tokens[i+1:], "(")
 }
 
@@ -58,7 +59,7 @@ const copyTo = "COPY ... TO"
 
 // LastingEffect names what a statement plainly does that no rollback takes back, or returns "".
 func LastingEffect(text string, kind Kind) string {
-	tokens := sqlTokens(text, kind)
+	tokens := scan(text, kind)
 	for i, token := range tokens {
 		var effect string
 		switch name := strings.ToLower(token.name()); {
@@ -79,7 +80,7 @@ func LastingEffect(text string, kind Kind) string {
 }
 
 // startsStatement reports whether a token is the first of a statement, within a block too.
-func startsStatement(tokens []sqlToken, i int) bool {
+func startsStatement(tokens []token, i int) bool {
 	return i == 0 || slices.Contains([]string{";", "BEGIN", "THEN", "ELSE", "LOOP"}, tokens[i-1].text)
 }
 
@@ -99,23 +100,26 @@ func outlivesRollback(function string) bool {
 		"pg_switch_wal", "pg_wal_replay_*", "pg_backup_*", "pg_stat_reset*", "pg_stat_statements_reset", "pg_create_*", "pg_drop_replication_slot",
 		"pg_replication_slot_advance", "pg_logical_slot_get_*", "pg_background_launch", "http_post", "http_put", "http_patch", "http_delete",
 	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return Matches(pattern, function) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, function)
+		return matches
+	})
 }
 
 // LeavesNoSessionState reports whether a statement only reads or writes rows, and by its own text leaves nothing on its connection,
 // such as a setting, a variable or a lock.
 func LeavesNoSessionState(text string, kind Kind) bool {
-	leavesState := func(token sqlToken) bool {
-		return token.text == "@" && kind == MySQL || token.text == "GET_LOCK" || strings.HasPrefix(token.text, "/*")
+	leavesState := func(t token) bool {
+		return t.text == "@" && kind == MySQL || t.text == "GET_LOCK" || strings.HasPrefix(t.text, "/*")
 	}
 	return slices.Contains([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "VALUES"}, FirstKeyword(text, kind)) &&
-		!slices.ContainsFunc(sqlTokens(text, kind), leavesState)
+		!slices.ContainsFunc(scan(text, kind), leavesState)
 }
 
 // WriteTargets returns, in upper case, the names in the part of a MySQL statement that says which tables it writes.
 // Aliases, and the tables and columns of a join, are among them.
 func WriteTargets(text string) (names []string) {
-	tokens, within := sqlTokens(text, MySQL), ""
+	tokens, within := scan(text, MySQL), ""
 	for i, token := range tokens {
 		switch word := token.text; {
 		case slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE"}, word):
