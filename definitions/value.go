@@ -76,6 +76,7 @@ type Value struct {
 	ChoiceLabels map[string]string // a name for people, by the text of a choice
 	References   string            // the entity type that the value is an ID of
 	ForeignKey   string            // for a field, the entity type whose key it holds
+	Redundant bool // another input gives the same, so a form need not ask for both
 
 	At Positions
 }

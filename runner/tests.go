@@ -12,7 +12,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
-	"toolctl/runner/internal/expect"
+	"toolctl/runner/internal/tests"
 	"toolctl/validation"
 )
 
@@ -27,7 +27,7 @@ type Test struct {
 
 // Tests returns the tests of the tools that the patterns name, or with none, of every tool. They are in order of
 // ID, and then as declared. A pattern is an ID that may end in *. The error is a *Refusal.
-func (p *Project) Tests(as Account, patterns ...string) (tests []Test, err error) {
+func (p *Project) Tests(as Account, patterns ...string) (found []Test, err error) {
 	if p.Root() == "" {
 		return nil, noProject()
 	}
@@ -48,9 +48,9 @@ func (p *Project) Tests(as Account, patterns ...string) (tests []Test, err error
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		tests = append(tests, p.testsOf(id)...)
+		found = append(found, p.testsOf(id)...)
 	}
-	return tests, nil
+	return found, nil
 }
 
 // declaredMatches returns the IDs that a pattern matches, with each twin's replaced by its original's.
@@ -74,7 +74,7 @@ func (p *Project) declaredMatches(listed []Summary, pattern string) (ids []strin
 	return []string{pattern}, nil // the twin of a broken manifest, which is not listed
 }
 
-func (p *Project) testsOf(id string) (tests []Test) {
+func (p *Project) testsOf(id string) (found []Test) {
 	tool, err := p.Tool(id)
 	if err != nil {
 		return []Test{{Tool: id, Name: "the manifest is valid", broken: err}}
@@ -83,9 +83,9 @@ func (p *Project) testsOf(id string) (tests []Test) {
 		tool = &Tool{other.Tool, p, other}
 	}
 	for _, test := range tool.Tests {
-		tests = append(tests, Test{Tool: id, Name: test.Name, declared: test, target: tool})
+		found = append(found, Test{Tool: id, Name: test.Name, declared: test, target: tool})
 	}
-	return tests
+	return found
 }
 
 // TestResult says how a test went. Its text has the call's secrets masked.
@@ -125,7 +125,7 @@ func (t Test) Run(ctx context.Context, caller Caller, stderr io.Writer) TestResu
 	if ctx.Err() != nil { // or a test that expects a failure would pass
 		outcome.Problems = []string{"The test was interrupted."}
 	} else {
-		outcome.Problems = t.check(c, result, err)
+		outcome.Problems = tests.Check(t.target.Tool, t.declared, Report(result, err), err, c.mask)
 	}
 	return outcome
 }
@@ -153,35 +153,4 @@ func previewRefusal(c *call, err error) *Refusal {
 		return c.noPreview(reason)
 	}
 	return nil
-}
-
-func (t Test) check(c *call, result *Result, callErr error) (problems []string) {
-	const maxShown = 10
-	report, err := jsonvalue.ParseStored(jsonvalue.Append(nil, Report(result, callErr)))
-	if err != nil {
-		return []string{fmt.Sprintf("The result cannot be checked: %s.", err)}
-	}
-	mismatches := expect.Match(t.expected(), report.(map[string]any))
-	for _, mismatch := range mismatches[:min(len(mismatches), maxShown)] {
-		problems = append(problems, mismatch.Describe(c.mask))
-	}
-	if len(mismatches) > maxShown {
-		problems = append(problems, fmt.Sprintf("These are the first %d of %d mismatches.", maxShown, len(mismatches)))
-	}
-	switch {
-	case mismatches == nil:
-	case callErr != nil:
-		problems = append(problems, callErr.Error())
-	case c.DryRun && slices.ContainsFunc(mismatches, func(m expect.Mismatch) bool { return m.Missing && len(m.Path) == 1 }):
-		problems = append(problems, "A dry run does not start the tool, so it has no outputs, changes or tables. Expect its inputs, its command or a refusal.")
-	}
-	return problems
-}
-
-// expected reads outputs and inputs by their declared types, so that a decimal needs no quotes.
-func (t Test) expected() map[string]any {
-	outputs, inputs := t.target.Outputs.AsMap(), t.target.Inputs.AsMap()
-	outputs.Name, inputs.Name = "outputs", "inputs"
-	expected, _ := t.declared.Expect.As(definitions.Values{outputs, inputs}.AsMap()).(map[string]any)
-	return expected
 }

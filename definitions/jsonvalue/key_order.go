@@ -61,9 +61,12 @@ func (o KeyOrder) Apply(value any) any {
 	if len(o) == 0 {
 		return value
 	}
-	names, within := make([]string, len(o)), map[string]KeyOrder{}
-	for i, key := range o {
-		names[i], within[key.Name] = key.Name, append(within[key.Name], key.Within...)
+	names, within := make([]string, 0, len(o)), map[string]KeyOrder{}
+	for _, key := range o {
+		if _, named := within[key.Name]; !named {
+			names = append(names, key.Name)
+		}
+		within[key.Name] = append(within[key.Name], key.Within...)
 	}
 	switch value := value.(type) {
 	case map[string]any:

@@ -117,14 +117,20 @@ func Sorted(members map[string]any) Object {
 	return object
 }
 
-// Ordered returns a map's members in the order of these names, and then any others in order of name.
+// Ordered returns a map's members in the order of these names, which are distinct, and then any others in order of name.
 func Ordered(members map[string]any, names []string) Object {
-	object, others := make(Object, 0, len(members)), maps.Clone(members)
+	object := make(Object, 0, len(members))
 	for _, name := range names {
-		if value, ok := others[name]; ok {
+		if value, ok := members[name]; ok {
 			object.Add(name, value)
-			delete(others, name)
 		}
+	}
+	if len(object) == len(members) {
+		return object
+	}
+	others := maps.Clone(members)
+	for _, name := range names {
+		delete(others, name)
 	}
 	return append(object, Sorted(others)...)
 }

@@ -47,15 +47,20 @@ func NewJournal(outer *Journal) *Journal {
 // Add appends a change.
 func (j *Journal) Add(change Change) {
 	const perChange, perField = 500, 100
+	size := perChange
+	for _, row := range []Row{change.Before, change.After} {
+		for _, field := range row.Fields {
+			size += perField + 2*len(field.Text) // as it reads, and as it is stored
+		}
+	}
+	j.add(size, change)
+}
+
+func (j *Journal) add(size int, changes ...Change) {
 	if j.size > maxUnspilledBytes {
 		j.spill()
 	}
-	j.latest, j.size = append(j.latest, change), j.size+perChange
-	for _, row := range []Row{change.Before, change.After} {
-		for _, field := range row.Fields {
-			j.size += perField + 2*len(field.Text) // as it reads, and as it is stored
-		}
-	}
+	j.latest, j.size = append(j.latest, changes...), j.size+size
 }
 
 // AddWrite appends the change that a write made by setting these fields, and reports whether there is one.
@@ -106,9 +111,7 @@ func (j *Journal) Append(inner *Journal) {
 		j.spill()
 		j.spilled = append(j.spilled, inner.spilled...)
 	}
-	for _, change := range inner.latest {
-		j.Add(change)
-	}
+	j.add(inner.size, inner.latest...)
 	for _, gap := range inner.gaps {
 		j.AddGap(gap)
 	}
@@ -169,7 +172,7 @@ func (j *Journal) Close() {
 
 func (j *Journal) spill() {
 	if len(j.latest) > 0 {
-		j.spilled, j.latest, j.size = append(j.spilled, j.file.write(j.latest)), nil, 0
+		j.spilled, j.latest, j.size = append(j.spilled, j.file.write(j.latest)), j.latest[:0], 0
 	}
 }
 

@@ -19,7 +19,7 @@ func (f *Form) narrowedInputs(ctx context.Context, tool *runner.Tool) (*definiti
 	var inputs definitions.Values
 	for _, input := range narrowed {
 		v := *input
-		if v.Name == "base_fields" { // it is another way to give the fields
+		if v.Redundant {
 			continue
 		}
 		if v.References != "" {

@@ -52,7 +52,7 @@ func (b builtin) narrow(ctx context.Context, access entities.Access, declared de
 				v.Properties = append(v.Properties, conditionsOn(field))
 			}
 		case "base_fields":
-			v.Properties = entities.AllOmissible(s.writableFields)
+			v.Properties, v.Redundant = entities.AllOmissible(s.writableFields), true
 		case "fields":
 			if v.Items != nil {
 				v.Items = &definitions.Value{Type: definitions.TypeString}

@@ -1,5 +1,5 @@
-// Package expect matches a test's `expect` against the JSON result of a call.
-package expect
+// Package tests judges the `tests` in manifests: it matches what each expects against the JSON result of its call.
+package tests
 
 import (
 	"fmt"
@@ -11,12 +11,41 @@ import (
 	"toolctl/validation"
 )
 
-// Keys returns every top-level key that runner.Report can give a test.
-func Keys() []string {
+// ResultKeys returns every top-level key that runner.Report can give a test.
+func ResultKeys() []string {
 	return []string{
 		"success", "message", "outputs", "stdout", "preview", "changes", "tables", "dry_run", "inputs", "command",
 		"failure", "category", "exit_code", "rolled_back", "outcome_unknown", "error", "error_type", "violations", "instead", "hint",
 	}
+}
+
+// Check returns what is wrong with the result of a test's call, which may have failed with callErr. Each value in a
+// mismatch goes through mask.
+func Check(tool *definitions.Tool, test definitions.Test, report jsonvalue.Object, callErr error, mask func(string) string) (problems []string) {
+	const maxShown = 10
+	parsed, err := jsonvalue.ParseStored(jsonvalue.Append(nil, report))
+	if err != nil {
+		return []string{fmt.Sprintf("The result cannot be checked: %s.", err)}
+	}
+	outputs, inputs := tool.Outputs.AsMap(), tool.Inputs.AsMap() // by their declared types, so that a decimal needs no quotes
+	outputs.Name, inputs.Name = "outputs", "inputs"
+	expected, _ := test.Expect.As(definitions.Values{outputs, inputs}.AsMap()).(map[string]any)
+	result := parsed.(map[string]any)
+	mismatches := Match(expected, result)
+	for _, mismatch := range mismatches[:min(len(mismatches), maxShown)] {
+		problems = append(problems, mismatch.Describe(mask))
+	}
+	if len(mismatches) > maxShown {
+		problems = append(problems, fmt.Sprintf("These are the first %d of %d mismatches.", maxShown, len(mismatches)))
+	}
+	switch {
+	case mismatches == nil:
+	case callErr != nil:
+		problems = append(problems, callErr.Error())
+	case result["dry_run"] == true && slices.ContainsFunc(mismatches, func(m Mismatch) bool { return m.Missing && len(m.Path) == 1 }):
+		problems = append(problems, "A dry run does not start the tool, so it has no outputs, changes or tables. Expect its inputs, its command or a refusal.")
+	}
+	return problems
 }
 
 // Mismatch is one place where a result is not as expected.
