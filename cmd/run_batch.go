@@ -94,23 +94,23 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 }
 
 // start connects the batch to its input and output. Where there is a terminal, it shows a bar until end is called.
-func (r *batchRun) start(ctx context.Context, run string, b *runner.Batch) (err error) {
+func (r *batchRun) start(ctx context.Context, run string, b *runner.Batch) error {
 	out := r.output
 	out.run, out.dryRun, out.preview, out.results = run, b.DryRun, b.Preview, out.stream
-	if r.options.failed != "" && !b.DryRun && !b.Preview {
-		out.retry, err = createRetryFile(r.options.failed, r.input.file)
-		if err == nil && r.header != nil {
-			err = cmp.Or(r.header.CopyTo(out.retry), out.retry.Flush())
-		}
-		if err != nil {
-			return runner.Refuse(runner.InvalidOption, "--failed=%s cannot be written: %w.", r.options.failed, definitions.WithoutPath(err))
-		}
-		b.Skip = out.keep
-	}
 	if r.inOneTx || b.Preview { // no transaction stays open while toolctl waits for input
 		if err := cmp.Or(r.readAll(ctx), out.hold()); err != nil {
 			return err
 		}
+	}
+	if r.options.failed != "" && !b.DryRun && !b.Preview {
+		retry, err := createRetryFile(r.options.failed, r.input.file)
+		if err == nil && r.header != nil {
+			err = cmp.Or(r.header.CopyTo(retry), retry.Flush())
+		}
+		if err != nil {
+			return runner.Refuse(runner.InvalidOption, "--failed=%s cannot be written: %w.", r.options.failed, definitions.WithoutPath(err))
+		}
+		out.retry, b.Skip = retry, out.keep
 	}
 	b.Lines, b.Finite, b.Report = r.lines(out.retry != nil), r.input.file != nil || r.spool != nil, out.report
 	if !r.input.typed {

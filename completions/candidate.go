@@ -1,5 +1,6 @@
 // Package completions works out what TAB offers, and holds the scripts that ask for it from each shell. It runs no
 // tool and opens no network connection. Whatever cannot be read is left out, as TAB has nowhere to report an error.
+// It is shared between toolctl's folders, and is no part of the Go API.
 package completions
 
 import (

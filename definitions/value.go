@@ -2,6 +2,7 @@
 // project's files.
 //
 // Wherever this module says "a JSON value" it means nil, bool, string, json.Number, []any or map[string]any.
+// Go programs use [Entity] and [JSON]. The other names are shared between toolctl's folders, and may change.
 package definitions
 
 import (
@@ -76,7 +77,7 @@ type Value struct {
 	ChoiceLabels map[string]string // a name for people, by the text of a choice
 	References   string            // the entity type that the value is an ID of
 	ForeignKey   string            // for a field, the entity type whose key it holds
-	Redundant bool // another input gives the same, so a form need not ask for both
+	Redundant    bool              // another input gives the same, so a form need not ask for both
 
 	At Positions
 }

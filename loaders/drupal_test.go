@@ -11,10 +11,10 @@ import (
 )
 
 // Drupal shows no fields of an empty custom type, keeps no fractions of a second, does not tell an empty list from
-// null, compares text as its own database does, has no JSON fields and has no conditional write. Those rules are left out.
+// null, compares text as its own database does, and has no JSON fields, conditional write or undo. Those rules are left out.
 func TestConformanceOfDrupal(t *testing.T) {
 	subject{
-		except: []string{"describes itself", "keeps values", "filters", "compares text", "orders text", "tests members", "loses no update"},
+		except: []string{"describes itself", "keeps values", "filters", "compares text", "orders text", "tests members", "loses no update", "reverses its journal"},
 		open: func(t *testing.T) source.Repository {
 			bundle := drupaltest.Bundle{Type: "item--item", Key: "id", Attributes: map[string]any{}}
 			for _, name := range itemType().Fields.Names() {

@@ -1,4 +1,10 @@
-// Package loaders reads and writes entities by type and ID, wherever they are kept.
+// Package loaders reads and writes entities by type and ID, wherever they are kept: in a table, the store, a Drupal site
+// or config files.
+//
+// [Sources.Repository] gives each type the same interface. A transaction travels in the context, so every repository and
+// statement that is used under [Transact] joins it, and adds what it writes to that transaction's [source.Journal].
+//
+// It is shared between toolctl's folders, and is no part of the Go API.
 package loaders
 
 import (

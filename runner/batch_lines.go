@@ -143,7 +143,7 @@ func (r *batchRun) createAll(ctx context.Context, lines []*batchLine) (done int,
 		created, err := last.Type.CreateAll(ctx, writes)
 		for i := 0; i < len(created) && err == nil; i++ {
 			c := ready[i].early
-			c.reply, ready[i].early = c.prepared.Create.Reply(nil, created[i]), nil
+			c.started, c.reply, ready[i].early = true, c.prepared.Create.Reply(nil, created[i]), nil
 			ready[i].outcome.Result, err = c.finish(ctx, nil, nil)
 		}
 		return err

@@ -1,5 +1,3 @@
-// Package runner finds, checks and runs a project's tools. Every caller, from the shell to a Go program, goes
-// through the same Run, and differs only in the Invoker that it passes.
 package runner
 
 import (

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/tests"
 	"toolctl/validation"

@@ -37,9 +37,9 @@ func (c *call) txOptions(inputs map[string]any) loaders.TxOptions {
 // savepoint, and the transaction's owner records the changes.
 func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(context.Context) error) (preview *Preview, err error) {
 	var journal *source.Journal
-	if c.Preview || c.Expect != nil && options.Atomic {
+	if isHeld := c.Expect != nil && options.Atomic; c.Preview || isHeld {
 		options.Review = func(written *source.Journal) error {
-			if journal = written; c.Expect == nil {
+			if journal = written; !isHeld {
 				return nil
 			}
 			matches, err := c.Expect.expected.Matches(journal, c.log.failedLines)
@@ -121,7 +121,7 @@ func (c *call) inputTypes() []string {
 
 // noteOutcome tells the history what no journal shows, once the call's handler has ended with err.
 func (c *call) noteOutcome(err error) {
-	if c.recorder == nil {
+	if c.recorder == nil || !c.started {
 		return
 	}
 	notes := history.Summary{Touched: c.inputTypes()}

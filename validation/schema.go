@@ -1,4 +1,5 @@
 // Package validation publishes definitions as JSON Schema, and coerces and checks values against that very schema.
+// It is shared between toolctl's folders, and is no part of the Go API.
 package validation
 
 import (

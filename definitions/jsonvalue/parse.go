@@ -1,5 +1,6 @@
 // Package jsonvalue reads, writes and compares JSON values: nil, bool, json.Number, string, []any and map[string]any. It
-// keeps every digit of a number, and Object keeps the order of members. It is shared between toolctl's folders.
+// keeps every digit of a number, and Object keeps the order of members.
+// It is shared between toolctl's folders, and is no part of the Go API.
 package jsonvalue
 
 import (

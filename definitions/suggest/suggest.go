@@ -1,4 +1,5 @@
 // Package suggest offers the name that someone may have meant.
+// It is shared between toolctl's folders, and is no part of the Go API.
 package suggest
 
 import (

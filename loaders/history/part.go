@@ -3,8 +3,6 @@ package history
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"toolctl/definitions/jsonvalue"
@@ -29,7 +27,7 @@ type Part struct {
 // view is a source.ChangeView as it is stored, which goes by its tags and not by its MarshalJSON.
 type view source.ChangeView
 
-// record is as much of a source.Change as it takes to reverse it. An update has only the fields that it set itself.
+// record is as much of a source.Change as it takes to reverse it.
 type record struct {
 	Type      string        `json:"type"`
 	ID        string        `json:"id"`
@@ -42,25 +40,21 @@ type record struct {
 }
 
 func newRecord(change source.Change) record {
-	before, after := change.Before, change.After
-	r := record{Type: change.Table.EntityType, ID: change.ID, Before: source.Stored{}, After: source.Stored{}}
+	r := record{Type: change.Table.EntityType, ID: change.ID, Before: change.Before.Stored, After: change.After.Stored}
+	if r.Before == nil && change.Action != source.Create { // which side is missing tells the action
+		r.Before = source.Stored{}
+	}
+	if r.After == nil && change.Action != source.Delete {
+		r.After = source.Stored{}
+	}
 	switch change.Action {
 	case source.Create:
-		r.Before, r.Hidden = nil, after.Hidden
-		maps.Copy(r.After, after.Stored)
+		r.Hidden = change.After.Hidden
+	case source.Update:
+		r.Triggered = change.Triggered
 	case source.Delete:
-		r.After = nil
-		maps.Copy(r.Before, before.Stored)
-		if before.UUID != "" { // it was in the store
-			r.Bundle, r.UUID = before.Bundle, before.UUID
-		}
-	default:
-		for _, field := range before.Stored.Differences(after.Stored) {
-			if slices.Contains(change.Triggered, field) {
-				r.Triggered = append(r.Triggered, field)
-			} else {
-				r.Before[field], r.After[field] = before.Stored[field], after.Stored[field]
-			}
+		if r.UUID = change.Before.UUID; r.UUID != "" { // it was in the store
+			r.Bundle = change.Before.Bundle
 		}
 	}
 	return r

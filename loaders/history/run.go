@@ -1,4 +1,5 @@
 // Package history keeps the record of runs, in the store. docs/store.md describes its format.
+// It is shared between toolctl's folders, and is no part of the Go API.
 package history
 
 import (

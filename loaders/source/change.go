@@ -43,7 +43,7 @@ type Place struct {
 type Row struct {
 	ID, Label, Bundle, UUID string
 	Fields                  []Field // as they read, in order
-	Stored                  Stored  // nil where the source cannot restore a row
+	Stored                  Stored  // what an undo needs: for an update, only the fields that it set to another value
 	Hidden                  string  // a digest of the hidden columns, which shows whether one has been set since
 }
 

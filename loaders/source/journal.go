@@ -71,7 +71,7 @@ func (j *Journal) AddWrite(table Table, write Write, set map[string]any, before,
 	var changed []string
 	if write.Action == Update {
 		changed = slices.Concat(before.Differences(after), before.Stored.Differences(after.Stored))
-		if changed == nil && write.Touch == nil && write.Handle == "" {
+		if changed == nil && !write.JournalIfUnchanged {
 			return false
 		}
 	} else {
@@ -82,6 +82,14 @@ func (j *Journal) AddWrite(table Table, write Write, set map[string]any, before,
 	for _, name := range changed {
 		if _, isSet := set[name]; !isSet && !slices.Contains(change.Triggered, name) {
 			change.Triggered = append(change.Triggered, name)
+		}
+	}
+	if write.Action == Update {
+		change.Before.Stored, change.After.Stored = Stored{}, Stored{}
+		for _, name := range changed {
+			if was, now := before.Stored[name], after.Stored[name]; was != now && !slices.Contains(change.Triggered, name) {
+				change.Before.Stored[name], change.After.Stored[name] = was, now
+			}
 		}
 	}
 	for name, value := range write.Fields { // as they were given, since the source may store a secret in another form

@@ -1,4 +1,10 @@
 // Package source is the interface between toolctl and the places where entities are kept.
+//
+// A [Repository] reads and writes the entities of one type. It reports a write twice: it returns the entity to its caller,
+// and it adds a [Change] to the [Journal] of the transaction. Whatever needs to know what a run wrote reads that journal, so
+// no handler has to tell. A [ChangeView] is what people see of a change. The errors say what has become of a write that failed.
+//
+// It is shared between toolctl's folders, and is no part of the Go API.
 package source
 
 import (
@@ -88,8 +94,10 @@ type Write struct {
 	// KeyOrder, unless it is nil, gives the order for the keys in a field, where the source keeps one.
 	KeyOrder func(field string, stored jsonvalue.KeyOrder) jsonvalue.KeyOrder
 	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
-	// and the journal then say nothing of what was stored.
+	// then say nothing of what was stored.
 	Touch []string
+	// JournalIfUnchanged adds an Update to the journal even if it has changed nothing.
+	JournalIfUnchanged bool
 	// Given names the fields that the caller gave, even those that it left out of Fields as unchanged.
 	Given []string
 	// Notes, unless it is nil, receives what the source has to say of the write.

@@ -1,4 +1,5 @@
 // Package columns matches the headers of a table to the inputs of a tool, and turns its rows into arguments.
+// It is shared between toolctl's folders, and is no part of the Go API.
 package columns
 
 import (

@@ -65,7 +65,7 @@ func (r *repository) Reverse(ctx context.Context, changes []source.Change) error
 			if err != nil {
 				return err
 			}
-			r.addToJournal(ctx, source.Write{Action: made.Action.Inverse()}, before, after)
+			r.addToJournal(ctx, source.Write{Action: made.Action.Inverse(), JournalIfUnchanged: true}, before, after)
 		}
 		return nil
 	})

@@ -20,7 +20,7 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 		if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
 			return cmp.Or(err, errors.ErrUnsupported)
 		}
-		w, err := m.newWrite(ctx, conn, writes[0])
+		w, err := m.newWrite(ctx, conn, writes[0], false)
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func (r *repository) Reverse(ctx context.Context, changes []source.Change) error
 
 // newReversal returns the write that takes a change's back.
 func (m *mapping) newReversal(ctx context.Context, conn *database.Conn, change source.Change) (*rowWrite, error) {
-	w, err := m.newWrite(ctx, conn, source.Write{Action: change.Action.Inverse()})
+	w, err := m.newWrite(ctx, conn, source.Write{Action: change.Action.Inverse(), JournalIfUnchanged: true}, true)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func (m *mapping) canDeleteTogether(changes []source.Change) bool {
 
 // deleteTogether makes the checks of revert, for all the changes at once.
 func (m *mapping) deleteTogether(ctx context.Context, conn *database.Conn, changes []source.Change) error {
-	w, err := m.newWrite(ctx, conn, source.Write{Action: source.Delete})
+	w, err := m.newWrite(ctx, conn, source.Write{Action: source.Delete}, true)
 	if err != nil {
 		return err
 	}

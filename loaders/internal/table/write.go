@@ -28,13 +28,14 @@ type rowWrite struct {
 	caveats      schema.Caveats  // read only for a journal, or a table with hidden columns
 }
 
-func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write) (w *rowWrite, err error) {
+// newWrite reads rows exactly for a journal, or if the write reverses another.
+func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write, reverses bool) (w *rowWrite, err error) {
 	if len(m.key) == 0 {
 		return nil, source.ErrNoKey
 	}
 	w = &rowWrite{rowReader: m.readers[entityOnly], Write: write, conn: conn, journal: database.JournalOf(ctx), bound: map[int]string{}}
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
-	if w.journal != nil || m.hidden != nil && w.Action != source.Create {
+	if w.journal != nil || reverses || m.hidden != nil && w.Action != source.Create {
 		w.caveats, err = conn.Caveats(ctx, m.table)
 		w.rowReader = m.readers[withHidden]
 		if w.caveats.Unreadable {
@@ -47,7 +48,7 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write sourc
 // write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
 // the count is 0 for a view or a routing trigger that did the work.
 func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
-	w, err := m.newWrite(ctx, conn, write)
+	w, err := m.newWrite(ctx, conn, write, false)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/twin"
 )

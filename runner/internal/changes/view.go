@@ -66,7 +66,9 @@ func mask(c source.Change, view *source.ChangeView) (masked bool) {
 // and an update that changed nothing, unless that would tell the account what it may not view.
 func Visible(access entities.Access, views []source.ChangeView) []source.ChangeView {
 	for i, view := range views {
-		if view.Action != source.SQL && !access.MayView(view.EntityType) {
+		if view.Action == source.SQL {
+			continue
+		} else if !access.MayView(view.EntityType) {
 			views[i] = source.ChangeView{Action: view.Action, EntityType: view.EntityType, ID: view.ID, Redacted: true}
 		} else if t, _ := access.Type(view.EntityType); t != nil {
 			isHidden := func(field jsonvalue.Member) bool { return slices.Contains(t.Hidden, field.Name) }

@@ -79,7 +79,9 @@ func (r *Recorder) Record(ctx context.Context, journal *source.Journal) {
 			part = history.Part{}
 		}
 		view, masked := changes.View(change)
-		if masked {
+		if change.Action == source.Update && change.Handle != "" && len(view.After)+len(change.After.Stored) == 0 { // a save that changed nothing
+			continue
+		} else if masked {
 			part.Irreversible = "a field that it wrote holds a secret input, which is never recorded"
 		}
 		part.Add(change, view)

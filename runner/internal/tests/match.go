@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/validation"
 )

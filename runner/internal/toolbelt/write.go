@@ -68,6 +68,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	if given != nil && write.Action != source.Delete {
 		write.Handle = given.Handle
 	}
+	write.JournalIfUnchanged = write.Touch != nil || write.Handle != "" // a handle must learn that it has been saved
 	reportWrite := func(before, after *definitions.Entity) job.Reply {
 		if after != nil {
 			after.Handle = write.Handle

@@ -91,3 +91,24 @@ func TestAHandleBelongsToItsEnvironment(t *testing.T) {
 		t.Errorf("in dev: %v", err)
 	}
 }
+
+func TestASaveThatChangesNothingReachesItsHandleAndNotTheHistory(t *testing.T) {
+	f := newFixture(t, files{"toolctl.yaml": "history: true", "tools/keep.yaml": `{description: d, operation: write, destructive: false,
+		inputs: {node: {type: "entity:node"}}, run: {steps: [{tool: "tool_belt:entity_save", with: {entity: "{{inputs.node}}"}}]}}`})
+	agent := runner.Caller{Invoker: runner.Invoker{Name: "agent", Capabilities: []runner.Capability{runner.EntitiesAsHandles}}}
+	run := func(id string, given inputs) *runner.Result {
+		result, err := f.Project.Run(t.Context(), id, runner.Request{Caller: agent, Inputs: given})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+	handle := run("tool_belt:entity_create", inputs{"entity_type_id": "node", "bundle": "page", "fields": inputs{"title": "a"}}).Outputs["created_entity"]
+	run("tool_belt:field_set_value", inputs{"entity": handle, "field_name": "title", "value": "a"})
+	if recorded := run("keep", inputs{"node": handle}).Recorded; recorded.Run == "" || recorded.Undoable {
+		t.Errorf("got %+v, want a run that changed nothing", recorded)
+	}
+	f.entity("entity_update", inputs{"entity_type_id": "node", "entity_id": "1", "fields": inputs{"title": "b"}})
+	run("keep", inputs{"node": handle}) // with the title still unsaved, this would be stale
+	f.wantStored("1", `{"body":null,"status":true,"title":"b"}`)
+}

@@ -1,0 +1,121 @@
+package source
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"toolctl/definitions"
+)
+
+// wide is a change of which a few fill a journal's memory.
+func wide(id int) Change {
+	return Change{Action: Create, ID: strconv.Itoa(id), After: Row{Fields: []Field{{"body", strings.Repeat("x", maxUnspilledBytes/8), true}}}}
+}
+
+func changesOf(t *testing.T, journal *Journal) (changes []Change) {
+	t.Helper()
+	for change, err := range journal.Changes() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+func TestAJournalHoldsWhatItsSavepointsKeptInOrder(t *testing.T) {
+	random, count := rand.New(rand.NewPCG(1, 2)), 0
+	var fill func(journal *Journal, depth int) (want []string)
+	fill = func(journal *Journal, depth int) (want []string) {
+		for range 8 {
+			if count++; depth == 3 || random.IntN(3) > 0 {
+				journal.Add(wide(count))
+				want = append(want, strconv.Itoa(count))
+				continue
+			}
+			savepoint := NewJournal(journal)
+			if inner := fill(savepoint, depth+1); random.IntN(3) > 0 {
+				journal.Append(savepoint)
+				want = append(want, inner...)
+			}
+		}
+		var got []string
+		for _, change := range changesOf(t, journal) {
+			got = append(got, change.ID)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("at depth %d: got %v, want %v", depth, got, want)
+		}
+		return want
+	}
+	for range 3 {
+		journal := NewJournal(nil)
+		fill(journal, 0)
+		if len(journal.spilled) == 0 || journal.size > 3*maxUnspilledBytes {
+			t.Errorf("%d parts are on disk, and %d bytes in memory", len(journal.spilled), journal.size)
+		}
+		journal.Close()
+	}
+}
+
+func TestARowOfATableWithNoTypeComesBackFromDiskAsItWas(t *testing.T) {
+	fields := map[string]any{
+		"bytes": "\xff\x00", "empty": "", "digits": "12", "number": json.Number("-1.50"), "no": false, "none": nil, "tags": []any{"a", json.Number("1")},
+	}
+	row := NewRow(&definitions.Entity{ID: "1,2", Fields: fields})
+	row.Stored = Stored{"number": "t-1.50", "none": ""}
+	change := Change{Action: Delete, Table: Table{Place: Place{"shop.db", "lines(a, b)"}}, ID: "1,2", Before: row}
+	journal := NewJournal(nil)
+	defer journal.Close()
+	journal.Add(change)
+	journal.spill()
+
+	got := changesOf(t, journal)
+	if !reflect.DeepEqual(got, []Change{change}) {
+		t.Fatalf("got %+v, want %+v", got, change)
+	}
+	for name, want := range fields {
+		if value := got[0].Before.Field(name).Value(); !reflect.DeepEqual(value, want) {
+			t.Errorf("%s is %#v, want %#v", name, value, want)
+		}
+	}
+}
+
+func TestAJournalThatCannotSpillSaysSoToEveryReader(t *testing.T) {
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	journal := NewJournal(nil)
+	savepoint := NewJournal(journal)
+	for id := range 10 {
+		savepoint.Add(wide(id))
+	}
+	journal.Append(savepoint)
+	if err := journal.Err(); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
+		t.Errorf("got %v", err)
+	}
+	for change, err := range journal.Changes() {
+		if err == nil {
+			t.Fatalf("it gave the change %s, though others are lost", change.ID)
+		}
+	}
+}
+
+func TestAWriteIsToldFromWhatTheDatabaseDid(t *testing.T) {
+	row := func(name string, price json.Number, stamp string) Row {
+		return NewRow(&definitions.Entity{ID: "1", Fields: map[string]any{"name": name, "price": price, "stamp": stamp}})
+	}
+	journal, set := NewJournal(nil), map[string]any{"name": "my hunter2"}
+	write := Write{Action: Update, Fields: set, Secrets: []string{"hunter2"}}
+	if journal.AddWrite(Table{}, write, nil, row("a", "1.5", "mon"), row("a", "1.50", "mon")) {
+		t.Error("an update that changed nothing was added")
+	}
+	journal.AddWrite(Table{}, write, set, row("a", "1.5", "mon"), row("MY HUNTER2", "1.5", "tue"))
+	if got := changesOf(t, journal); len(got) != 1 || !slices.Equal(got[0].Triggered, []string{"stamp"}) || !slices.Equal(got[0].SecretFields, []string{"name"}) {
+		t.Errorf("got %+v", got)
+	}
+}
