@@ -159,7 +159,7 @@ func (r *batchRun) createAll(ctx context.Context, lines []*batchLine) (done int,
 func (l *batchLine) prepareCreate(ctx context.Context, last *job.Create) error {
 	l.outcome.Result, l.outcome.Err = nil, l.outcome.Line.Err
 	if l.outcome.Err != nil || l.early != nil && last != nil && l.early.prepared.Create.Checker == last.Checker {
-		return nil
+		return nil //nolint:nilerr // it is the line's outcome
 	}
 	c := l.newCall(true)
 	err := c.admit()

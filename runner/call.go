@@ -145,8 +145,8 @@ func (c *call) prepareHandler(ctx context.Context) (err error) {
 			Root: c.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.callTool,
 		},
 	}
-	if c.tool.Handler.Streams(c.tool.Tool, c.Rows) {
-		c.job.Stream, c.job.OutputView = c.Rows, new(c.tool.View("", false, true))
+	if stream := (*job.RowStream)(c.Rows); c.tool.Handler.Streams(c.tool.Tool, stream) {
+		c.job.Stream, c.job.OutputView = stream, new(c.tool.View("", false, true))
 	}
 	c.prepared, err = c.tool.Handler.Prepare(ctx, &c.job)
 	return err

@@ -11,10 +11,15 @@ import (
 	"toolctl/validation"
 )
 
+// HandleError is an error about a handle in a call's inputs. It is always the cause of an input violation, which
+// the caller can correct; find it in a Refusal with errors.As.
+type HandleError interface {
+	error
+	// Handle returns the text that was given as a handle.
+	Handle() string
+}
+
 type (
-	// HandleError is an error about a handle in a call's inputs. It is always the cause of an input violation, which
-	// the caller can correct; find it in a Refusal with errors.As.
-	HandleError = handles.Error
 	// InvalidHandle is the HandleError for text that has no UUID after the prefix.
 	InvalidHandle = handles.Invalid
 	// UnknownHandle is the HandleError for a handle that is unknown, has expired, or is another account's.

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
+	"time"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
+	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/runs"
 )
@@ -23,7 +27,26 @@ type History struct {
 type HistoryFilter = history.Filter
 
 // Run is a recorded call of a tool with its steps, or a batch.
-type Run = runs.Run
+type Run struct {
+	ID, Tool, Environment string
+	Started, Finished     time.Time // Finished is zero for a run that has not ended
+	Status                history.Status
+
+	UID                           int
+	Invoker, OSUser, Host, Reason string
+
+	// Redacted says that the run touched a type that the account may not view, so that Inputs and Message are empty.
+	Redacted bool
+	Inputs   jsonvalue.Object
+	Message  string
+	Counts   ChangeCounts
+
+	// WhyNot says why it cannot be undone, as the end of a sentence, or is empty. Later changes may still stand in the way.
+	WhyNot           string
+	Undoes, UndoneBy string
+
+	stored *history.Run
+}
 
 // History returns the history, for an account that has the permission `view history`. The error is a *Refusal.
 func (p *Project) History(as Account) (*History, error) {
@@ -70,7 +93,7 @@ func (h *History) List(ctx context.Context, filter HistoryFilter) ([]*Run, error
 	stored, err := h.access.Sources.History().List(ctx, filter)
 	shown := make([]*Run, len(stored))
 	for i, run := range stored {
-		shown[i] = runs.Show(h.access, run)
+		shown[i] = h.newRun(run)
 	}
 	return shown, refuse(err)
 }
@@ -83,13 +106,76 @@ func (h *History) Run(ctx context.Context, id string) (*Run, error) {
 	} else if err != nil {
 		return nil, refuse(err)
 	}
-	return runs.Show(h.access, stored), nil
+	return h.newRun(stored), nil
 }
 
 // Changes yields what a run has committed, in order, some at a time.
 func (h *History) Changes(ctx context.Context, run *Run) iter.Seq2[[]Change, error] {
 	return func(yield func([]Change, error) bool) {
-		runs.Changes(ctx, h.access, run, func(changes []Change, err error) bool { return yield(changes, refuse(err)) })
+		for part := 1; part <= run.stored.Parts; part++ {
+			views, err := h.access.Sources.History().Views(ctx, run.stored, part)
+			if !yield(changes.Visible(h.access, views), refuse(err)) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (h *History) newRun(stored *history.Run) *Run {
+	run := &Run{
+		ID: runs.FormatID(stored.ID), Tool: stored.Tool, Environment: stored.Environment, Started: stored.Started, Finished: stored.Finished,
+		Status: stored.Status, UID: stored.UID, Invoker: stored.Invoker, OSUser: stored.OSUser, Host: stored.Host, Reason: stored.Reason,
+		Counts: stored.Counts(), WhyNot: runs.WhyNot(h.access.Registry, stored), Undoes: runs.FormatID(stored.Undoes), UndoneBy: runs.FormatID(stored.UndoneBy),
+		stored: stored,
+	}
+	touched := stored.Touched
+	if stored.Finished.IsZero() { // it may yet touch any
+		touched = slices.Concat(touched, h.access.Project.EntityTypeIDs())
+	}
+	run.Redacted = slices.ContainsFunc(touched, func(entityType string) bool { return !h.access.MayView(entityType) })
+	if !run.Redacted {
+		run.Inputs, run.Message = stored.Inputs, stored.Message
+	}
+	return run
+}
+
+// Summary says in a few words what the run did, and why.
+func (r *Run) Summary() string {
+	summary := r.Counts.String()
+	if r.Undoes != "" {
+		summary = "undoes " + r.Undoes + ": " + summary
+	}
+	if r.UndoneBy != "" {
+		summary = "undone by " + r.UndoneBy + ": " + summary
+	}
+	if r.Status != history.Succeeded {
+		summary = string(r.Status) + ": " + summary
+	}
+	if r.Reason != "" {
+		summary += " (" + strings.Join(strings.Fields(r.Reason), " ") + ")"
+	}
+	return summary
+}
+
+// Document returns the run as `toolctl history --json` lists it.
+func (r *Run) Document() jsonvalue.Object {
+	const timeFormat = "2006-01-02T15:04:05.000Z"
+	var finished, inputs any
+	if !r.Finished.IsZero() {
+		finished = r.Finished.UTC().Format(timeFormat)
+	}
+	if !r.Redacted {
+		inputs = r.Inputs
+	}
+	orNull := jsonvalue.NullIfEmpty
+	return jsonvalue.Object{
+		{Name: "id", Value: r.ID}, {Name: "tool", Value: r.Tool}, {Name: "environment", Value: orNull(r.Environment)},
+		{Name: "started", Value: r.Started.UTC().Format(timeFormat)}, {Name: "finished", Value: finished},
+		{Name: "uid", Value: r.UID}, {Name: "invoker", Value: orNull(r.Invoker)}, {Name: "os_user", Value: orNull(r.OSUser)},
+		{Name: "host", Value: orNull(r.Host)}, {Name: "reason", Value: orNull(r.Reason)},
+		{Name: "inputs", Value: inputs}, {Name: "message", Value: orNull(r.Message)}, {Name: "status", Value: r.Status},
+		{Name: "undoable", Value: r.WhyNot == ""}, {Name: "why_not", Value: orNull(r.WhyNot)},
+		{Name: "undoes", Value: orNull(r.Undoes)}, {Name: "undone_by", Value: orNull(r.UndoneBy)},
 	}
 }
 

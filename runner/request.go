@@ -57,8 +57,9 @@ type Request struct {
 	StdinTaken string
 }
 
-// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. Set its Output and Writer.
-type RowStream = job.RowStream
+// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. Set Output to the list's name,
+// and Writer to a source.RowWriter. A tool that gives the rows so leaves that output empty; any other returns it as usual.
+type RowStream job.RowStream
 
 // Invoker is the kind of caller that a call comes from. The zero Invoker is none, as for Go code.
 type Invoker struct {

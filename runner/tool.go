@@ -99,7 +99,36 @@ func (t *Tool) newCall(request Request) *call {
 }
 
 // Summary is what a listing says of a tool.
-type Summary = catalog.Summary
+type Summary struct {
+	ID          string
+	Label       string
+	Description string
+	Operation   definitions.Operation // empty if the manifest is broken
+	Destructive bool
+	Original    string // for a twin, the tool that it loads entities for
+	Runnable    bool   // a caller that cannot pass entities can run it
+	Instead     string // the tool that takes its entities by type and ID
+	Unmet       string // what keeps it from running here: a requirement, or a definition error
+	Allowed     bool   // the account holds its permission
+}
+
+// Document returns the summary as `toolctl list --json` prints it.
+func (s Summary) Document() jsonvalue.Object {
+	var requirements, document jsonvalue.Object
+	requirements.Add("met", s.Unmet == "")
+	requirements.Add("message", jsonvalue.NullIfEmpty(s.Unmet))
+	document.Add("id", s.ID)
+	document.Add("label", s.Label)
+	document.Add("description", s.Description)
+	document.Add("operation", jsonvalue.NullIfEmpty(string(s.Operation)))
+	document.Add("destructive", s.Destructive)
+	document.Add("provider", definitions.Provider(s.ID))
+	document.Add("requirements", requirements)
+	document.Add("runnable", s.Runnable)
+	document.Add("instead", jsonvalue.NullIfEmpty(s.Instead))
+	document.Add("allowed", s.Allowed)
+	return document
+}
 
 // List returns the tools whose ID starts with prefix, twins and broken manifests among them, sorted by ID.
 func (p *Project) List(as Account, prefix string) ([]Summary, error) {
@@ -107,7 +136,12 @@ func (p *Project) List(as Account, prefix string) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.catalog.List(access, prefix), nil
+	listed := p.catalog.List(access, prefix)
+	summaries := make([]Summary, len(listed))
+	for i, summary := range listed {
+		summaries[i] = Summary(summary)
+	}
+	return summaries, nil
 }
 
 // Description is all that a caller can learn of a tool without running it.
@@ -131,7 +165,7 @@ func (t *Tool) Describe(caller Caller) (*Description, error) {
 	}
 	invoker, handles := caller.Invoker.Name, caller.Invoker.Can(EntitiesAsHandles)
 	return &Description{
-		Summary: t.tool.Summary(access), Permission: t.tool.Permission.String(), Inputs: t.Inputs, Outputs: t.Outputs,
+		Summary: Summary(t.tool.Summary(access)), Permission: t.tool.Permission.String(), Inputs: t.Inputs, Outputs: t.Outputs,
 		DeclaresOutputs: t.DeclaresOutputs(), NeedsConfirmation: t.NeedsConfirmation(),
 		example:     func() string { return caller.shell(access).Example(t.tool) },
 		entityTypes: func(input string) []string { return t.tool.EntityTypes(access, input) },

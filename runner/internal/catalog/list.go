@@ -6,41 +6,19 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/twin"
 )
 
-// Summary is what a listing says of a tool.
+// Summary converts to runner.Summary, where its fields are explained.
 type Summary struct {
-	ID          string
-	Label       string
-	Description string
-	Operation   definitions.Operation // empty if the manifest is broken
-	Destructive bool
-	Original    string // for a twin, the tool that it loads entities for
-	Runnable    bool   // a caller that cannot pass entities can run it
-	Instead     string // the tool that takes its entities by type and ID
-	Unmet       string // what keeps it from running here: a requirement, or a definition error
-	Allowed     bool   // the account holds its permission
-}
-
-// Document returns the summary as `toolctl list --json` prints it.
-func (s Summary) Document() jsonvalue.Object {
-	var requirements, document jsonvalue.Object
-	requirements.Add("met", s.Unmet == "")
-	requirements.Add("message", jsonvalue.NullIfEmpty(s.Unmet))
-	document.Add("id", s.ID)
-	document.Add("label", s.Label)
-	document.Add("description", s.Description)
-	document.Add("operation", jsonvalue.NullIfEmpty(string(s.Operation)))
-	document.Add("destructive", s.Destructive)
-	document.Add("provider", definitions.Provider(s.ID))
-	document.Add("requirements", requirements)
-	document.Add("runnable", s.Runnable)
-	document.Add("instead", jsonvalue.NullIfEmpty(s.Instead))
-	document.Add("allowed", s.Allowed)
-	return document
+	ID, Label, Description string
+	Operation              definitions.Operation
+	Destructive            bool
+	Original               string
+	Runnable               bool
+	Instead, Unmet         string
+	Allowed                bool
 }
 
 // entry is the part of a Summary that depends on the project's files alone.

@@ -24,19 +24,12 @@ type Manager struct {
 	locked   sync.Map // handle to the channel that closes when its call ends
 }
 
-// Error is an error about a handle in a call's inputs.
-type Error interface {
-	error
-	// Handle returns the text that was given as a handle.
-	Handle() string
-}
-
 type (
-	// Invalid is the Error for text that has no UUID after the prefix.
+	// Invalid is the runner.HandleError for text that has no UUID after the prefix.
 	Invalid string
-	// Unknown is the Error for a handle that is unknown, has expired, or is another account's.
+	// Unknown is the runner.HandleError for a handle that is unknown, has expired, or is another account's.
 	Unknown string
-	// NotContent is the Error for a handle whose value, or whose input's type, is no content entity.
+	// NotContent is the runner.HandleError for a handle whose value, or whose input's type, is no content entity.
 	NotContent string
 )
 
@@ -44,17 +37,17 @@ func (h Invalid) Error() string    { return describe(h, "is not a valid handle")
 func (h Unknown) Error() string    { return describe(h, "does not exist or has expired") }
 func (h NotContent) Error() string { return describe(h, "does not reference a content entity") }
 
-// Handle implements Error.
+// Handle implements runner.HandleError.
 func (h Invalid) Handle() string { return string(h) }
 
-// Handle implements Error.
+// Handle implements runner.HandleError.
 func (h Unknown) Handle() string { return string(h) }
 
-// Handle implements Error.
+// Handle implements runner.HandleError.
 func (h NotContent) Handle() string { return string(h) }
 
-func describe(h Error, fault string) string {
-	return "The handle " + jsonvalue.Encode(h.Handle()) + " " + fault + "."
+func describe[H ~string](h H, fault string) string {
+	return "The handle " + jsonvalue.Encode(string(h)) + " " + fault + "."
 }
 
 // canonical returns the standard form of a handle, or "" if the text is none.
@@ -66,10 +59,10 @@ func canonical(text string) string {
 	return ""
 }
 
-// Load returns the snapshot that a handle holds. An Error is the cause of a violation.
+// Load returns the snapshot that a handle holds. One of the errors above is the cause of a violation.
 func (m *Manager) Load(ctx context.Context, access entities.Access, path validation.Path, v *definitions.Value, given string) (*definitions.Entity, error) {
 	handle := canonical(given)
-	violate := func(cause Error) error {
+	violate := func(cause error) error {
 		return validation.Violations{{Path: path.String(), Message: cause.Error(), Cause: cause}}
 	}
 	switch {

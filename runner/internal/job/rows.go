@@ -13,9 +13,8 @@ import (
 	"toolctl/validation"
 )
 
-// RowStream asks for the rows of a list one at a time, so that they need not fit in memory. A tool that gives them so
-// leaves that output empty; any other returns it as usual. Each row has been checked, but the call may still fail after
-// any of them.
+// RowStream is the caller's wish to get the rows of an output as they are read. Each row has been checked, but the call
+// may still fail after any of them.
 type RowStream struct {
 	Output string
 	// Writer is called by tool_belt:entity_list, and by a `sql` tool that does not modify.

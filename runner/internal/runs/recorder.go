@@ -1,5 +1,5 @@
-// Package runs is the runner's side of the history: it records a run as its transactions commit, and shows recorded
-// runs to an account.
+// Package runs is the runner's side of the history: it records a run as its transactions commit, and says whether a
+// recorded one can be undone.
 package runs
 
 import (
@@ -7,7 +7,6 @@ import (
 	"context"
 	"os"
 	"os/user"
-	"strconv"
 	"sync"
 	"time"
 
@@ -51,14 +50,7 @@ func (r *Recorder) ID() string {
 	if r == nil {
 		return ""
 	}
-	return formatID(r.run.ID)
-}
-
-func formatID(id int64) string {
-	if id == 0 {
-		return ""
-	}
-	return strconv.FormatInt(id, 10)
+	return FormatID(r.run.ID)
 }
 
 // Record stores the journal of a transaction that has committed.

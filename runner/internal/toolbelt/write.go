@@ -74,9 +74,10 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 			after.Handle = write.Handle
 		}
 		reply := report(verb, output, c.Access.VisibleEntity(c.entityType, write, cmp.Or(after, before)))
-		if write.Action == source.Update {
+		switch write.Action {
+		case source.Update:
 			c.reportUpdate(&reply, before, after, fields)
-		} else if write.Action == source.Delete {
+		case source.Delete:
 			reply.Outputs[output] = metadata(before)
 		}
 		reply.Message, reply.Notes = withNotes(reply.Message, *write.Notes), *write.Notes
