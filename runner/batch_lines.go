@@ -31,7 +31,7 @@ type batchLine struct {
 	early     *call // a create that has passed its checks ahead of its turn, by the fields as they were last seen
 }
 
-// lines does all for each line that needs no database.
+// lines runs ahead of the batch, and so does as much for each line as it can without a database.
 func (r *batchRun) lines(ctx context.Context) iter.Seq2[*batchLine, error] {
 	tool := r.call.tool
 	mayShare := tool.IsEntityTool() && tool.Operation.Modifies() && !r.DryRun && !r.call.usesHandles()
@@ -40,7 +40,7 @@ func (r *batchRun) lines(ctx context.Context) iter.Seq2[*batchLine, error] {
 			line := &batchLine{batch: r, outcome: Outcome{Line: given}}
 			if given.Err == nil {
 				line.arguments, line.outcome.Line.Err = withInputs(given.Inputs, given.Arguments)
-				line.arguments, line.outcome.Line.Arguments = slices.Concat(r.Arguments, line.arguments), nil
+				line.arguments = slices.Concat(r.Arguments, line.arguments)
 			}
 			if mayShare {
 				c := line.newCall(true)
@@ -74,17 +74,21 @@ func (l *batchLine) Err() error         { return l.outcome.Err }
 // Run puts the savepoint around the checks too, since in PostgreSQL even a read that fails would end the transaction.
 func (l *batchLine) Run(ctx context.Context, inTx bool) {
 	c, outcome := l.newCall(inTx), &l.outcome
-	if outcome.Result, outcome.Err = nil, outcome.Line.Err; outcome.Err != nil {
+	if outcome.Line.Err != nil {
+		outcome.Err = outcome.Line.Err
 		return
-	} else if !inTx {
+	}
+	if !inTx {
 		outcome.Result, outcome.Err = c.run(ctx)
 		return
 	}
+	outcome.Result = nil // that of a run which was rolled back
 	outcome.Err = c.timed(ctx, func(ctx context.Context) error {
 		preview, err := c.runTx(ctx, loaders.TxOptions{}, func(ctx context.Context) error {
 			if err := c.admit(); err != nil {
 				return err
-			} else if err := c.prepare(ctx); err != nil {
+			}
+			if err := c.prepare(ctx); err != nil {
 				return err
 			}
 			return c.execute(ctx)
@@ -127,7 +131,8 @@ func (r *batchRun) createAll(ctx context.Context, lines []*batchLine) (done int,
 		for _, line := range lines {
 			if err := line.prepareCreate(ctx, last); err != nil {
 				return err
-			} else if line.outcome.Err == nil && last != nil && line.early.prepared.Create.Type != last.Type {
+			}
+			if line.outcome.Err == nil && last != nil && line.early.prepared.Create.Type != last.Type {
 				break
 			}
 			if done++; line.outcome.Err == nil {
