@@ -67,6 +67,19 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 	}
 }
 
+func TestEveryFileInTheMapOfTheCodeExists(t *testing.T) {
+	var files []string
+	must(t, filepath.WalkDir("..", func(path string, _ os.DirEntry, err error) error {
+		files = append(files, filepath.ToSlash(path))
+		return err
+	}))
+	for _, named := range regexp.MustCompile("`([\\w/]+\\.(?:go|yaml))`").FindAllStringSubmatch(readFile(t, "../docs/code.md"), -1) {
+		if !slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix(file, "/"+named[1]) }) {
+			t.Errorf("there is no %s", named[1])
+		}
+	}
+}
+
 func anchorsOf(page string) (anchors []string) {
 	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
 		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
