@@ -53,6 +53,9 @@ func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 	}
 	inv.stderr.Values(c.facts(environment))
 	inv.stderr.Say(screen.Warning, c.tool.ID+" "+reason+".")
+	if c.proposal.NoUndo != "" {
+		inv.stderr.Say(screen.Warning, screen.Line("It cannot be undone: "+c.proposal.NoUndo+"."))
+	}
 	question := "Run it" + screen.OnSubjects(c.proposal.Subjects)
 	if c.tool.Destructive && environment.Name != "" {
 		question += " in '" + environment.Name + "'"

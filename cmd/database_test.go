@@ -18,6 +18,9 @@ type testDatabase struct {
 	url  string
 	exec func(t testing.TB, statements string)
 	text func(t testing.TB, query string) string
+	try  func(statements string) error
+	// rowsUser makes a user who can only read and write rows, and returns the name and the URL.
+	rowsUser func(t testing.TB) (name, url string)
 }
 
 type dialectTest func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase)
@@ -39,7 +42,7 @@ func eachServer(t *testing.T, test dialectTest) {
 			dialect, _, _ := strings.Cut(server.URL, ":")
 			test(t, dialect, func(t testing.TB) testDatabase {
 				db := server.Database(t)
-				return testDatabase{db.URL, db.Exec, db.Text}
+				return testDatabase{db.URL, db.Exec, db.Text, db.Try, db.RowsUser}
 			})
 		})
 	}
@@ -47,11 +50,16 @@ func eachServer(t *testing.T, test dialectTest) {
 
 func newSQLite(t testing.TB) testDatabase {
 	path := filepath.Join(t.TempDir(), "test.db")
-	db, err := sql.Open("sqlite", path+"?_pragma=synchronous(off)")
+	db, err := sql.Open("sqlite", path+"?_pragma=synchronous(off)&_pragma=busy_timeout(60000)")
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	return testDatabase{
-		url: "sqlite:" + path,
+		url:      "sqlite:" + path,
+		rowsUser: func(testing.TB) (string, string) { return "", "sqlite:" + path },
+		try: func(statements string) error {
+			_, err := db.Exec(statements)
+			return err
+		},
 		exec: func(t testing.TB, statements string) {
 			_, err := db.Exec(statements)
 			must(t, err)
@@ -73,10 +81,11 @@ func TestDatabaseScripts(t *testing.T) {
 }
 
 // runDatabaseScripts gives each script the source `db`, whose URL is $DATABASE_URL, and a condition for each server,
-// such as [mariadb]. [postgres] holds for [postgres18] too. There are two more commands:
+// such as [mariadb]. [postgres] holds for [postgres18] too. There are three more commands:
 //
 //	sql STATEMENTS, or sql @FILE    runs them on the test's own connection
 //	selects QUERY VALUE             checks the one value that a query selects
+//	rowsuser                        has toolctl connect as $ROWS_USER, who can only read and write the rows of tables made later
 func runDatabaseScripts(t *testing.T, files []string, newDatabase func(testing.TB) testDatabase) {
 	type databaseKey struct{}
 	type scriptDatabase struct {
@@ -101,6 +110,12 @@ func runDatabaseScripts(t *testing.T, files []string, newDatabase func(testing.T
 			statements = ts.ReadFile(file)
 		}
 		db.exec(db.t, statements)
+	}
+	params.Cmds["rowsuser"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		db := ts.Value(databaseKey{}).(scriptDatabase)
+		name, url := db.rowsUser(db.t)
+		ts.Setenv("ROWS_USER", name)
+		ts.Setenv("DATABASE_URL", url)
 	}
 	params.Cmds["selects"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		db := ts.Value(databaseKey{}).(scriptDatabase)

@@ -42,6 +42,8 @@ After the result comes the "toolctl run" line that repeats the call.`,
 		},
 	}
 	addPreview(command.Flags(), &options.preview)
+	addAllChanges(command.Flags(), inv)
+	addVolatile(command.Flags(), &options.volatile)
 	addReason(command.Flags(), &options.reason)
 	addFormat(command, &options.format)
 	return command

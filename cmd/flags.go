@@ -60,6 +60,15 @@ func addPreview(flags *pflag.FlagSet, preview *bool) {
 	flags.BoolVar(preview, "preview", false, "show what would change, and save nothing")
 }
 
+// addAllChanges is for a command that may print a diff.
+func addAllChanges(flags *pflag.FlagSet, inv *invocation) {
+	flags.BoolVar(&inv.allChanges, "all-changes", false, "show every changed row, not the first 20 of each table")
+}
+
+func addVolatile(flags *pflag.FlagSet, fields *[]string) {
+	flags.StringSliceVar(fields, "volatile", nil, "let this `table.field` differ from the preview that you saw")
+}
+
 func addYes(flags *pflag.FlagSet, yes *bool) {
 	flags.BoolVarP(yes, "yes", "y", false, "do not ask for confirmation")
 }

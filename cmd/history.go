@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,8 +17,8 @@ import (
 )
 
 type historyOptions struct {
-	format, entity string
-	filter         runner.HistoryFilter
+	format, entity, since, by string
+	filter                    runner.HistoryFilter
 }
 
 func newHistoryCommand(inv *invocation) *cobra.Command {
@@ -32,21 +33,18 @@ Runs are recorded if toolctl.yaml says history: true.`,
 		Example: `  toolctl history
   toolctl history 12
   toolctl history --entity=customer:2
+  toolctl history --since=2h --by=sam
   toolctl @prod history --tool=refund --limit=100 --json`,
 		Args: takes(0, 1, "the ID of one run, or none"),
 		RunE: func(command *cobra.Command, args []string) error {
-			for _, name := range []string{"limit", "tool", "entity"} {
+			for _, name := range []string{"limit", "tool", "entity", "since", "by"} {
 				if flag := command.Flag(name); flag.Changed && len(args) > 0 {
 					return runner.Refuse(runner.InvalidOption, "--%s is for the list of runs. Leave out it, or the run's ID.", name)
 				} else if flag.Changed && flag.Value.String() == "" {
 					return runner.Refuse(runner.InvalidOption, "--%s is empty. Give it a value, or leave it out.", name)
 				}
 			}
-			project, caller, err := inv.openAsCaller()
-			if err != nil {
-				return err
-			}
-			history, err := project.History(caller.Account)
+			history, err := inv.history()
 			if err != nil {
 				return err
 			} else if len(args) > 0 {
@@ -58,19 +56,67 @@ Runs are recorded if toolctl.yaml says history: true.`,
 	flags := command.Flags()
 	flags.IntVar(&options.filter.Limit, "limit", 20, "list at most `N` runs; 0 for all")
 	flags.StringVar(&options.filter.Tool, "tool", "", "only runs of the tool with this `id`")
-	flags.StringVar(&options.entity, "entity", "", "only runs that changed this `type:id`")
+	flags.StringVar(&options.entity, "entity", "", "only runs that changed this `type:id`, with its changes")
+	flags.StringVar(&options.since, "since", "", "only runs since this `time`: a date, or a span such as 2h or 7d")
+	flags.StringVar(&options.by, "by", "", "only runs of this `account`, by name or uid")
+	addAllChanges(flags, inv)
 	addFormat(command, &options.format)
+	command.AddCommand(newForgetCommand(inv))
 	return command
 }
 
-func listRuns(ctx context.Context, inv *invocation, history *runner.History, options historyOptions) error {
-	filter := options.filter
-	filter.EntityType, filter.EntityID, _ = strings.Cut(options.entity, ":")
-	switch {
-	case filter.Limit < 0:
-		return runner.Refuse(runner.InvalidOption, "--limit must be 0 or more, not %d.", filter.Limit)
-	case options.entity != "" && (filter.EntityType == "" || !strings.Contains(options.entity, ":")):
+// history opens the project's, as the caller may see it.
+func (inv *invocation) history() (*runner.History, error) {
+	project, caller, err := inv.openAsCaller()
+	if err != nil {
+		return nil, err
+	}
+	return project.History(caller.Account)
+}
+
+func filterByEntity(filter *runner.HistoryFilter, entity string) error {
+	var found bool
+	if filter.EntityType, filter.EntityID, found = strings.Cut(entity, ":"); entity != "" && (filter.EntityType == "" || !found) {
 		return runner.Refuse(runner.InvalidOption, "Write --entity as TYPE:ID, such as customer:2.")
+	}
+	return nil
+}
+
+// parseSince takes a date or a time with no offset in the local zone, which is the one that the list shows.
+func parseSince(text string) (time.Time, error) {
+	const maxDays = 100_000
+	if days, err := strconv.ParseFloat(strings.TrimSuffix(text, "d"), 64); err == nil && days >= 0 && strings.HasSuffix(text, "d") {
+		return time.Now().Add(-time.Duration(min(days, maxDays) * float64(24*time.Hour))), nil
+	} else if span, err := time.ParseDuration(text); err == nil && span >= 0 {
+		return time.Now().Add(-span), nil
+	}
+	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
+		if since, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.Local); err == nil {
+			return since, nil
+		}
+	}
+	return time.Time{}, runner.Refuse(runner.InvalidOption, "--since cannot be '%s'. Give a date such as 2026-03-01, or a span such as 2h or 7d.", text)
+}
+
+func (o historyOptions) newFilter(history *runner.History) (filter runner.HistoryFilter, err error) {
+	if filter = o.filter; filter.Limit < 0 {
+		return filter, runner.Refuse(runner.InvalidOption, "--limit must be 0 or more, not %d.", filter.Limit)
+	}
+	if o.since != "" {
+		filter.Since, err = parseSince(o.since)
+	}
+	if o.by != "" && err == nil {
+		filter.UID = new(int)
+		*filter.UID, err = history.UID(o.by)
+	}
+	err = cmp.Or(err, filterByEntity(&filter, o.entity))
+	return filter, err
+}
+
+func listRuns(ctx context.Context, inv *invocation, history *runner.History, options historyOptions) error {
+	filter, err := options.newFilter(history)
+	if err != nil {
+		return err
 	}
 	runs, err := history.List(ctx, filter)
 	switch {
@@ -84,7 +130,12 @@ func listRuns(ctx context.Context, inv *invocation, history *runner.History, opt
 		inv.stdout.JSON(documents)
 	case len(runs) > 0:
 		printRuns(inv.stdout, runs)
-	case filter.Tool != "" || filter.EntityType != "":
+		for _, run := range runs {
+			if len(run.Changes) > 0 {
+				inv.stdout.Print("\n" + inv.stdout.Paint(screen.Faint, "Run "+run.ID+":") + "\n" + inv.stdout.Diff(run.Changes))
+			}
+		}
+	case filter != runner.HistoryFilter{Limit: filter.Limit}:
 		inv.status(screen.Plain, "No recorded run matches.")
 	default:
 		inv.status(screen.Plain, "No run has been recorded.")
@@ -100,9 +151,9 @@ func printRuns(stream *screen.Stream, runs []*runner.Run) {
 	rows := make([][]string, len(runs))
 	for i, run := range runs {
 		tool := strings.TrimPrefix(run.Tool, definitions.BuiltinProvider+":")
-		rows[i] = []string{run.ID, run.Started.Format("2006-01-02 15:04"), cmp.Or(run.OSUser, "?"), tool, run.Summary()}
+		rows[i] = []string{run.ID, run.Started.Format("2006-01-02 15:04"), cmp.Or(run.OSUser, "?"), run.Account, cmp.Or(run.Invoker, "Go"), tool, run.Summary()}
 	}
-	stream.Table([]string{"RUN", "STARTED", "BY", "TOOL", "WHAT"}, rows)
+	stream.Table([]string{"RUN", "STARTED", "BY", "AS", "VIA", "TOOL", "WHAT"}, rows)
 }
 
 func showRun(ctx context.Context, inv *invocation, history *runner.History, id, format string) error {
@@ -114,16 +165,17 @@ func showRun(ctx context.Context, inv *invocation, history *runner.History, id, 
 		return printRunAsJSON(ctx, inv.stdout, history, run)
 	}
 	inv.stdout.Values(runFacts(run))
-	separator := "\n"
+	separator, limit := "\n", &screen.DiffLimit{All: inv.allChanges}
 	for changes, err := range history.Changes(ctx, run) {
 		if err != nil || inv.stdout.Err() != nil {
 			return err
 		}
-		inv.stdout.Print(separator + inv.stdout.Diff(changes))
+		inv.stdout.Print(separator + inv.stdout.Diff(limit.Filter(changes)))
 		separator = ""
 	}
+	inv.stdout.Print(inv.stdout.LeftOut(limit) + inv.stdout.Unrecorded(run.Unrecorded, run.WhyNot))
 	if run.WhyNot == "" {
-		printUndoHint(inv, runner.Recorded{Run: run.ID, Undoable: true})
+		printRecorded(inv, runner.Recorded{Run: run.ID, Undoable: true})
 	} else {
 		inv.stderr.Say(screen.Faint, "It cannot be undone: "+run.WhyNot+".")
 	}
@@ -168,7 +220,7 @@ func runFacts(run *runner.Run) (facts jsonvalue.Object) {
 		started += ", for " + run.Finished.Sub(run.Started).Round(time.Millisecond).String()
 	}
 	add("started", started)
-	add("by", fmt.Sprintf("%s on %s, as uid %d, through %s", cmp.Or(run.OSUser, "?"), cmp.Or(run.Host, "?"), run.UID, cmp.Or(run.Invoker, "Go code")))
+	add("by", fmt.Sprintf("%s on %s, as %s, through %s", cmp.Or(run.OSUser, "?"), cmp.Or(run.Host, "?"), run.Account, cmp.Or(run.Invoker, "Go code")))
 	add("reason", run.Reason)
 	if len(run.Inputs) > 0 {
 		facts.Add("inputs", screen.Abridged(run.Inputs))

@@ -27,6 +27,7 @@ type invocation struct {
 	alias          string // the environment that was given as @name
 	stdin          io.Reader
 	stdinHasData   bool // it carries a batch or an input, and so no answer
+	allChanges     bool // --all-changes
 	stdout, stderr *screen.Stream
 
 	globalFlags *pflag.FlagSet

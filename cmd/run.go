@@ -27,6 +27,7 @@ type runOptions struct {
 	field       string
 	timeout     string
 	reason      string
+	volatile    []string
 	dryRun      bool
 	preview     bool
 	yes         bool
@@ -70,6 +71,8 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	flags.StringVar(&options.timeout, "timeout", "", "end the call after this `time`, such as 30s")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "make every check, and run nothing")
 	addPreview(flags, &options.preview)
+	addAllChanges(flags, inv)
+	addVolatile(flags, &options.volatile)
 	addYes(flags, &options.yes)
 	addReason(flags, &options.reason)
 	options.batch.addTo(command)
@@ -139,7 +142,7 @@ func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request
 
 func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
 	request = runner.Request{
-		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason,
+		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason, Volatile: options.volatile,
 		Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true}, Waiting: waitNotice(inv.stderr, inv.stderr.Raw),
 	}
 	if options.format != formatJSON {

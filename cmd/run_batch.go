@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
@@ -96,7 +97,7 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 // start connects the batch to its input and output. Where there is a terminal, it shows a bar until end is called.
 func (r *batchRun) start(ctx context.Context, run string, b *runner.Batch) error {
 	out := r.output
-	out.run, out.dryRun, out.preview, out.results = run, b.DryRun, b.Preview, out.stream
+	out.run, out.dryRun, out.preview, out.results, out.limit.All = run, b.DryRun, b.Preview, out.stream, r.inv.allChanges
 	if r.inOneTx || b.Preview { // no transaction stays open while toolctl waits for input
 		if err := cmp.Or(r.readAll(ctx), out.hold()); err != nil {
 			return err
@@ -130,7 +131,7 @@ func (r *batchRun) end(result runner.BatchResult, err error) error {
 		return err
 	}
 	if out.preview && out.inWords && result.Preview != nil {
-		out.stream.Print(out.stream.RowCounts(result.Preview.Tables, result.Changes))
+		out.stream.Print(out.stream.LeftOut(&out.limit) + out.stream.Totals(result.Preview))
 	}
 	if out.dryRun && out.inWords { // JSON says so in each result
 		message += " It was a dry run, so they were only checked."

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
@@ -18,6 +19,7 @@ type batchOutput struct {
 	stream                   *screen.Stream
 	inWords, dryRun, preview bool
 	run                      string // its ID in the history
+	limit                    screen.DiffLimit
 
 	results io.Writer        // the stream, or the way to it past the bar
 	bar     *screen.Progress // may be nil
@@ -128,7 +130,7 @@ func (o *batchOutput) appendResult(text []byte, outcome runner.Outcome) []byte {
 	case outcome.Err != nil:
 		return fmt.Appendln(text, o.stream.Sentence(screen.Error, screen.Line(describeFailure(number, outcome.Err))))
 	case showsDiff(o.tool, result):
-		return append(text, o.stream.Diff(result.Preview.Changes)...)
+		return append(text, o.stream.Diff(o.limit.Filter(result.Preview.Changes))...)
 	case result.Stdout != nil && *result.Stdout != "":
 		return fmt.Appendln(text, screen.Lines(definitions.TrimLastNewline(*result.Stdout)))
 	case len(result.Outputs) > 0 && !o.tool.Operation.Modifies():

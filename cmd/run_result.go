@@ -27,8 +27,6 @@ func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, opt
 	}
 	if showsDiff(tool, result) {
 		inv.status(screen.Plain, result.Message)
-	} else if result.Recorded.Incomplete != "" {
-		inv.status(screen.Warning, result.Message)
 	}
 	return printField(inv, tool, result, options.field)
 }
@@ -46,7 +44,7 @@ func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, form
 		}
 	}
 	if showsDiff(tool, result) {
-		printPreview(inv.stdout, tool, result)
+		printPreview(inv, inv.stdout, tool, result)
 	} else {
 		printOutline(inv.stdout, shown, format)
 	}
@@ -67,21 +65,16 @@ func printOutline(stream *screen.Stream, values jsonvalue.Object, format string)
 func printMessage(inv *invocation, result *runner.Result) {
 	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
 		inv.status(screen.Success, result.Message)
-		printUndoHint(inv, result.Recorded)
+		printRecorded(inv, result.Recorded)
 	}
 }
 
-// printRecorded is for a run whose own message says nothing of the history.
+// printRecorded says how to undo a run, or why that cannot be done.
 func printRecorded(inv *invocation, recorded runner.Recorded) {
-	if recorded.Incomplete != "" {
-		inv.stderr.Say(screen.Warning, recorded.Incomplete)
-	}
-	printUndoHint(inv, recorded)
-}
-
-func printUndoHint(inv *invocation, recorded runner.Recorded) {
 	if recorded.Undoable {
 		inv.stderr.Println(inv.stderr.Paint(screen.Faint, screen.Line("To take it back: "+inv.suggest("undo", recorded.Run))))
+	} else if runner.IsWorthSaying(recorded.WhyNot) {
+		inv.stderr.Say(screen.Warning, screen.Line("It cannot be undone: "+recorded.WhyNot+"."))
 	}
 }
 
@@ -92,13 +85,13 @@ func showsDiff(tool *runner.Tool, result *runner.Result) bool {
 
 // printPreviewForQuestion prints a preview on standard error, where the question about it follows.
 func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.Result) {
-	printPreview(inv.stderr, tool, result)
+	printPreview(inv, inv.stderr, tool, result)
 	inv.status(screen.Plain, result.Message)
 }
 
 // printPreview leaves out the outputs of a built-in tool, which only name the entity again, and a count that the diff has.
-func printPreview(stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
-	stream.Print(stream.Preview(result.Preview))
+func printPreview(inv *invocation, stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
+	stream.Print(stream.Preview(result.Preview, inv.allChanges))
 	if outputs := result.Shown(); len(outputs) > 0 && result.HasOutputs() && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
 		stream.Values(jsonvalue.Object{{Name: "outputs", Value: outputs}})
 	}

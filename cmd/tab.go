@@ -32,7 +32,7 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 		command.ValidArgsFunction = inProject(inv, offerOneTool).complete
 	case "test":
 		command.ValidArgsFunction = inProject(inv, offerTestedTools).complete
-	case "history", "undo":
+	case "history", "forget", "undo":
 		command.ValidArgsFunction = inProject(inv, offerRuns).completeInOrder
 	case "introspect":
 		command.ValidArgsFunction = offerSourceThenTables(inv).complete
@@ -65,7 +65,7 @@ func flagValues(inv *invocation, flag *pflag.Flag) offer {
 	switch flag.Name {
 	case "env":
 		return fromSettings(inv, completions.Environments)
-	case "user":
+	case "user", "by":
 		return fromSettings(inv, completions.UserNames)
 	case "uid":
 		return fromSettings(inv, completions.UIDs)
@@ -158,10 +158,11 @@ func offerTestedTools(project completions.Project, tab tabPress) []completions.C
 }
 
 func offerRuns(project completions.Project, tab tabPress) []completions.Candidate {
-	if len(tab.args) > 0 {
+	isUndo := tab.command.Name() == "undo"
+	if len(tab.args) > 0 && !isUndo {
 		return nil
 	}
-	return project.Runs(tab.command.Context(), tab.command.Name() == "undo")
+	return slices.DeleteFunc(project.Runs(tab.command.Context(), isUndo), func(run completions.Candidate) bool { return slices.Contains(tab.args, run.Word) })
 }
 
 func offerToolList(project completions.Project, tab tabPress) []completions.Candidate {

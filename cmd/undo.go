@@ -2,7 +2,9 @@ package cmd
 
 import (
 	"context"
+	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"toolctl/cmd/internal/screen"
@@ -13,30 +15,36 @@ import (
 const maxChangesShown = 1000
 
 type undoOptions struct {
-	run, format, reason string
-	preview, yes        bool
+	run, format, reason       string
+	volatile                  []string
+	preview, yes, skipChanged bool
 }
 
 func newUndoCommand(inv *invocation) *cobra.Command {
 	var options undoOptions
 	command := &cobra.Command{
-		Use:   "undo <run>",
-		Short: "Take back a recorded run",
-		Long: `Take back what a recorded run changed, in one transaction. It restores updated
-fields, deletes what was created, and makes again what was deleted.
+		Use:   "undo <run>...",
+		Short: "Take back recorded runs",
+		Long: `Take back what recorded runs changed, in one transaction. It restores updated
+fields, deletes what was created, and makes again what was deleted, whether a
+built-in tool, a statement, a cascade or a trigger wrote the row.
 
-An undo is exact, or it is refused. It never overwrites later work. It is
-recorded too, so it can be undone in turn.`,
+An undo never overwrites later work: it is refused, or with --skip-changed it
+leaves those rows out. It is recorded too, so it can be undone in turn.`,
 		Example: `  toolctl undo 12
   toolctl undo 12 --preview
+  toolctl undo 5-7 --skip-changed
   toolctl @prod undo 12 --yes --reason='wrong file'`,
-		Args: takes(1, 1, "the ID of a run, as `history` lists them"),
+		Args: takes(1, -1, "the IDs of runs, as `history` lists them, or a range such as 5-7"),
 		RunE: func(command *cobra.Command, args []string) error {
-			options.run = args[0]
+			options.run = strings.Join(args, " ")
 			return runUndo(inv.catchSignals(command), inv, options)
 		},
 	}
 	addPreview(command.Flags(), &options.preview)
+	command.Flags().BoolVar(&options.skipChanged, "skip-changed", false, "leave out the rows that have changed since, and undo the rest")
+	addAllChanges(command.Flags(), inv)
+	addVolatile(command.Flags(), &options.volatile)
 	addYes(command.Flags(), &options.yes)
 	addReason(command.Flags(), &options.reason)
 	addFormat(command, &options.format)
@@ -53,10 +61,13 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 		return err
 	}
 	request := runner.Request{Caller: caller, Inputs: map[string]any{"run": options.run}, Preview: options.preview, Reason: options.reason}
-	request.Waiting = waitNotice(inv.stderr, inv.stderr.Raw)
+	if options.skipChanged {
+		request.Inputs["skip_changed"] = true
+	}
+	request.Waiting, request.Volatile = waitNotice(inv.stderr, inv.stderr.Raw), options.volatile
 	if !options.yes {
 		request.Approve = func(ctx context.Context, proposal *runner.Proposal) error {
-			return confirmUndo(ctx, inv, tool, proposal, caller.Account, options.run)
+			return confirmUndo(ctx, inv, tool, proposal)
 		}
 	}
 	result, err := tool.Run(ctx, request)
@@ -67,31 +78,39 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 }
 
 // confirmUndo shows the changes first. That also finds a conflict before anyone is asked.
-func confirmUndo(ctx context.Context, inv *invocation, tool *runner.Tool, proposal *runner.Proposal, as runner.Account, id string) error {
+func confirmUndo(ctx context.Context, inv *invocation, tool *runner.Tool, proposal *runner.Proposal) error {
 	if !inv.canAsk() {
 		return runner.Refuse(runner.ConfirmationRequired, "An undo changes data, and there is no terminal to ask on. "+
 			"Pass --preview to see what it would change, or --yes to make it.")
 	}
-	history, err := inv.project.History(as)
+	history, err := inv.history()
 	if err != nil {
 		return err
 	}
-	run, err := history.Run(ctx, id)
-	if err != nil {
-		return err
+	ids, total := proposal.Undoes(), 0
+	runs := make([]*runner.Run, len(ids))
+	for i, id := range ids {
+		if runs[i], err = history.Run(ctx, id); err != nil {
+			return err
+		}
+		total += runs[i].Counts.Total()
 	}
-	inv.stderr.Values(runFacts(run))
+	if len(runs) == 1 {
+		inv.stderr.Values(runFacts(runs[0]))
+	} else {
+		printRuns(inv.stderr, runs)
+	}
 	preview := previewOf(inv, tool, proposal)
-	if run.Counts.Total() <= maxChangesShown {
+	if total <= maxChangesShown {
 		inv.stderr.Println("\n" + inv.stderr.Paint(screen.Heading, "The undo would make these changes:"))
 		if err := preview(ctx); err != nil {
 			return err
 		}
 		preview = nil
 	}
-	question := "Undo run " + run.ID
-	if run.Environment != "" {
-		question += " in '" + run.Environment + "'"
+	question := "Undo " + english.PluralWord(len(ids), "run", "") + " " + english.WordSeries(ids, "and")
+	if proposal.Environment != "" {
+		question += " in '" + proposal.Environment + "'"
 	}
 	return askToConfirm(ctx, inv, question+"?", preview)
 }

@@ -39,7 +39,7 @@ func Tables(ctx context.Context, root, environment, source string, earlier []str
 	if err != nil {
 		return nil
 	}
-	sources := loaders.New(root, project.Settings)
+	sources := loaders.New(project)
 	defer func() { _ = sources.Close() }()
 	if kind, _ := sources.Kind(source); kind != definitions.SQLite {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+
 	"toolctl/definitions/suggest"
 )
 
@@ -26,6 +27,7 @@ type Environment struct {
 	store       string
 	timeout     *time.Duration
 	lockTimeout *time.Duration
+	scanLimit   *int64
 	history     *History
 	variables   variableSettings
 }
@@ -65,6 +67,7 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 		return nil, fmt.Errorf("There is no environment '%s'. %s", name, suggest.Sentence(name, slices.Sorted(maps.Keys(s.Environments))))
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
+	s.ScanLimit = *cmp.Or(chosen.scanLimit, &s.ScanLimit)
 	s.History, s.LockTimeout = *cmp.Or(chosen.history, &s.History), cmp.Or(chosen.lockTimeout, s.LockTimeout)
 	maps.Copy(s.Sources, chosen.Sources)
 

@@ -15,6 +15,12 @@ func Provider(id string) string {
 	return "project"
 }
 
+// IsTableField reports whether text has the form table.field.
+func IsTableField(text string) bool {
+	dot := strings.LastIndexByte(text, '.')
+	return dot > 0 && dot < len(text)-1
+}
+
 // IsToolID reports whether id is a valid tool ID.
 func IsToolID(id string) bool {
 	for part := range strings.SplitSeq(id, ":") {

@@ -71,6 +71,17 @@ func (p *Project) entityType(id string) (*EntityType, error) {
 	return t, err
 }
 
+// EntityTypes returns the types whose files have no mistakes, and whether that is all of them. Nothing may change them.
+func (p *Project) EntityTypes() (types []*EntityType, all bool) {
+	ids := p.EntityTypeIDs()
+	for _, id := range ids {
+		if t, err := p.entityType(id); err == nil {
+			types = append(types, t)
+		}
+	}
+	return types, len(types) == len(ids)
+}
+
 // ReadEntityType reads the entity type of that ID, and returns fs.ErrNotExist if there is none.
 func (p *Project) ReadEntityType(id string) (*EntityType, error) {
 	if !isIDPart(id) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
 	"toolctl/definitions/jsonvalue"
 	"toolctl/definitions/suggest"
 
@@ -19,10 +20,11 @@ import (
 const (
 	defaultStore     = ".toolctl/store.db"
 	defaultHandleTTL = 168 * time.Hour
+	defaultScanLimit = 1 << 30
 )
 
 func settingsKeys() []string {
-	return []string{"store", "uid", "timeout", "lock_timeout", "handle_ttl", "sources", "roles", "users", "mcp", "history", "env", "env_files", "environment", "environments"}
+	return []string{"store", "uid", "timeout", "lock_timeout", "scan_limit", "handle_ttl", "sources", "roles", "users", "mcp", "history", "env", "env_files", "environment", "environments"}
 }
 
 func parseSettings(text []byte) (*Settings, error) {
@@ -40,6 +42,7 @@ func parseSettings(text []byte) (*Settings, error) {
 		HandleTTL:   cmp.Or(s.duration("handle_ttl"), defaultHandleTTL),
 		Sources:     s.sources(),
 		History:     s.history(),
+		ScanLimit:   *cmp.Or(s.optionalSize("scan_limit"), new(int64(defaultScanLimit))),
 		variables:   s.variables(),
 		Roles:       map[string][]string{},
 		HasAccounts: s.keys["roles"] != nil || s.keys["users"] != nil,
@@ -97,6 +100,18 @@ func (s section) optionalDuration(key string) *time.Duration {
 		return nil
 	}
 	return new(s.duration(key))
+}
+
+// optionalSize returns nil if there is no such key.
+func (s section) optionalSize(key string) *int64 {
+	if !s.has(key) {
+		return nil
+	}
+	size, err := humanize.ParseBytes(s.text(key))
+	if err != nil {
+		s.fail(s.values[key], "'%s' must be a size, such as 500MiB or 2GiB.", key)
+	}
+	return new(int64(min(size, math.MaxInt64)))
 }
 
 func (s section) history() History {

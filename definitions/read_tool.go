@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
 	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
@@ -17,7 +18,7 @@ import (
 func toolKeys() []string {
 	return []string{
 		"label", "description", "operation", "destructive", "permission", "requires", "inputs", "outputs", "run",
-		"message", "instead", "preview", "tests",
+		"message", "instead", "preview", "volatile", "tests",
 	}
 }
 
@@ -136,6 +137,10 @@ func (r *toolReader) readHead(s section) {
 
 	t.NoPreview = !s.flag("preview", t.Operation != Trigger)
 	t.PreviewDeclared = s.has("preview") && !t.NoPreview
+	t.Volatile = s.texts("volatile")
+	if i := slices.IndexFunc(t.Volatile, func(name string) bool { return !IsTableField(name) }); i >= 0 {
+		s.fail(s.values["volatile"], "Write each item of 'volatile' as table.field, such as session.token, not '%s'.", t.Volatile[i])
+	}
 
 	if permissions := s.texts("permission"); len(permissions) > 0 {
 		t.Permissions = permissions

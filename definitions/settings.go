@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+
 	"toolctl/definitions/sqltext"
 )
 
@@ -16,6 +17,8 @@ type Settings struct {
 	LockTimeout *time.Duration
 	Sources     map[string]Source
 	History     History
+	// ScanLimit is the size in bytes of the largest table that is scanned to find the rows that a transaction wrote.
+	ScanLimit int64
 
 	HandleTTL  time.Duration
 	AgentTools []string // the patterns of mcp.tools; nil if there is no such key

@@ -34,6 +34,7 @@ type Tool struct {
 	// PreviewDeclared says that the manifest has `preview: true`, whatever its SQL looks like.
 	PreviewDeclared bool
 	NoPreview       bool     // a rollback would not undo all that it does
+	Volatile        []string // as table.field, what a run that is held to a preview need not repeat
 	Permissions     []string // all are needed
 	Requires        Requirements
 	Inputs          Values

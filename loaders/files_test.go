@@ -42,6 +42,6 @@ func TestConfigFilesConform(t *testing.T) {
 		open:    func(t *testing.T) source.Repository { return configFiles(t) },
 		untyped: true,
 		// Files are never written, and have only the fields that they hold.
-		except: []string{"describes itself", "keeps values", "takes exact IDs", "patches", "writes back", "reverses its journal", "refuses stale", "loses no update", "stops when told to"},
+		except: []string{"describes itself", "keeps values", "takes exact IDs", "patches", "writes back", "journals its writes", "refuses stale", "loses no update", "stops when told to"},
 	}.conforms(t)
 }

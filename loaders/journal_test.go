@@ -41,38 +41,53 @@ func TestTheJournalOfATransaction(t *testing.T) {
 			check(t, err)
 			return tryDelete(ctx, table, "a", nil)
 		}
-		const want = "create a, create b, sql **, delete a, gap , gap child"
-		never := func(*source.Journal) { t.Error("a transaction that was rolled back was said to be committed") }
+		const want = "create a, create b, sql **, delete a, gap child"
+		wantChanges := func(journal *source.Journal) {
+			got := describe(t, journal)
+			if strings.Contains(t.Name(), "SQLite") { // where the rowid is a key
+				same(t, got, "create a, create b, sql **, create 1, create 2, delete a, delete 1, delete 2")
+			} else {
+				same(t, got, want)
+			}
+		}
+		never := func(context.Context, *source.Journal) error {
+			t.Error("a transaction that is to be rolled back was recorded")
+			return nil
+		}
 
 		var previewed *source.Journal
 		review := func(journal *source.Journal) error {
 			previewed = journal
 			return nil
 		}
-		check(t, Transact(t.Context(), TxOptions{Atomic: true, Preview: true, CountRows: true, Review: review, Committed: never}, work))
-		same(t, describe(t, previewed), want)
-		if counts := previewed.Counts(); !strings.Contains(strings.ToLower(t.Name()), "mysql") && !strings.Contains(strings.ToLower(t.Name()), "mariadb") {
-			same(t, fmt.Sprint(counts), "map[child:{2 0 2} t:{2 0 1}]")
-		} else {
-			same(t, counts == nil, true)
-		}
-		same(t, giveUp, Transact(t.Context(), TxOptions{Review: func(*source.Journal) error { return giveUp }, Committed: never}, work))
+		check(t, Transact(t.Context(), TxOptions{Atomic: true, Preview: true, Review: review, Record: never}, work))
+		wantChanges(previewed)
+		same(t, fmt.Sprint(previewed.Counts()["t"], previewed.Counts()["child"].Deleted), "{2 0 1} 2")
+		same(t, giveUp, Transact(t.Context(), TxOptions{Review: func(*source.Journal) error { return giveUp }, Record: never}, work))
+
+		var ended error
+		options := TxOptions{Record: func(context.Context, *source.Journal) error { return giveUp }, Ended: func(_ *source.Journal, err error) { ended = err }}
+		same(t, Transact(t.Context(), options, work), giveUp)
+		same(t, ended, giveUp)
 		same(t, listed(t, table, source.Query{}), "")
 
-		var committed string
-		check(t, Transact(t.Context(), TxOptions{Committed: func(journal *source.Journal) {
-			committed = describe(t, journal) + "; " + listed(t, table, source.Query{})
-		}}, work))
-		same(t, committed, want+"; b")
+		options.Record = func(_ context.Context, journal *source.Journal) error {
+			wantChanges(journal)
+			same(t, listed(t, table, source.Query{}), "") // the record comes first
+			return nil
+		}
+		check(t, Transact(t.Context(), options, work))
+		check(t, ended)
+		same(t, listed(t, table, source.Query{}), "b")
 	})
 }
 
-// reversesItsJournal is a rule of the conformance suite.
-func reversesItsJournal(t *testing.T, repository source.Repository) {
+// journalsItsWrites is a rule of the conformance suite.
+func journalsItsWrites(t *testing.T, repository source.Repository) {
 	create(t, repository, "item", `{"name": "kept", "price": "1.50", "tags": ["a"]}`)
 	create(t, repository, "item", `{"name": "deleted", "stock": 9007199254740993}`)
 	var changes []source.Change
-	options := TxOptions{Committed: func(journal *source.Journal) {
+	options := TxOptions{Ended: func(journal *source.Journal, _ error) {
 		same(t, describe(t, journal), "update 1, create 3, delete 2")
 		for change := range journal.Changes() {
 			changes = append([]source.Change{change}, changes...)
@@ -85,9 +100,5 @@ func reversesItsJournal(t *testing.T, repository source.Repository) {
 		return errors.Join(updateErr, sameErr, createErr, tryDelete(ctx, repository, "2", nil))
 	}))
 	same(t, fmt.Sprint(changes[2].Before.Differences(changes[2].After), changes[2].Before.Field("price").Value()), "[price]1.50")
-
-	check(t, Transact(t.Context(), TxOptions{}, func(ctx context.Context) error { return repository.(source.Reverser).Reverse(ctx, changes) }))
-	same(t, listed(t, repository, source.Query{}), "1 2")
-	holds(t, load(t, repository, "1"), `{"name": "kept", "price": "1.50", "tags": ["a"]}`)
-	holds(t, load(t, repository, "2"), `{"name": "deleted", "stock": 9007199254740993}`)
+	same(t, fmt.Sprint(changes[2].Changed(), changes[0].Before.Field("stock").Value()), "[price]9007199254740993")
 }

@@ -185,7 +185,7 @@ func refusesLogins(t *testing.T, server *dbtest.Server) {
 		check(t, err)
 		_, err = files.UseEnvironment("")
 		check(t, err)
-		answers(t, closing(t, New(root, files.Settings)), statement("select 1 as n"), `1 [{"n":1}]`)
+		answers(t, closing(t, newSources(root, files.Settings)), statement("select 1 as n"), `1 [{"n":1}]`)
 	}
 }
 
@@ -201,7 +201,7 @@ func takesOddPasswords(t *testing.T, server *dbtest.Server, createUser string) {
 		{URL: location.Scheme + "://" + place, Username: "odd", Password: password},
 		{URL: location.Scheme + "://odd@" + place, Username: "tester", Password: dbtest.Password},
 	} {
-		sources := closing(t, New("", &definitions.Settings{Sources: map[string]definitions.Source{"shop": declared}}))
+		sources := closing(t, newSources("", &definitions.Settings{Sources: map[string]definitions.Source{"shop": declared}}))
 		answers(t, sources, statement("select 1 as n"), `1 [{"n":1}]`)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -23,20 +24,24 @@ import (
 	"toolctl/loaders/internal/setting"
 	"toolctl/loaders/internal/store"
 	"toolctl/loaders/internal/table"
+	"toolctl/loaders/internal/undo"
 	"toolctl/loaders/source"
 )
 
 // Sources are the places where a project keeps entities. It is safe for concurrent use.
 type Sources struct {
 	root      string
+	history   *history.Store
 	settings  *definitions.Settings
 	store     *database.DB
 	databases map[string]*database.DB
 	sites     map[string]*drupal.Site
 }
 
-// New returns the sources of the project at root. It opens nothing.
-func New(root string, settings *definitions.Settings) *Sources {
+// New returns the sources of a project. It opens nothing.
+func New(project *definitions.Project) *Sources {
+	root, settings := project.Root, project.Settings
+	ownsStore := isWithin(root, settings.Store)
 	s := &Sources{root: root, settings: settings, databases: map[string]*database.DB{}, sites: map[string]*drupal.Site{}}
 	s.store = database.New(database.Config{
 		Title: "the store", Setting: "the `store` setting", Location: settings.Store, Root: root, Format: store.Format(),
@@ -47,9 +52,19 @@ func New(root string, settings *definitions.Settings) *Sources {
 		s.databases[name] = database.New(database.Config{
 			Name: name, Title: "the source '" + name + "'", Setting: urlSetting(declared), Location: declared.URL, Root: root,
 			Username: declared.Username, Password: declared.Password, Timezone: declared.Timezone, Variables: settings.Variables,
+			ScanLimit: settings.ScanLimit, EntityTypes: project.EntityTypes, OwnsStore: ownsStore,
 		}, newDialect)
 	}
+	s.history = history.New(s.store, project, ownsStore && !filepath.IsAbs(settings.Store))
 	return s
+}
+
+// isWithin reports whether a store is a file in the project's folder, and not a URL or what may become one.
+func isWithin(root, location string) bool {
+	if relative, err := filepath.Rel(root, location); filepath.IsAbs(location) && err == nil {
+		location = relative
+	}
+	return filepath.IsLocal(location) && !strings.ContainsAny(location, ":$")
 }
 
 // urlSetting tells a user where to correct a source's URL.
@@ -111,21 +126,24 @@ func (s *Sources) IsLocal(t *definitions.EntityType) bool {
 	return t.Files != "" || t.Table != "" && s.databases[t.Source].IsEmbedded()
 }
 
-// Address returns the Database of a type's source.Place, or "" if it is in no database. It connects to nothing.
-func (s *Sources) Address(t *definitions.EntityType) (string, error) {
-	switch {
-	case t.InStore():
-		return store.Address, nil
-	case t.Table == "":
-		return "", nil
+// Locate says which database a source leads to or, for "", the store, as far as that is known without connecting.
+func (s *Sources) Locate(name string) (source.Database, error) {
+	if db := s.Database(name); db != nil {
+		return db.Locate()
 	}
-	return s.databases[t.Source].Address()
+	return source.Database{}, fs.ErrNotExist
 }
 
 // History returns the recorded runs of the environment in use. It opens nothing.
-func (s *Sources) History() *history.Store {
-	isOwn := filepath.IsLocal(s.settings.Store) && !strings.ContainsAny(s.settings.Store, ":$") // not a URL, or what may become one
-	return history.New(s.store, s.settings.Environment.Name, s.settings.History.Keep, isOwn)
+func (s *Sources) History() *history.Store { return s.history }
+
+// UndoRequest says which runs to take back.
+type UndoRequest = undo.Request
+
+// Undo takes back runs that wrote to one source or, for "", the store. Call it within an atomic transaction that keeps a
+// journal. Unless conflicts are to be skipped, roll that back if there are any.
+func (s *Sources) Undo(ctx context.Context, name string, request UndoRequest) (source.UndoResult, error) {
+	return undo.Run(ctx, s.Database(name), s.history, request)
 }
 
 // KeepHandles makes each handle hold a snapshot of its entity, for one account and for a time.

@@ -139,7 +139,7 @@ func TestStoreLeavesWhatItCannotUse(t *testing.T) {
 
 func TestStoreLocationIsReadWhenNeeded(t *testing.T) {
 	root := t.TempDir()
-	sources := New(root, &definitions.Settings{Store: "sqlite:${TOOLCTL_TEST_FOLDER}/s?#.db"})
+	sources := newSources(root, &definitions.Settings{Store: "sqlite:${TOOLCTL_TEST_FOLDER}/s?#.db"})
 	defer func() { check(t, sources.Close()) }()
 	repository := sources.Repository(itemType())
 	_, err := repository.Load(t.Context(), "1")

@@ -15,22 +15,27 @@ import (
 
 const storePath = ".toolctl/store.db"
 
+func newSources(root string, settings *definitions.Settings) *Sources {
+	settings.ScanLimit = 1 << 30
+	return New(&definitions.Project{Root: root, Settings: settings})
+}
+
 // project has a store and the source `shop`, neither of which exists yet.
 func project(t *testing.T, root string) *Sources {
 	t.Helper()
-	return closing(t, New(root, &definitions.Settings{
+	return closing(t, newSources(root, &definitions.Settings{
 		Store:   storePath,
 		Sources: map[string]definitions.Source{"shop": {Name: "shop", URL: "sqlite:shop.db"}},
 	}))
 }
 
 func storeAt(t *testing.T, location string) *Sources {
-	return closing(t, New("", &definitions.Settings{Store: location}))
+	return closing(t, newSources("", &definitions.Settings{Store: location}))
 }
 
 // shopAt has only the source `shop`.
 func shopAt(t *testing.T, url string) *Sources {
-	return closing(t, New("", &definitions.Settings{Sources: map[string]definitions.Source{"shop": {Name: "shop", URL: url}}}))
+	return closing(t, newSources("", &definitions.Settings{Sources: map[string]definitions.Source{"shop": {Name: "shop", URL: url}}}))
 }
 
 func closing(t *testing.T, sources *Sources) *Sources {

@@ -6,7 +6,9 @@ import (
 	"io"
 	"iter"
 	"time"
+
 	"toolctl/loaders"
+	"toolctl/loaders/source"
 	"toolctl/runner/columns"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/batch"
@@ -129,14 +131,14 @@ func (c *call) admitBatch(ctx context.Context, b Batch) error {
 
 func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err error) {
 	if b.Request = c.Request; b.Start != nil {
-		if err := b.Start(c.recorder.ID(), &b); err != nil {
+		if err := b.Start(c.recorder.RunID(), &b); err != nil {
 			return result, c.classify(ctx, err)
 		}
 	}
 	if b.Finite && c.tool.IsEntityTool() && (c.DryRun || !c.tool.Operation.Modifies()) {
 		ctx = loaders.WithRecentSchema(ctx)
 	}
-	r := &batchRun{Batch: b, call: c}
+	r := &batchRun{Batch: b, call: c, counted: source.TableCounts{}}
 	r.Expect, r.Approve = nil, nil // which are not for the lines
 	c.inBatch = true
 	inOneTx := !c.DryRun && (b.Commit == CommitAll || c.Preview || c.Expect != nil)
@@ -149,6 +151,7 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 	}
 	start := time.Now()
 	end := engine.Run(ctx)
+	end.Err = cmp.Or(end.Err, r.reportLastLines())
 	result, c.started = r.result, r.result.Succeeded+r.result.Failed > 0
 	result.ReadAll, result.Committed = end.ReadAll, end.TxErr == nil && !c.Preview
 	switch {

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"iter"
 	"slices"
+
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
@@ -18,7 +20,8 @@ type batchRun struct {
 	Batch
 	call     *call
 	result   BatchResult
-	outcomes []Outcome
+	outcomes []Outcome          // yet to be reported
+	counted  source.TableCounts // the sum of a preview's lines
 }
 
 // batchLine is a batch.Line.
@@ -180,11 +183,12 @@ func (l *batchLine) prepareCreate(ctx context.Context, last *job.Create) error {
 }
 
 func (r *batchRun) report(lines []*batchLine) error {
-	r.outcomes = r.outcomes[:0]
 	for _, line := range lines {
 		outcome, tally := line.outcome, &r.result.Tally
 		if r.outcomes = append(r.outcomes, outcome); outcome.Err == nil {
-			tally.AddSuccess(outcome.Line.Number, outcome.Result.updates, outcome.Result.notes, cmp.Or(outcome.Result.Preview, &Preview{}).Changes)
+			preview := cmp.Or(outcome.Result.Preview, &Preview{})
+			tally.AddSuccess(outcome.Line.Number, outcome.Result.updates, outcome.Result.notes, preview.Changes)
+			r.counted.Merge(preview.Tables, 1)
 			continue
 		}
 		if r.Preview || r.call.Expect != nil {
@@ -192,8 +196,35 @@ func (r *batchRun) report(lines []*batchLine) error {
 		}
 		tally.AddFailure(outcome.Err)
 	}
-	if r.Report == nil {
-		return nil
+	ready := len(r.outcomes)
+	for i := ready - 1; i >= 0 && r.Preview; i-- { // the last success waits for reportLastLines
+		if r.outcomes[i].Err == nil {
+			ready = i
+			break
+		}
 	}
-	return r.Report(r.outcomes)
+	return r.reportFirst(ready)
+}
+
+func (r *batchRun) reportFirst(count int) (err error) {
+	if r.Report != nil && count > 0 {
+		err = r.Report(r.outcomes[:count])
+	}
+	r.outcomes = slices.Delete(r.outcomes, 0, count)
+	return err
+}
+
+// reportLastLines gives the last line of a preview the rows that were found only at the end of its transaction.
+func (r *batchRun) reportLastLines() error {
+	if whole := r.result.Preview; whole != nil && len(r.outcomes) > 0 && r.outcomes[0].Err == nil {
+		late, err := changes.FoundAtEnd(r.call.access, whole.expected.Journal)
+		if err != nil {
+			return err
+		}
+		r.result.Changes.Add(late)
+		rest := whole.expected.Journal.Counts()
+		rest.Merge(r.counted, -1)
+		r.outcomes[0].Result.addToPreview(late, rest, whole)
+	}
+	return r.reportFirst(len(r.outcomes))
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"time"
+
 	"toolctl/definitions"
+	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
@@ -65,9 +68,7 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if result.Recorded = recorded; recorded.Incomplete != "" {
-		result.Message += "\n" + recorded.Incomplete
-	}
+	result.Recorded = recorded
 	return result, nil
 }
 
@@ -82,6 +83,9 @@ func (c *call) admit() (err error) {
 	}
 	if c.DryRun && c.Preview {
 		return Refuse(InvalidOption, "Give --dry-run or --preview, not both.")
+	}
+	if i := slices.IndexFunc(c.Volatile, func(name string) bool { return !definitions.IsTableField(name) }); i >= 0 {
+		return Refuse(InvalidOption, "Write --volatile as table.field, such as session.token, not '%s'.", c.Volatile[i])
 	}
 	if c.usesHandles() {
 		c.StdinTaken = cmp.Or(c.StdinTaken, "a caller that passes handles")
@@ -159,7 +163,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 		if c.isTransactional() {
 			preview, err = c.runTx(ctx, c.txOptions(c.inputs()), c.execute)
 		} else if err = c.execute(ctx); c.Preview { // of a tool that does not modify
-			preview = &Preview{Tables: source.TableCounts{}}
+			preview = &Preview{Tables: source.TableCounts{}, WhyNot: history.NoChanges}
 		}
 		result, err = c.finish(ctx, preview, err)
 		return err
@@ -170,6 +174,7 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 // execute checks the outputs too, so that bad ones stop the commit.
 func (c *call) execute(ctx context.Context) (err error) {
 	c.started = true
+	c.noteStatement()
 	if c.tool.Steps != nil && c.isAtomic() && entities.LocksOf(ctx) == nil {
 		if writes := c.tool.Writes(nil); writes.WritesLoaded != nil {
 			ctx = entities.WithLocks(ctx, writes.MayWriteLoaded)
@@ -209,7 +214,7 @@ func (c *call) finish(ctx context.Context, preview *Preview, err error) (*Result
 	})
 	result := &Result{
 		Message: cmp.Or(message, reply.Message, "Done."), Outputs: reply.Outputs, Stdout: c.log.printed(), Preview: preview,
-		tool: c.tool, columns: reply.Columns, notes: reply.Notes, updates: reply.Updates,
+		Undo: reply.Undo, tool: c.tool, columns: reply.Columns, notes: reply.Notes, updates: reply.Updates,
 	}
 	if c.previews() {
 		result.showAsPreview(c.inBatch)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/cmdline"
+	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/runs"
 	"toolctl/validation"
 )
 
@@ -21,6 +24,8 @@ type Proposal struct {
 	// that its lines share.
 	Inputs   jsonvalue.Object
 	Subjects []*definitions.Entity // the entities that the tool will get
+	// NoUndo says why the run could not be undone, as the end of a sentence. It is empty unless that is known without a preview.
+	NoUndo string
 
 	// Preview is nil if the call has none. Once it has succeeded, the call is held to it, as by Request.Expect.
 	Preview func(context.Context) (*Result, error)
@@ -28,6 +33,14 @@ type Proposal struct {
 	PreviewBatch func(context.Context) (BatchResult, error)
 
 	call *call
+}
+
+// Undoes returns the IDs of the runs that the call takes back, oldest first.
+func (p *Proposal) Undoes() (ids []string) {
+	for _, run := range cmp.Or(p.call.prepared, &job.Prepared{}).Undoes {
+		ids = append(ids, runs.FormatID(run.ID))
+	}
+	return ids
 }
 
 // NeedsConfirmation reports whether the tool is destructive, or modifies in a protected environment.
@@ -73,6 +86,12 @@ func (c *call) shownInputs() jsonvalue.Object {
 func (c *call) proposal() *Proposal {
 	proposal := &Proposal{
 		Tool: c.tool.Tool, Environment: c.project.Environment().Name, Inputs: c.shownInputs(), Subjects: c.inputEntities(), call: c,
+	}
+	if proposal.NoUndo = c.tool.Writes(c.given).NoUndo; c.prepared != nil {
+		proposal.NoUndo = c.tool.Writes(c.inputs()).NoUndo
+	}
+	if !c.isRecorded() {
+		proposal.NoUndo = historyOff
 	}
 	if c.prepared != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
 		proposal.Preview = c.previewPrepared
@@ -151,6 +170,9 @@ func (c *call) suggestionShell() cmdline.Shell {
 	shell := c.shell(c.access)
 	if c.Reason != "" {
 		shell.Flags = append(slices.Clip(shell.Flags), "--reason="+c.Reason)
+	}
+	for _, field := range c.Volatile {
+		shell.Flags = append(slices.Clip(shell.Flags), "--volatile="+field)
 	}
 	if c.DryRun {
 		shell.Flags = append(slices.Clip(shell.Flags), "--dry-run")

@@ -112,7 +112,7 @@ func Introspect(ctx context.Context, root string, options IntrospectOptions) ([]
 		}
 		request.Existing = append(request.Existing, t)
 	}
-	sources := loaders.New(files.Root, files.Settings)
+	sources := loaders.New(files)
 	defer func() { _ = sources.Close() }()
 	types, skipped, err := sources.Introspect(ctx, request)
 	return types, skipped, refuse(err)

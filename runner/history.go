@@ -1,17 +1,22 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
+	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/runs"
@@ -33,6 +38,7 @@ type Run struct {
 	Status                history.Status
 
 	UID                           int
+	Account                       string // its name, or else "uid 7"
 	Invoker, OSUser, Host, Reason string
 
 	// Redacted says that the run touched a type that the account may not view, so that Inputs and Message are empty.
@@ -42,8 +48,12 @@ type Run struct {
 	Counts   ChangeCounts
 
 	// WhyNot says why it cannot be undone, as the end of a sentence, or is empty. Later changes may still stand in the way.
-	WhyNot           string
+	WhyNot     string
+	Unrecorded []Gap
+	// Undoes has the IDs of the runs that it took back, with commas between them.
 	Undoes, UndoneBy string
+	// Changes are its own to the entity of a HistoryFilter, and nil if there was none.
+	Changes []Change
 
 	stored *history.Run
 }
@@ -66,7 +76,8 @@ func (p *Project) History(as Account) (*History, error) {
 // HistoryIsOn reports whether runs are being recorded.
 func (p *Project) HistoryIsOn() bool { return p.catalog.Files.Settings.History.On }
 
-// Undo returns the tool that takes back a recorded run, whose ID is its input `run`. The error is a *Refusal.
+// Undo returns the tool that takes back recorded runs. Its input `run` is an ID, a range such as 5-7, or several with spaces
+// between them. With `skip_changed`, it leaves out the rows that are in conflict. The error is a *Refusal.
 func (p *Project) Undo() (*Tool, error) {
 	if p.Root() == "" {
 		return nil, noProject()
@@ -90,12 +101,70 @@ func (h *History) List(ctx context.Context, filter HistoryFilter) ([]*Run, error
 			return nil, refuse(err)
 		}
 	}
-	stored, err := h.access.Sources.History().List(ctx, filter)
+	store := h.access.Sources.History()
+	stored, err := store.List(ctx, filter)
 	shown := make([]*Run, len(stored))
 	for i, run := range stored {
-		shown[i] = h.newRun(run)
+		if shown[i] = h.newRun(run); filter.EntityType != "" && err == nil {
+			shown[i].Changes, err = store.ViewsOf(ctx, run, filter)
+			shown[i].Changes = append([]Change{}, changes.Visible(h.access, shown[i].Changes)...)
+		}
 	}
 	return shown, refuse(err)
+}
+
+// UID returns that of the account which has this name or number.
+func (h *History) UID(account string) (int, error) {
+	users := h.access.Project.Settings.Users
+	if i := slices.IndexFunc(users, func(user definitions.User) bool { return user.Name == account }); i >= 0 {
+		return users[i].UID, nil
+	} else if uid, err := strconv.Atoi(account); err == nil {
+		return uid, nil
+	}
+	var names []string
+	for _, user := range users {
+		names = append(names, user.Name)
+	}
+	for _, uid := range []int{0, 1} {
+		if names = append(names, h.accountName(uid)); account == h.accountName(uid) {
+			return uid, nil
+		}
+	}
+	return 0, Refuse(UserNotFound, "User '%s' not found. %s", account, suggest.Sentence(account, names))
+}
+
+func (h *History) accountName(uid int) string {
+	for _, user := range h.access.Project.Settings.Users {
+		if user.UID == uid && user.Name != "" {
+			return user.Name
+		}
+	}
+	return cmp.Or(map[int]string{0: definitions.AnonymousRole, account.Admin: "admin"}[uid], fmt.Sprint("uid ", uid))
+}
+
+// MayForget returns a refusal unless the account has the permission `forget history`, and the runs have ended.
+func (h *History) MayForget(forgotten []*Run) error {
+	if err := h.access.Account.Require(runs.ForgetPermission); err != nil {
+		return accessDenied("Access denied", h.access, err)
+	}
+	for _, run := range forgotten {
+		if !run.stored.HasEnded() {
+			return Refuse(InvalidOption, "Run %s is still running. Wait for it to end.", run.ID)
+		}
+	}
+	return nil
+}
+
+// Forget erases the changes, inputs and messages of runs, which then cannot be undone. It keeps who ran what and when.
+func (h *History) Forget(ctx context.Context, forgotten []*Run) error {
+	if err := h.MayForget(forgotten); err != nil || len(forgotten) == 0 {
+		return err
+	}
+	stored := make([]*history.Run, len(forgotten))
+	for i, run := range forgotten {
+		stored[i] = run.stored
+	}
+	return refuse(h.access.Sources.History().Forget(ctx, stored))
 }
 
 // Run returns one run.
@@ -125,8 +194,8 @@ func (h *History) newRun(stored *history.Run) *Run {
 	run := &Run{
 		ID: runs.FormatID(stored.ID), Tool: stored.Tool, Environment: stored.Environment, Started: stored.Started, Finished: stored.Finished,
 		Status: stored.Status, UID: stored.UID, Invoker: stored.Invoker, OSUser: stored.OSUser, Host: stored.Host, Reason: stored.Reason,
-		Counts: stored.Counts(), WhyNot: runs.WhyNot(h.access.Registry, stored), Undoes: runs.FormatID(stored.Undoes), UndoneBy: runs.FormatID(stored.UndoneBy),
-		stored: stored,
+		Counts: stored.Counts(), WhyNot: cmp.Or(runs.WhyNot(h.access.Registry, stored), stored.Refused), Unrecorded: stored.Unrecorded(),
+		Account: h.accountName(stored.UID), Undoes: runs.FormatIDs(stored.Undid, ","), UndoneBy: runs.FormatID(stored.UndoneBy), stored: stored,
 	}
 	touched := stored.Touched
 	if stored.Finished.IsZero() { // it may yet touch any
@@ -168,15 +237,22 @@ func (r *Run) Document() jsonvalue.Object {
 		inputs = r.Inputs
 	}
 	orNull := jsonvalue.NullIfEmpty
-	return jsonvalue.Object{
+	document := jsonvalue.Object{
 		{Name: "id", Value: r.ID}, {Name: "tool", Value: r.Tool}, {Name: "environment", Value: orNull(r.Environment)},
 		{Name: "started", Value: r.Started.UTC().Format(timeFormat)}, {Name: "finished", Value: finished},
-		{Name: "uid", Value: r.UID}, {Name: "invoker", Value: orNull(r.Invoker)}, {Name: "os_user", Value: orNull(r.OSUser)},
+		{Name: "uid", Value: r.UID}, {Name: "account", Value: r.Account}, {Name: "invoker", Value: orNull(r.Invoker)}, {Name: "os_user", Value: orNull(r.OSUser)},
 		{Name: "host", Value: orNull(r.Host)}, {Name: "reason", Value: orNull(r.Reason)},
 		{Name: "inputs", Value: inputs}, {Name: "message", Value: orNull(r.Message)}, {Name: "status", Value: r.Status},
 		{Name: "undoable", Value: r.WhyNot == ""}, {Name: "why_not", Value: orNull(r.WhyNot)},
 		{Name: "undoes", Value: orNull(r.Undoes)}, {Name: "undone_by", Value: orNull(r.UndoneBy)},
 	}
+	if r.Unrecorded != nil {
+		document.Add("unrecorded", r.Unrecorded)
+	}
+	if r.Changes != nil {
+		document.Add("changes", r.Changes)
+	}
+	return document
 }
 
 func (p *Project) missingRun(err error) *Refusal {

@@ -77,7 +77,7 @@ func open(root string, options Options) (p *Project, mistakes definitions.Errors
 	settings.Store = cmp.Or(options.Store, settings.Store)
 	settings.Timeout = *cmp.Or(options.Timeout, &settings.Timeout)
 	settings.LockTimeout = cmp.Or(options.LockTimeout, settings.LockTimeout)
-	registry := entities.NewRegistry(files, loaders.New(root, settings))
+	registry := entities.NewRegistry(files, loaders.New(files))
 	p = &Project{
 		catalog:  &catalog.Catalog{Files: files, Registry: registry},
 		handles:  &handles.Manager{Registry: registry, TTL: cmp.Or(options.HandleTTL, settings.HandleTTL)},

@@ -31,6 +31,8 @@ type Request struct {
 	Preview bool
 	// Expect is an earlier preview of this call. If the call would now do anything else, it is rolled back and fails.
 	Expect *Preview
+	// Volatile names fields, as table.field, whose values may differ from that preview's.
+	Volatile []string
 
 	// Reason says why the call is made, for the history.
 	Reason string

@@ -3,9 +3,12 @@ package runner
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/catalog"
@@ -32,6 +35,8 @@ type Result struct {
 	Preview *Preview
 
 	Recorded Recorded
+	// Undo is nil unless the call took back a run.
+	Undo *job.UndoReport
 
 	tool    *catalog.Tool
 	columns job.Columns
@@ -42,7 +47,9 @@ type Result struct {
 type (
 	// Recorded says where a call that has ended is in the history.
 	Recorded = handler.Recorded
-	// Change is one write of an entity, or one statement, as an account may see it.
+	// Gap is writes whose rows are not among the changes.
+	Gap = source.Gap
+	// Change is one row, or one statement, as an account may see it.
 	Change = source.ChangeView
 	// ChangeCounts counts changes by their action.
 	ChangeCounts = source.ChangeCounts
@@ -51,10 +58,19 @@ type (
 // Preview is what a call or a batch would change.
 type Preview struct {
 	Changes []Change // in order; a batch has them in the result of each line
-	// Tables counts the rows written in a SQLite or PostgreSQL source, by cascades and triggers too. Elsewhere it is nil.
-	Tables source.TableCounts
+	// Tables counts the rows written in each table of a source. For the store it is nil.
+	Tables     source.TableCounts
+	Unrecorded []Gap
+	// Undoable says that the run could be undone, and WhyNot otherwise why not, as the end of a sentence.
+	Undoable bool
+	WhyNot   string
 
 	expected *changes.Expected
+}
+
+// IsWorthSaying reports whether a reason against an undo is news to someone who has just seen a preview or a result.
+func IsWorthSaying(whyNot string) bool {
+	return !slices.Contains([]string{"", history.NoChanges, historyOff, ranCode}, whyNot)
 }
 
 // showAsPreview replaces the tool's own message, which would say that it was done. It also names by its ID each entity
@@ -65,6 +81,9 @@ func (r *Result) showAsPreview(inBatch bool) {
 	if r.Message = "Preview: " + counts.String() + "."; !inBatch { // only the batch's own rollback, still to come, can tell that
 		r.Message += " Nothing was saved."
 	}
+	if r.Undo != nil {
+		r.Message = strings.Join(append([]string{r.Message}, r.Undo.Notes...), "\n")
+	}
 	r.Outputs = validation.ReplaceEntities(r.tool.OutputMap, r.Outputs, func(entity *definitions.Entity) any {
 		shown := *entity
 		if shown.Redacted {
@@ -72,6 +91,18 @@ func (r *Result) showAsPreview(inBatch bool) {
 		}
 		return &shown
 	}).(map[string]any)
+}
+
+// addToPreview gives a batch's line more changes and counts, and what the whole batch's preview says of an undo.
+func (r *Result) addToPreview(changes []Change, counts source.TableCounts, whole *Preview) {
+	own := r.Preview
+	own.Changes, own.Unrecorded, own.Undoable, own.WhyNot = append(own.Changes, changes...), whole.Unrecorded, whole.Undoable, whole.WhyNot
+	if own.Tables != nil {
+		own.Tables.Merge(counts, 1)
+	}
+	if r.tool.Operation.Modifies() {
+		r.showAsPreview(true)
+	}
 }
 
 func (r *Result) size() int {
@@ -147,6 +178,7 @@ func (r *Result) report(report *jsonvalue.Object) {
 		if r.Preview.Tables != nil {
 			report.Add("tables", r.Preview.Tables)
 		}
+		reportUndoable(report, r.Preview.Unrecorded, r.Preview.WhyNot)
 	} else {
 		report.Add("outputs", r.Shown())
 	}
@@ -156,15 +188,37 @@ func (r *Result) report(report *jsonvalue.Object) {
 	if r.Stdout != nil {
 		report.Add("stdout", *r.Stdout)
 	}
+	if r.Undo != nil {
+		reportUndo(report, r.Undo)
+	}
 	reportRecorded(report, r.Recorded)
+}
+
+func reportUndo(report *jsonvalue.Object, undo *job.UndoReport) {
+	if undo.NotRestored != nil {
+		report.Add("not_restored", undo.NotRestored)
+	}
+	if undo.Skipped != nil {
+		report.Add("skipped", *undo.Skipped)
+	}
+	if undo.TriggerRows > 0 {
+		report.Add("trigger_rows_kept", undo.TriggerRows)
+	}
 }
 
 func reportRecorded(report *jsonvalue.Object, recorded Recorded) {
 	if recorded.Run != "" {
 		report.Add("run", recorded.Run)
+		reportUndoable(report, recorded.Unrecorded, recorded.WhyNot)
 	}
-	if recorded.Incomplete != "" {
-		report.Add("record_incomplete", true)
+}
+
+func reportUndoable(report *jsonvalue.Object, unrecorded []Gap, whyNot string) {
+	if len(unrecorded) > 0 {
+		report.Add("unrecorded", unrecorded)
+	}
+	if report.Add("undoable", whyNot == ""); whyNot != "" {
+		report.Add("why_not", whyNot)
 	}
 }
 

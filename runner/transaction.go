@@ -1,8 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
+
 	"toolctl/loaders"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
@@ -29,7 +32,7 @@ func (c *call) txOptions(inputs map[string]any) loaders.TxOptions {
 	if !c.isAtomic() {
 		return loaders.TxOptions{}
 	}
-	return loaders.TxOptions{Atomic: true, Home: c.tool.Writes(inputs).Home(c.access.Sources), Preview: c.Preview, CountRows: c.Preview || c.Expect != nil}
+	return loaders.TxOptions{Atomic: true, Home: c.tool.Writes(inputs).Home(c.access.Sources), Preview: c.Preview, Held: c.Expect != nil}
 }
 
 // runTx runs the transaction of a call, of a batch or of some of its lines, and hands its journal to each reader: the
@@ -37,24 +40,28 @@ func (c *call) txOptions(inputs map[string]any) loaders.TxOptions {
 // savepoint, and the transaction's owner records the changes.
 func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(context.Context) error) (preview *Preview, err error) {
 	var journal *source.Journal
+	started := time.Now()
 	if isHeld := c.Expect != nil && options.Atomic; c.Preview || isHeld {
 		options.Review = func(written *source.Journal) error {
-			if journal = written; !isHeld {
-				return nil
+			if journal = written; isHeld {
+				return c.checkAsPreviewed(journal)
 			}
-			matches, err := c.Expect.expected.Matches(journal, c.log.failedLines)
-			if err == nil && !matches {
-				return handler.Fail(handler.Input, "The data has changed since the preview, so the run would not do what was shown. Preview it again.")
-			}
+			return nil
+		}
+	}
+	var pending *history.Pending
+	if c.recorder != nil {
+		options.Record = func(ctx context.Context, journal *source.Journal) (err error) {
+			pending, err = c.recorder.Record(ctx, journal)
 			return err
 		}
 	}
 	if first := c.outermost(); c.recorder != nil || first.unlock != nil {
-		options.Committed = func(journal *source.Journal) {
-			if c.recorder != nil {
-				c.recorder.Record(ctx, journal)
+		options.Ended = func(journal *source.Journal, err error) {
+			if pending != nil {
+				c.recorder.Settle(ctx, pending, err)
 			}
-			if first.unlock != nil {
+			if first.unlock != nil && err == nil {
 				first.log.addSaved(journal)
 			}
 		}
@@ -62,28 +69,57 @@ func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(c
 	if err := loaders.Transact(ctx, options, work); err != nil || !c.Preview {
 		return nil, err
 	}
-	preview = &Preview{Tables: journal.Counts()}
-	if options.Preview {
-		preview.expected, err = changes.Expect(ctx, c.access.Registry, journal, c.log.failedLines)
-	}
-	if c.prepared != nil && err == nil { // a batch's are in the results of its lines
-		preview.Changes, err = changes.List(c.access, journal)
+	if preview, err = c.newPreview(journal); options.Preview {
+		preview.expected = &changes.Expected{Journal: journal, FailedLines: c.log.failedLines, Started: started}
 	}
 	return preview, err
 }
 
-// withHistory does the work of a call or a batch as a run of its own, if it is one. An undo always is, or nothing would
-// say that it was made. Work returns what to record as its message, or "" to record its error.
-func (c *call) withHistory(ctx context.Context, work func() (message string, err error)) (Recorded, error) {
-	var run history.Run
-	if c.prepared != nil {
-		run.Undoes = c.prepared.Undoes
+func (c *call) checkAsPreviewed(journal *source.Journal) error {
+	difference, err := c.Expect.expected.Difference(changes.Held{
+		Journal: journal, FailedLines: c.log.failedLines, Access: c.access, Volatile: slices.Concat(c.Volatile, c.tool.AllVolatile()),
+	})
+	if err == nil && difference != "" {
+		return handler.Fail(handler.Input, "The data has changed since the preview, so the run would not do what was shown. %s Preview it again.", difference)
 	}
-	if wanted := c.project.HistoryIsOn() || run.Undoes != 0; !wanted || c.parent != nil || c.recorder != nil || c.DryRun || c.Preview || !c.tool.Operation.Modifies() {
+	return err
+}
+
+// newPreview leaves out the changes of a batch, which are in the results of its lines.
+func (c *call) newPreview(journal *source.Journal) (*Preview, error) {
+	listing, err := changes.List(c.access, journal, c.prepared != nil)
+	preview := &Preview{Changes: listing.Changes, Tables: listing.Tables, Unrecorded: journal.Gaps(), WhyNot: listing.WhyNot}
+	if !c.isRecorded() {
+		preview.WhyNot = historyOff
+	}
+	preview.Undoable = preview.WhyNot == ""
+	return preview, err
+}
+
+// Reasons why a run cannot be undone.
+const (
+	historyOff = "the history is off"
+	ranCode    = "it ran a program or a Go function, whose changes are not recorded"
+)
+
+// isRecorded holds for an undo in any case, or nothing would say that it was made.
+func (c *call) isRecorded() bool {
+	return c.project.HistoryIsOn() || c.prepared != nil && c.prepared.Undoes != nil
+}
+
+// withHistory does the work of a call or a batch as a run of its own, if it is one. Work returns what to record as its
+// message, or "" to record its error.
+func (c *call) withHistory(ctx context.Context, work func() (message string, err error)) (Recorded, error) {
+	if !c.isRecorded() || c.parent != nil || c.recorder != nil || c.DryRun || c.Preview || !c.tool.Operation.Modifies() {
 		_, err := work()
 		return Recorded{}, err
 	}
-	run.Tool, run.Inputs, run.Touched = c.tool.ID, c.shownInputs(), c.inputTypes()
+	var run history.Run
+	for _, undone := range cmp.Or(c.prepared, &job.Prepared{}).Undoes {
+		run.Undid = append(run.Undid, undone.ID)
+		run.Merge(history.Summary{Permissions: undone.Permissions})
+	}
+	run.Tool, run.Inputs, run.Touched, run.RunsCode = c.tool.ID, c.shownInputs(), c.inputTypes(), c.tool.RunsCode
 	run.UID, run.Invoker, run.Reason = c.access.Account.UID, c.Invoker.Name, c.mask(c.Reason)
 	var err error
 	if c.recorder, err = runs.Start(ctx, c.access.Registry, run); err != nil && ctx.Err() != nil {
@@ -99,7 +135,11 @@ func (c *call) withHistory(ctx context.Context, work func() (message string, err
 	if message == "" && err != nil {
 		message = err.Error()
 	}
-	recorded := c.recorder.Finish(ctx, err == nil, message)
+	var notRestored []string
+	if err == nil && c.reply.Undo != nil {
+		notRestored = c.reply.Undo.NotRestored
+	}
+	recorded := c.recorder.End(ctx, err == nil, message, notRestored)
 	if ran {
 		failure.Recorded = recorded
 	}
@@ -119,6 +159,19 @@ func (c *call) inputTypes() []string {
 	return types.Touched
 }
 
+// noteStatement tells the history which permissions it will take to undo the rows of a statement that is about to run. An inline
+// step has those of its tool.
+func (c *call) noteStatement() {
+	if c.recorder == nil || c.tool.Query == nil || !c.tool.Operation.Modifies() {
+		return
+	}
+	owner := c
+	if c.parent != nil && c.parent.tool.Original.ID == c.tool.ID {
+		owner = c.parent
+	}
+	c.recorder.Note(history.Summary{Permissions: owner.tool.Original.Permission.Names}, false)
+}
+
 // noteOutcome tells the history what no journal shows, once the call's handler has ended with err.
 func (c *call) noteOutcome(err error) {
 	if c.recorder == nil || !c.started {
@@ -131,7 +184,7 @@ func (c *call) noteOutcome(err error) {
 		}
 	}
 	if c.tool.Handler.RunsCode && c.tool.Operation.Modifies() && !is[*job.NotStarted](err) {
-		notes.Irreversible = "it ran a program or a Go function, whose changes are not recorded"
+		notes.Irreversible = ranCode
 	}
 	c.recorder.Note(notes, false)
 }

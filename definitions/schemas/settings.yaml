@@ -6,6 +6,7 @@ properties:
   uid: {type: integer, minimum: 0, description: The account for calls that name none.}
   timeout: {$ref: "#/$defs/duration", description: The time limit for tools that set none.}
   lock_timeout: {$ref: "#/$defs/duration", description: "How long to wait for a lock in a source, or 0 for ever. Default: 5s in a preview, 30s in a run that writes."}
+  scan_limit: {type: [string, integer], default: 1GiB, description: The largest table that is scanned to find the rows that a write changed.}
   handle_ttl: {$ref: "#/$defs/duration", default: 168h, description: How long a handle lasts.}
   history: {$ref: "#/$defs/history", description: "Record every run that modifies, so that it can be seen and undone."}
   mcp:
@@ -31,6 +32,7 @@ properties:
         store: {type: string, description: The store in this environment.}
         timeout: {$ref: "#/$defs/duration", description: The time limit in this environment.}
         lock_timeout: {$ref: "#/$defs/duration", description: How long to wait for a lock in this environment.}
+        scan_limit: {type: [string, integer], description: The largest table that is scanned in this environment.}
         history: {$ref: "#/$defs/history", description: "Whether, and how long, runs are recorded in this environment."}
         env: {$ref: "#/$defs/variables", description: Variables that win over all others.}
         env_files: {$ref: "#/$defs/texts", description: "Dotenv files, which win over the real environment."}

@@ -11,6 +11,7 @@ properties:
     enum: [explain, read, transform, trigger, write]
     description: The kind of work. trigger and write modify.
   destructive: {type: boolean, description: Whether a person must confirm. Required for a tool that modifies.}
+  volatile: {type: array, items: {type: string, pattern: "^.+\\..+$"}, description: "Fields, as table.field, whose new values may differ from a preview's."}
   preview: {type: boolean, description: "false where a rollback would not undo all that it does. Default: true, but false for trigger and for SQL such as setval."}
   permission: {$ref: "#/$defs/texts", description: "One permission, or a list of which all are needed. Default: run <id>."}
   requires:

@@ -122,22 +122,7 @@ func copiesThroughClient(text string) bool {
 }
 
 // copyTarget takes the tokens of a COPY, and returns them from its own FROM or TO on.
-func copyTarget(tokens []token) []token {
-	depth := 0
-	for i, token := range tokens {
-		switch token.text {
-		case "(":
-			depth++
-		case ")":
-			depth--
-		case "FROM", "TO":
-			if depth == 0 {
-				return tokens[i:]
-			}
-		}
-	}
-	return nil
-}
+func copyTarget(tokens []token) []token { return tokens[find(tokens, "FROM", "TO"):] }
 
 // turnsForeignKeysOff reports whether a statement sets SQLite's or MySQL's switch for them to anything but on.
 func turnsForeignKeysOff(text string, kind Kind) bool {

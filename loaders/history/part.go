@@ -1,12 +1,15 @@
 package history
 
 import (
-	"crypto/sha256"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
+	"toolctl/validation"
 )
 
 // The size at which a part is full.
@@ -15,91 +18,72 @@ const (
 	bytesPerPart   = 1 << 20
 )
 
-// Part is changes that follow one another in a run. They share a row of the store, which is far quicker than one each.
-type Part struct {
-	Summary
-	Size     int      // how many changes it has
-	Changes  []byte   // a line of JSON for each, to show
-	Records  []byte   // and one to reverse it
-	Entities []string // see entityKey
+// part is changes that follow one another in a transaction. They share a row of the store, which is far quicker than one each.
+type part struct {
+	size     int    // how many changes it has
+	changes  []byte // a line of JSON for each, to show
+	records  []byte // and one to undo it
+	entities []string
+	table    *source.Table // that of the last record
 }
 
 // view is a source.ChangeView as it is stored, which goes by its tags and not by its MarshalJSON.
 type view source.ChangeView
 
-// record is as much of a source.Change as it takes to reverse it.
-type record struct {
-	Type      string        `json:"type"`
-	ID        string        `json:"id"`
-	Before    source.Stored `json:"before,omitzero"` // nil for a create
-	After     source.Stored `json:"after,omitzero"`  // nil for a delete
-	Triggered []string      `json:"triggered,omitempty"`
-	Hidden    string        `json:"hidden,omitempty"`
-	Bundle    string        `json:"bundle,omitempty"`
-	UUID      string        `json:"uuid,omitempty"`
-}
-
-func newRecord(change source.Change) record {
-	r := record{Type: change.Table.EntityType, ID: change.ID, Before: change.Before.Stored, After: change.After.Stored}
-	if r.Before == nil && change.Action != source.Create { // which side is missing tells the action
-		r.Before = source.Stored{}
+// add appends a change, and notes it in the summary of its transaction. Once that is Irreversible, it keeps no stored values.
+func (p *part) add(e Entry, summary *Summary, key *Key) error {
+	p.size++
+	p.changes = append(jsonvalue.Append(p.changes, view(e.View)), '\n')
+	if summary.add(e.Change); e.Action == source.SQL {
+		return nil
 	}
-	if r.After == nil && change.Action != source.Delete {
-		r.After = source.Stored{}
+	if e.View.ID != validation.Mask {
+		p.entities = append(p.entities, EntityKey(e.View.Title(), e.View.ID))
 	}
-	switch change.Action {
-	case source.Create:
-		r.Hidden = change.After.Hidden
-	case source.Update:
-		r.Triggered = change.Triggered
-	case source.Delete:
-		if r.UUID = change.Before.UUID; r.UUID != "" { // it was in the store
-			r.Bundle = change.Before.Bundle
+	if summary.Irreversible != "" || e.ThroughView {
+		return nil
+	}
+	r, sealed := newRecord(e)
+	if sealed.hasValues() && !key.CanSeal() {
+		summary.Irreversible = NoKey
+		return nil
+	}
+	if sealed.hasValues() || r.Digest != "" && key.CanSeal() { // the digest of a short row could be guessed
+		var err error
+		sealed.Digest, r.Digest = r.Digest, ""
+		if r.Sealed, err = key.seal(sealed); err != nil {
+			return err
+		}
+		if sealed.hasValues() {
+			summary.SealedWith = key.name
 		}
 	}
-	return r
+	if e.Table != p.table {
+		r.Table, p.table = e.Table, e.Table
+	}
+	p.records = append(jsonvalue.Append(p.records, r), '\n')
+	return nil
 }
 
-// change returns one that has only stored values.
-func (r record) change(place source.Place) source.Change {
-	change := source.Change{
-		Action: source.Update, Table: source.Table{Place: place, EntityType: r.Type}, ID: r.ID, Triggered: r.Triggered,
-		Before: source.Row{Stored: r.Before, Bundle: r.Bundle, UUID: r.UUID}, After: source.Row{Stored: r.After, Hidden: r.Hidden},
-	}
-	if r.Before == nil {
-		change.Action = source.Create
-	} else if r.After == nil {
-		change.Action = source.Delete
-	}
-	return change
+func (p *part) isFull() bool {
+	return p.size >= changesPerPart || len(p.changes)+len(p.records) >= bytesPerPart
 }
 
-// Add appends a change and its view. Once the part is Irreversible, it keeps no stored values.
-func (p *Part) Add(change source.Change, shown source.ChangeView) {
-	p.Size++
-	p.Changes = append(jsonvalue.Append(p.Changes, view(shown)), '\n')
-	if change.Action == source.SQL {
-		p.Statements++
-		return
+func (p *part) insert(ctx context.Context, conn *database.Conn, run int64, number int) error {
+	b := conn.Builder()
+	_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_parts")+" (run, part, records, changes) VALUES ("+
+		b.Bind(run, int64(number), string(p.records), string(p.changes))+")")
+	for keys := range slices.Chunk(p.entities, entitiesPerStatement) {
+		b, rows := conn.Builder(), make([]string, len(keys))
+		for i, key := range keys {
+			rows[i] = "(" + b.Bind(key) + ")"
+		}
+		if err == nil { // SQLite takes ON CONFLICT after a SELECT only if that has a WHERE
+			_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_rows")+" (entity, run, part) SELECT column1, "+fmt.Sprint(run, ", ", number)+
+				" FROM (VALUES "+strings.Join(rows, ", ")+") AS given WHERE true ON CONFLICT DO NOTHING")
+		}
 	}
-	p.count(shown.EntityType, change.Table.Place, change.Action, 1)
-	p.Entities = append(p.Entities, entityKey(shown.EntityType, shown.ID))
-	if p.Irreversible == "" {
-		p.Records = append(jsonvalue.Append(p.Records, newRecord(change)), '\n')
-	}
-}
-
-// IsFull reports whether it is time to save the part.
-func (p *Part) IsFull() bool { return p.Size >= changesPerPart || len(p.Changes) >= bytesPerPart }
-
-// entityKey is what an entity is indexed by. It is a digest for an ID that an index of PostgreSQL might not hold.
-func entityKey(entityType, id string) string {
-	const maxLength = 256
-	key := entityType + ":" + id
-	if len(key) > maxLength || strings.Contains(key, "\x00") {
-		return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
-	}
-	return strings.ToValidUTF8(key, "\uFFFD")
+	return err
 }
 
 func damaged(cause error) error {

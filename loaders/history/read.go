@@ -17,7 +17,9 @@ import (
 // Filter chooses runs. What is empty does not limit them.
 type Filter struct {
 	Tool                 string
-	EntityType, EntityID string // an entity that the run changed
+	EntityType, EntityID string // an entity that the run changed; a table's name will do for its type
+	Since                time.Time
+	UID                  *int
 	Limit                int
 }
 
@@ -29,16 +31,20 @@ func (e Missing) Error() string { return string(e) }
 // List returns runs, newest first.
 func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error) {
 	err = s.read(ctx, func(b *database.Builder) (err error) {
-		from, order := b.StoreTable("history_runs")+" LEFT JOIN "+s.expiredRuns(b)+" ON expired = id WHERE ", "id"
-		if filter.EntityType != "" { // CROSS JOIN makes SQLite start from the entity
-			from = b.StoreTable("history_entities") + " CROSS JOIN " + from + "id = run AND entity = " + b.Bind(entityKey(filter.EntityType, filter.EntityID)) + " AND "
-			order = "run"
+		from := b.StoreTable("history_runs") + " WHERE environment = " + b.Bind(s.environment) + " AND NOT " + s.hasExpired(b)
+		if filter.EntityType != "" {
+			from += " AND id IN (SELECT run FROM " + b.StoreTable("history_rows") + " WHERE " + isAnyEntity(b, s.entityKeys(filter)) + ")"
 		}
-		from += "environment = " + b.Bind(s.environment) + " AND expired IS NULL"
 		if filter.Tool != "" {
 			from += " AND tool = " + b.Bind(filter.Tool)
 		}
-		from += " ORDER BY " + order + " DESC"
+		if !filter.Since.IsZero() {
+			from += " AND started >= " + b.Bind(filter.Since.UnixMilli())
+		}
+		if filter.UID != nil {
+			from += " AND details LIKE " + b.Bind(fmt.Sprintf(`{"uid":%d,%%`, *filter.UID))
+		}
+		from += " ORDER BY id DESC"
 		if filter.Limit > 0 {
 			from += fmt.Sprint(" LIMIT ", filter.Limit)
 		}
@@ -51,8 +57,22 @@ func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error
 	return runs, err
 }
 
-// Get returns one run, or Missing.
-func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
+// Get returns one run of the environment, or Missing.
+func (s *Store) Get(ctx context.Context, id int64) (*Run, error) {
+	switch run, err := s.GetAny(ctx, id); {
+	case err != nil:
+		return nil, err
+	case run.Environment == "" && s.environment != "":
+		return nil, Missing(fmt.Sprintf("Run %d was made in no environment, so it does not belong to '%s'.", id, s.environment))
+	case run.Environment != s.environment:
+		return nil, Missing(fmt.Sprintf("Run %d belongs to the environment '%s'. Add --env=%[2]s.", id, run.Environment))
+	default:
+		return run, nil
+	}
+}
+
+// GetAny is Get, whatever the run's environment.
+func (s *Store) GetAny(ctx context.Context, id int64) (run *Run, err error) {
 	expired := Missing(fmt.Sprintf("Run %d is no longer in the history: it has expired, or was refused before it changed anything.", id))
 	err = s.read(ctx, func(b *database.Builder) error {
 		runs, err := selectRuns(ctx, b, b.StoreTable("history_runs")+" WHERE id = "+b.Bind(id))
@@ -62,7 +82,7 @@ func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
 		b = b.Conn.Builder()
 		if len(runs) > 0 {
 			run = runs[0]
-			past, err := b.Query(ctx, "SELECT 1 FROM "+s.expiredRuns(b)+" WHERE expired = "+b.Bind(id))
+			past, err := b.Query(ctx, "SELECT 1 FROM "+b.StoreTable("history_runs")+" WHERE id = "+b.Bind(id)+" AND "+s.hasExpired(b))
 			if len(past) > 0 {
 				return Missing(fmt.Sprintf("Run %d has expired.", id))
 			}
@@ -74,32 +94,34 @@ func (s *Store) Get(ctx context.Context, id int64) (run *Run, err error) {
 		}
 		return cmp.Or[error](err, database.ErrNotCreated)
 	})
-	switch {
-	case err == database.ErrNotCreated:
+	if err == database.ErrNotCreated {
 		return nil, Missing(fmt.Sprintf("There is no run %d.", id))
-	case err != nil:
+	} else if err != nil {
 		return nil, err
-	case run.Environment == "" && s.environment != "":
-		return nil, Missing(fmt.Sprintf("Run %d was made in no environment, so it does not belong to '%s'.", id, s.environment))
-	case run.Environment != s.environment:
-		return nil, Missing(fmt.Sprintf("Run %d belongs to the environment '%s'. Add --env=%[2]s.", id, run.Environment))
 	}
 	return run, nil
 }
 
 // Views returns the changes of one part of a run, counting from 1, as people see them.
 func (s *Store) Views(ctx context.Context, run *Run, part int) ([]source.ChangeView, error) {
-	return readPart(ctx, s, "changes", run, part, func(stored view) source.ChangeView { return source.ChangeView(stored) })
+	return readPart(ctx, s, "changes", run, part, func(stored view) (source.ChangeView, error) { return source.ChangeView(stored), nil })
 }
 
-// Changes is like Views, for reversing a run that is not irreversible.
+// Changes is like Views, for undoing a run that is not irreversible. They have only stored values. A sealed one that cannot be
+// opened is a *source.Irreversible.
 func (s *Store) Changes(ctx context.Context, run *Run, part int) ([]source.Change, error) {
-	return readPart(ctx, s, "records", run, part, func(stored record) source.Change {
-		return stored.change(cmp.Or(run.Written[stored.Type], &Writes{}).Place)
+	reader := recordReader{run: run, key: s.Key}
+	return readPart(ctx, s, "records", run, part, func(stored record) (source.Change, error) {
+		change, err := reader.change(stored)
+		change.Run, change.Unconfirmed = run.ID, anyHas(run.Unconfirmed, part)
+		return change, err
 	})
 }
 
-func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *Run, part int, convert func(Stored) T) (items []T, err error) {
+func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *Run, part int, convert func(Stored) (T, error)) (items []T, err error) {
+	if anyHas(run.Dropped, part) {
+		return nil, nil
+	}
 	var rows [][]string
 	ctx = s.db.OutsideTx(ctx)
 	err = s.db.Read(ctx, func(conn *database.Conn) (err error) {
@@ -107,15 +129,20 @@ func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *
 		rows, err = conn.QueryTexts(ctx, fmt.Sprint("SELECT ", column, " FROM ", b.StoreTable("history_parts"), " WHERE run = ", run.ID, " AND part = ", part))
 		return err
 	})
-	if len(rows) == 0 || rows[0][0] == "" {
-		return nil, cmp.Or(err, damaged(errors.New("a part of the run is missing")))
+	if err != nil || len(rows) == 0 && anyHas(run.Unconfirmed, part) {
+		return nil, err
+	} else if len(rows) == 0 {
+		return nil, damaged(errors.New("a part of the run is missing"))
 	}
 	for line := range strings.Lines(rows[0][0]) {
 		var stored Stored
 		if err := json.Unmarshal([]byte(line), &stored); err != nil {
 			return nil, damaged(err)
 		}
-		items = append(items, convert(stored))
+		item, err := convert(stored)
+		if items = append(items, item); err != nil {
+			return nil, err
+		}
 	}
 	return items, nil
 }
@@ -130,14 +157,14 @@ func (s *Store) read(ctx context.Context, read func(*database.Builder) error) er
 }
 
 func selectRuns(ctx context.Context, b *database.Builder, from string) (runs []*Run, err error) {
-	rows, err := b.Query(ctx, "SELECT id, environment, tool, started, finished, coalesce(undone_by, 0), details, inputs FROM "+from)
+	rows, err := b.Query(ctx, "SELECT id, environment, tool, started, finished, coalesce(undone_by, 0), details, inputs, coalesce(alive, started) FROM "+from)
 	for _, row := range rows {
 		run := &Run{Environment: database.DriverText(row[1]), Tool: database.DriverText(row[2])}
 		run.ID, _ = row[0].(int64)
-		run.Started, run.Finished = timeOf(row[3]), timeOf(row[4])
+		run.Started, run.Finished, run.Alive = timeOf(row[3]), timeOf(row[4]), timeOf(row[8])
 		run.UndoneBy, _ = row[5].(int64)
 		details, inputs := []byte(database.DriverText(row[6])), []byte(database.DriverText(row[7]))
-		if err := cmp.Or(json.Unmarshal(details, &run.Details), json.Unmarshal(inputs, &run.Inputs)); err != nil {
+		if err := cmp.Or(run.readDetails(details), json.Unmarshal(inputs, &run.Inputs)); err != nil {
 			return nil, damaged(err)
 		}
 		runs = append(runs, run)

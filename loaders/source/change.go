@@ -1,6 +1,8 @@
 package source
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -11,12 +13,31 @@ import (
 
 // Change is one row before and after a write, or else one statement. It is plain data, so that a Journal can spill it.
 type Change struct {
-	Action        Action
-	Table         Table
-	ID            string
+	Action Action
+	Table  *Table // nil for a statement
+	ID     string
+	// Key is the row's key exactly as it is stored, since two IDs may read alike. Without it, the ID tells rows apart.
+	Key           string
 	Before, After Row // empty for a create, and for a delete
-	// Triggered names the fields that the database set by itself. An undo neither compares nor restores them.
+
+	// Indirect says that a cascade or a trigger wrote the row.
+	Indirect bool
+	// Triggered names the fields of a direct write that the database set by itself.
 	Triggered []string
+	// Builtin says that a built-in tool wrote the row as an entity, which takes the permission of its type.
+	Builtin bool
+	// Moved says that this create or delete is one half of a change of the row's key.
+	Moved bool
+	// Replaced says that this update is a delete, and then a create with the same key.
+	Replaced bool
+	// ThroughView says that the rows behind this entity have changes of their own, so that this one is only shown.
+	ThroughView bool
+	// SinceBegin says that Before is the row as the transaction found it, so that this stands for its earlier changes too.
+	SinceBegin bool
+	// Interleaved names the fields that something else wrote, between two changes that Net has merged.
+	Interleaved []string
+	// KeepIfUnchanged is Write.Blind.
+	KeepIfUnchanged bool
 
 	Source, Statement string
 	Affected          int64
@@ -25,26 +46,37 @@ type Change struct {
 	Secrets, SecretFields []string
 	// Handle is the one that the saved entity arrived by.
 	Handle string
+
+	// Run is the first run that made a recorded change. Unconfirmed says that toolctl may have died before its commit.
+	Run         int64
+	Unconfirmed bool
 }
 
-// Table says where a row is. A cascade or a trigger can reach a table that has no entity type.
-type Table struct {
-	Place
-	EntityType string
+// IsTriggerInsert reports whether a trigger inserted the row. Most such rows are a log, which may hold any column's value.
+func (c Change) IsTriggerInsert() bool { return c.Action == Create && c.Indirect && !c.Moved }
+
+// IsTriggered reports whether only triggers and cascades wrote a field.
+func (c Change) IsTriggered(field string) bool {
+	return c.Indirect || slices.Contains(c.Triggered, field)
 }
 
-// Place is where the entities of a type are kept. Its JSON is part of the history's format.
-type Place struct {
-	Database string `json:"database"`        // its address, with no account
-	Table    string `json:"table,omitempty"` // with the columns of the key
+// Changed names, in order, the fields whose stored value is not the same after an update.
+func (c Change) Changed() []string { return c.Before.Stored.Differences(c.After.Stored) }
+
+// IsEmpty reports whether it is an update that has left the row as it was.
+func (c Change) IsEmpty() bool {
+	return c.Action == Update && maps.Equal(c.Before.Stored, c.After.Stored) && c.Before.Differences(c.After) == nil
 }
 
 // Row is the image of a row at one moment.
 type Row struct {
 	ID, Label, Bundle, UUID string
-	Fields                  []Field // as they read, in order
-	Stored                  Stored  // what an undo needs: for an update, only the fields that it set to another value
-	Hidden                  string  // a digest of the hidden columns, which shows whether one has been set since
+	// Fields are as they read, in order, and without hidden columns. Stored is what an undo needs, with hidden columns. For an
+	// update, either may leave out what has not changed.
+	Fields []Field
+	Stored Stored
+	// Digest stands for values that were not recorded. It shows whether they have changed since.
+	Digest string
 }
 
 // Field is a value of a Row.
@@ -62,13 +94,18 @@ func NewRow(entity *definitions.Entity) Row {
 	}
 	row := Row{ID: entity.ID, Label: entity.Label, Bundle: entity.Bundle, UUID: entity.UUID, Fields: make([]Field, len(entity.Fields))}
 	for i, member := range jsonvalue.Ordered(entity.Fields, entity.FieldOrder) {
-		_, isText := member.Value.(string)
-		row.Fields[i] = Field{member.Name, jsonvalue.AsText(member.Value), isText}
-		if member.Value == nil && entity.HoldsJSONNull(member.Name) {
-			row.Fields[i].Text = "null"
-		}
+		row.Fields[i] = NewField(member.Name, member.Value, member.Value == nil && entity.HoldsJSONNull(member.Name))
 	}
 	return row
+}
+
+// NewField takes a JSON value, and whether a null is that of JSON and not of SQL.
+func NewField(name string, value any, isJSONNull bool) Field {
+	if isJSONNull {
+		return Field{Name: name, Text: "null"}
+	}
+	_, isText := value.(string)
+	return Field{name, jsonvalue.AsText(value), isText}
 }
 
 // Value returns the field as a JSON value.
@@ -108,16 +145,22 @@ func (r Row) Differences(other Row) (names []string) {
 	return names
 }
 
-// Conflicts returns the fields in which a row is no longer as a create or an update left it.
-func (c Change) Conflicts(current Stored) []string {
-	return slices.DeleteFunc(c.After.Stored.Differences(current), func(field string) bool {
-		_, set := c.After.Stored[field]
-		return !set && (c.Action == Update || current[field] == "") || slices.Contains(c.Triggered, field)
-	})
-}
-
 // Stored holds fields exactly as their source does, each as text that only that source reads. Empty text is no value.
 type Stored map[string]string
+
+// Unknown stands in a Stored for a value that was written and not recorded.
+const Unknown = "?"
+
+// Digest returns a short text that differs for any other values.
+func (s Stored) Digest() string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if s[name] != "" { // so that a new column makes no difference
+			hash.Write([]byte(JoinKey([]string{name, s[name]})))
+		}
+	}
+	return base64.RawStdEncoding.EncodeToString(hash.Sum(nil)[:8])
+}
 
 // Differences returns, in order, the fields that are not the same in both.
 func (s Stored) Differences(other Stored) []string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
 	"toolctl/definitions/jsonvalue"
 )
 
@@ -12,17 +13,27 @@ type ChangeView struct {
 	Action     Action `json:"action"`
 	EntityType string `json:"entity_type,omitempty"`
 	ID         string `json:"id,omitempty"`
+	Table      string `json:"table,omitempty"`
+	// Indirect, Triggered, Moved and Replaced are as in a Change.
+	Indirect  bool     `json:"indirect,omitempty"`
+	Triggered []string `json:"triggered,omitempty"`
+	Moved     bool     `json:"moved,omitempty"`
+	Replaced  bool     `json:"replaced,omitempty"`
 	// Redacted says that the account may not view the type, so that Label, Before and After are empty.
 	Redacted bool   `json:"-"`
 	Label    string `json:"label,omitempty"`
-	// Before is nil for a create, and After for a delete. An update has only the fields that differ.
+	// Before is nil for a create, and After for a delete. An update has only the fields that differ, and a row that a
+	// trigger inserted has neither.
 	Before jsonvalue.Object `json:"before,omitzero"`
 	After  jsonvalue.Object `json:"after,omitzero"`
 
-	Source    string `json:"source,omitempty"`
+	Source    string `json:"source,omitempty"` // for a statement, and for a table that has no type
 	Statement string `json:"statement,omitempty"`
 	Affected  int64  `json:"affected,omitempty"`
 }
+
+// Title is the entity type, or else the table.
+func (c ChangeView) Title() string { return cmp.Or(c.EntityType, c.Table) }
 
 // MarshalJSON writes the change as `toolctl run --preview --json` prints it.
 func (c ChangeView) MarshalJSON() ([]byte, error) {
@@ -42,9 +53,15 @@ func (c ChangeView) MarshalJSON() ([]byte, error) {
 	if c.After != nil {
 		after = c.After
 	}
-	document.Add("entity_type", c.EntityType)
+	document.Add("entity_type", jsonvalue.NullIfEmpty(c.EntityType))
 	document.Add("id", c.ID)
 	document.Add("label", label)
+	if c.Table != "" {
+		document.Add("table", c.Table)
+	}
+	if c.Indirect {
+		document.Add("indirect", true)
+	}
 	document.Add("before", before)
 	document.Add("after", after)
 	return document.MarshalJSON()
@@ -57,6 +74,13 @@ type ChangeCounts map[Action]int
 func (counts ChangeCounts) Add(changes []ChangeView) {
 	for _, change := range changes {
 		counts[change.Action]++
+	}
+}
+
+// Merge adds other counts.
+func (counts ChangeCounts) Merge(other ChangeCounts) {
+	for action, count := range other {
+		counts[action] += count
 	}
 }
 

@@ -132,6 +132,8 @@ func (e *NoPreview) Error() string { return "A preview cannot show this: " + e.R
 type Irreversible struct {
 	Run    int64  // the one that made it
 	Reason string // the end of a sentence
+	// SchemaChanged says that the reason will hold until a table is altered again.
+	SchemaChanged bool
 }
 
 func (e *Irreversible) Error() string {

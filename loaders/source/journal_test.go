@@ -15,7 +15,7 @@ import (
 
 // wide is a change of which a few fill a journal's memory.
 func wide(id int) Change {
-	return Change{Action: Create, ID: strconv.Itoa(id), After: Row{Fields: []Field{{"body", strings.Repeat("x", maxUnspilledBytes/8), true}}}}
+	return Change{Action: Create, ID: strconv.Itoa(id), After: Row{Fields: []Field{{"body", strings.Repeat("x", maxUnspilledBytes/4), true}}}}
 }
 
 func changesOf(t *testing.T, journal *Journal) (changes []Change) {
@@ -70,7 +70,7 @@ func TestARowOfATableWithNoTypeComesBackFromDiskAsItWas(t *testing.T) {
 	}
 	row := NewRow(&definitions.Entity{ID: "1,2", Fields: fields})
 	row.Stored = Stored{"number": "t-1.50", "none": ""}
-	change := Change{Action: Delete, Table: Table{Place: Place{"shop.db", "lines(a, b)"}}, ID: "1,2", Before: row}
+	change := Change{Action: Delete, Table: &Table{Name: "lines", Key: []string{"a", "b"}}, ID: "1,2", Before: row}
 	journal := NewJournal(nil)
 	defer journal.Close()
 	journal.Add(change)
@@ -109,13 +109,13 @@ func TestAWriteIsToldFromWhatTheDatabaseDid(t *testing.T) {
 	row := func(name string, price json.Number, stamp string) Row {
 		return NewRow(&definitions.Entity{ID: "1", Fields: map[string]any{"name": name, "price": price, "stamp": stamp}})
 	}
-	journal, set := NewJournal(nil), map[string]any{"name": "my hunter2"}
+	set := map[string]any{"name": "my hunter2"}
 	write := Write{Action: Update, Fields: set, Secrets: []string{"hunter2"}}
-	if journal.AddWrite(Table{}, write, nil, row("a", "1.5", "mon"), row("a", "1.50", "mon")) {
-		t.Error("an update that changed nothing was added")
+	if _, journaled := write.Change(&Table{}, nil, row("a", "1.5", "mon"), row("a", "1.50", "mon")); journaled {
+		t.Error("an update that changed nothing goes in the journal")
 	}
-	journal.AddWrite(Table{}, write, set, row("a", "1.5", "mon"), row("MY HUNTER2", "1.5", "tue"))
-	if got := changesOf(t, journal); len(got) != 1 || !slices.Equal(got[0].Triggered, []string{"stamp"}) || !slices.Equal(got[0].SecretFields, []string{"name"}) {
+	got, journaled := write.Change(&Table{}, set, row("a", "1.5", "mon"), row("MY HUNTER2", "1.5", "tue"))
+	if !journaled || !slices.Equal(got.Triggered, []string{"stamp"}) || !slices.Equal(got.SecretFields, []string{"name"}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,8 +1,9 @@
 // Package source is the interface between toolctl and the places where entities are kept.
 //
 // A [Repository] reads and writes the entities of one type. It reports a write twice: it returns the entity to its caller,
-// and it adds a [Change] to the [Journal] of the transaction. Whatever needs to know what a run wrote reads that journal, so
-// no handler has to tell. A [ChangeView] is what people see of a change. The errors say what has become of a write that failed.
+// and it adds a [Change] to the [Journal] of the transaction. The transaction adds the rows of statements, cascades and
+// triggers. Whatever needs to know what a run wrote reads that journal, so no handler has to tell.
+// A [ChangeView] is what people see of a change. The errors say what has become of a write that failed.
 //
 // It is shared between toolctl's folders, and is no part of the Go API.
 package source
@@ -10,6 +11,7 @@ package source
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -43,13 +45,6 @@ type BulkCreator interface {
 	CreateAll(ctx context.Context, writes []Write) ([]*definitions.Entity, error)
 }
 
-// Reverser is a Repository that can take back its changes.
-type Reverser interface {
-	// Reverse makes the inverse of each change, in the order given. Call it within a transaction, and roll that back on an
-	// error. Later work that stands in the way is a *Rejected, which does not say for which change.
-	Reverse(ctx context.Context, changes []Change) error
-}
-
 // CellReader is a Repository whose database has its own ways to write a value.
 type CellReader interface {
 	// ReadCell reads the text of a cell if it is in such a form, as \xdead and NaN are. The value may be a
@@ -69,6 +64,14 @@ const (
 	Delete Action = "delete"
 	SQL    Action = "sql" // a tool's own statement, which no Write takes
 )
+
+// ActionOf returns that of INSERT, UPDATE or DELETE.
+func ActionOf(verb string) Action {
+	if verb == "INSERT" {
+		return Create
+	}
+	return Action(strings.ToLower(verb))
+}
 
 // Inverse returns the action that takes this one back.
 func (a Action) Inverse() Action {
@@ -93,16 +96,14 @@ type Write struct {
 	Patch func(stored map[string]any) (map[string]any, error)
 	// KeyOrder, unless it is nil, gives the order for the keys in a field, where the source keeps one.
 	KeyOrder func(field string, stored jsonvalue.KeyOrder) jsonvalue.KeyOrder
-	// Touch names fields that an Update writes even if they do not change, where rows are being counted. The counts
-	// then say nothing of what was stored.
-	Touch []string
-	// JournalIfUnchanged adds an Update to the journal even if it has changed nothing.
-	JournalIfUnchanged bool
+	// Blind says that the writer may not view the entity. An Update then goes in the journal even if it changes nothing,
+	// and in a preview it sets all that is Given, so that neither tells what was stored.
+	Blind bool
 	// Given names the fields that the caller gave, even those that it left out of Fields as unchanged.
 	Given []string
 	// Notes, unless it is nil, receives what the source has to say of the write.
 	Notes *Notes
-	// Secrets and Handle are passed on to its Change.
+	// Secrets and Handle are passed on to its Change. With a Handle, it too goes in the journal if it changes nothing.
 	Secrets []string
 	Handle  string
 }

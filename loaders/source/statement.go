@@ -15,6 +15,9 @@ type Statement struct {
 	IsQuery bool
 	// LeavesNoSessionState is as sqltext.LeavesNoSessionState judges it. Its connection can then be used again.
 	LeavesNoSessionState bool
+	// Secrets are those of the call, and BindsSecret says that a parameter holds one.
+	Secrets     []string
+	BindsSecret bool
 }
 
 // Parameter is a JSON value to bind, with the type that its input declares.

@@ -3,6 +3,8 @@ package handler
 import (
 	"errors"
 	"fmt"
+
+	"toolctl/loaders/source"
 )
 
 // Category tells a caller whether trying again differently can help.
@@ -59,10 +61,10 @@ type Failure struct {
 
 // Recorded says where a call is in the history. It is zero unless the call was a run of its own.
 type Recorded struct {
-	Run      string
-	Undoable bool
-	// Incomplete says why the record could not be finished, or is empty. What the run did stands all the same.
-	Incomplete string
+	Run        string
+	Undoable   bool
+	WhyNot     string       // why it is not, as the end of a sentence
+	Unrecorded []source.Gap // the writes whose rows the history lacks
 }
 
 // Fail returns the error by which a tool reports that it failed. As with fmt.Errorf, %w keeps a cause.

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -54,6 +55,29 @@ func (s *Server) Exec(t testing.TB, statements string) {
 	t.Helper()
 	_, err := s.db.Exec(statements)
 	must(t, err)
+}
+
+// Try is Exec for statements that may fail.
+func (s *Server) Try(statements string) error {
+	_, err := s.db.Exec(statements)
+	return err
+}
+
+// RowsUser makes a user who may only read and write the rows of the database's tables, those still to be made too. It returns
+// the name, and the URL that connects as that user.
+func (s *Server) RowsUser(t testing.TB) (name, location string) {
+	t.Helper()
+	parsed, err := url.Parse(s.URL)
+	must(t, err)
+	database := strings.TrimPrefix(parsed.Path, "/")
+	name, parsed.User = "app_"+database, url.UserPassword("app_"+database, "rows-only")
+	if s.process.scheme == "postgres" {
+		s.Exec(t, fmt.Sprintf(`CREATE ROLE %s LOGIN PASSWORD 'rows-only';
+			ALTER DEFAULT PRIVILEGES GRANT SELECT, INSERT, UPDATE, DELETE ON TABLES TO %[1]s; ALTER DEFAULT PRIVILEGES GRANT USAGE ON SEQUENCES TO %[1]s`, name))
+	} else {
+		s.Exec(t, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'rows-only'; GRANT SELECT, INSERT, UPDATE, DELETE ON %s.* TO %[1]s", name, database))
+	}
+	return name, parsed.String()
 }
 
 // Text returns the one value that a query selects.

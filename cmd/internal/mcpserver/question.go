@@ -40,6 +40,9 @@ func question(ctx context.Context, proposal *runner.Proposal) (string, error) {
 	} else if len(proposal.Inputs) > 0 {
 		facts.Add("inputs", proposal.Inputs)
 	}
+	if noUndo := proposal.NoUndo; noUndo != "" {
+		changes += "It cannot be undone: " + screen.Line(noUndo) + ".\n"
+	}
 	return heading + ".\n\n" + plainText().Outline(facts) + "\n\n" + changes + "\nAnswer yes to run it once.", nil
 }
 
@@ -63,7 +66,7 @@ func describeChanges(ctx context.Context, proposal *runner.Proposal) (string, er
 	if len(changes) > maxChanges {
 		fmt.Fprintf(&text, "… and %d more\n", len(changes)-maxChanges)
 	}
-	return text.String() + plainText().RowCounts(result.Preview.Tables, counts), nil
+	return text.String() + plainText().Totals(result.Preview), nil
 }
 
 // withoutPreview shows the edits that handles carry, which the inputs do not.

@@ -15,11 +15,29 @@ import (
 	"toolctl/runner"
 )
 
-// Preview formats the changes of a preview, and its counts.
-func (s *Stream) Preview(preview *runner.Preview) string {
-	counts := runner.ChangeCounts{}
-	counts.Add(preview.Changes)
-	return s.Diff(preview.Changes) + s.RowCounts(preview.Tables, counts)
+// Preview formats the changes of a preview, all or the first of each table, and then its Totals.
+func (s *Stream) Preview(preview *runner.Preview, all bool) string {
+	limit := &DiffLimit{All: all}
+	return s.Diff(limit.Filter(preview.Changes)) + s.LeftOut(limit) + s.Totals(preview)
+}
+
+// Totals formats a preview's counts, and what it has to say of an undo.
+func (s *Stream) Totals(preview *runner.Preview) string {
+	text := s.rowCounts(preview.Tables) + s.Unrecorded(preview.Unrecorded, preview.WhyNot)
+	if runner.IsWorthSaying(preview.WhyNot) {
+		text += s.Sentence(Warning, Line("It could not be undone: "+preview.WhyNot+".")) + "\n"
+	}
+	return text
+}
+
+// Unrecorded formats each gap, but for one whose reason is given anyway.
+func (s *Stream) Unrecorded(gaps []runner.Gap, given string) (text string) {
+	for _, gap := range gaps {
+		if gap.Reason != given {
+			text += s.Sentence(Faint, Line("Not listed: "+gap.Reason+".")) + "\n"
+		}
+	}
+	return text
 }
 
 // Diff formats changes as lines that are safe to print. Runs of one statement share a line.
@@ -51,11 +69,16 @@ func (s *Stream) writeStatement(text *strings.Builder, change runner.Change, run
 
 func (s *Stream) writeEntity(text *strings.Builder, change runner.Change) {
 	style := map[source.Action]Style{source.Create: Success, source.Update: Warning, source.Delete: Error}[change.Action]
-	name := change.EntityType + " " + change.ID
+	name, cause := change.Title()+" "+change.ID, ""
+	if change.Moved {
+		cause = " (its key changes)"
+	} else if change.Indirect {
+		cause = " (by a cascade or trigger)"
+	}
 	if change.Label != "" && change.Label != change.ID {
 		name += " (" + OneLine(change.Label, maxShown) + ")"
 	}
-	text.WriteString(s.Paint(style, string(change.Action)) + " " + s.Paint(Heading, Line(name)) + "\n")
+	text.WriteString(s.Paint(style, string(change.Action)) + " " + s.Paint(Heading, Line(name)) + s.Paint(Faint, cause) + "\n")
 
 	fields := change.After
 	if change.Action == source.Delete {
@@ -73,16 +96,13 @@ func (s *Stream) writeEntity(text *strings.Builder, change runner.Change) {
 	s.writePairs(text, rows)
 }
 
-// RowCounts formats how many rows were written in each table, as lines that are safe to print. It warns of deleted
-// rows that are not among the changes.
-func (s *Stream) RowCounts(tables source.TableCounts, changes runner.ChangeCounts) string {
+// rowCounts formats how many rows were written in each table.
+func (s *Stream) rowCounts(tables source.TableCounts) string {
 	if len(tables) == 0 {
 		return ""
 	}
 	var rows [][2]string
-	unlisted := -changes[source.Delete]
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		unlisted += int(tables[name].Deleted)
 		var parts []string
 		add := func(style Style, count int64, verb string) {
 			if count != 0 {
@@ -97,9 +117,6 @@ func (s *Stream) RowCounts(tables source.TableCounts, changes runner.ChangeCount
 	var text strings.Builder
 	text.WriteString(s.Paint(Heading, "Rows, with cascades and triggers:") + "\n")
 	s.writePairs(&text, rows)
-	if unlisted > 0 && changes[source.Delete] > 0 && changes[source.SQL] == 0 {
-		text.WriteString(s.Sentence(Warning, "It also deletes "+Count(unlisted, "row")+" that no undo can bring back.") + "\n")
-	}
 	return text.String()
 }
 

@@ -26,9 +26,8 @@ type Conn struct {
 	TimeZone string
 	// SessionID is the server's number for the connection.
 	SessionID uint64
-	// Atomic says that nothing may escape the transaction, CountsRows that its writes are counted, and Preview that it
-	// will be rolled back.
-	Atomic, CountsRows, Preview bool
+	// Atomic, Preview and Held are those of its transaction's TxOptions.
+	Atomic, Preview, Held bool
 	// MayHaveCommitted says that a statement may have committed by itself, so that a rollback would not undo it.
 	MayHaveCommitted bool
 	// Lost says that the connection can no longer be used.
@@ -42,7 +41,8 @@ type Conn struct {
 	names    map[string]string        // see StatementName
 	tables   map[string]*schema.Table // those whose version has been checked
 	facts    tableFacts
-	counter  RowCounter // once rows are being counted
+	capture  Capture // nil unless a source's transaction keeps a journal
+	identity *string // nil until it is read
 
 	dueSequences        map[*schema.Sequence]int64 // the furthest number that new rows were given; see NoteInsert
 	withoutTransactions []string                   // see CheckRollsBack; nil until it is read
@@ -59,6 +59,9 @@ type Conn struct {
 
 // Traits returns those of the connection's dialect.
 func (c *Conn) Traits() *Traits { return &c.pool.traits }
+
+// Config returns that of the connection's database.
+func (c *Conn) Config() *Config { return &c.pool.config }
 
 // Do runs one statement through the driver. It waits out a lock, and cancels the statement when ctx ends.
 func (c *Conn) Do(ctx context.Context, statement func(context.Context) error) error {
@@ -242,9 +245,6 @@ func (c *Conn) StatementName(text string) (name string, prepared bool) {
 func (c *Conn) Discard() { c.discard = true }
 
 func (c *Conn) release() {
-	if c.counter != nil {
-		c.counter.Stop()
-	}
 	c.closePrepared()
 	if restore := c.pool.traits.Restore; c.needsRestore && restore != "" && !c.discard && !c.needsReset {
 		ctx, stop := context.WithTimeout(context.Background(), gracePeriod)

@@ -12,6 +12,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
 )
 
 const maxConnections = 8
@@ -29,6 +30,12 @@ type Config struct {
 	Format   *Format // nil for a database that is not toolctl's own
 
 	Variables definitions.Variables
+
+	// The rest is for capturing the rows of a source.
+	ScanLimit   int64
+	EntityTypes func() (types []*definitions.EntityType, all bool)
+	// OwnsStore says that the history is in a file of the project, and so moves with it.
+	OwnsStore bool
 }
 
 // DB is a database that is connected to on first use. It is safe for concurrent use.
@@ -44,6 +51,8 @@ type DB struct {
 // pool holds the connections to a database, and what is known about it.
 type pool struct {
 	*sql.DB
+	config        Config
+	second        secondPool
 	dialect       Dialect
 	traits        Traits
 	address       func() string
@@ -68,13 +77,20 @@ func (db *DB) IsEmbedded() bool {
 	return err == nil && dialect.Traits().Embedded
 }
 
-// Address is Connector.Address. It connects to nothing.
-func (db *DB) Address() (string, error) {
+// Locate is Conn.Database, as far as that is known without a connection. Only an embedded database has its identity.
+func (db *DB) Locate() (source.Database, error) {
+	if db.config.Format != nil {
+		return source.Database{Address: StoreAddress}, nil
+	}
 	dialect, err := db.newDialect(db.config)
 	if err != nil {
-		return "", err
+		return source.Database{}, err
 	}
-	return dialect.Address(), nil
+	database := source.Database{Source: db.config.Name, Address: dialect.Address()}
+	if dialect.Traits().Embedded {
+		database.Identity, err = dialect.Identity(context.Background(), nil)
+	}
+	return database, err
 }
 
 // Address is Connector.Address.
@@ -133,14 +149,18 @@ func (db *DB) openPool(create bool) (*pool, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.pool, err = newPool(db.config, dialect, create)
+	return db.pool, err
+}
+
+func newPool(config Config, dialect Dialect, create bool) (*pool, error) {
 	connections, err := dialect.Open(create)
 	if err != nil {
 		return nil, err
 	}
 	connections.SetMaxOpenConns(maxConnections)
 	connections.SetMaxIdleConns(maxConnections)
-	db.pool = &pool{DB: connections, dialect: dialect, traits: dialect.Traits(), address: sync.OnceValue(dialect.Address)}
-	return db.pool, nil
+	return &pool{DB: connections, config: config, dialect: dialect, traits: dialect.Traits(), address: sync.OnceValue(dialect.Address)}, nil
 }
 
 // liveConn passes over the connections that died while idle.

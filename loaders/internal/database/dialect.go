@@ -21,8 +21,12 @@ type Dialect interface {
 
 // Traits are the differences that are plain data.
 type Traits struct {
+	Kind     definitions.Kind
 	Embedded bool // it runs in this process, and takes one writer at a time
-	Prepares bool // its driver prepares each statement that has values, so that keeping it saves a round trip
+	// HidesTriggers says that a user who can only write rows cannot see whether a table has any. Its Capture then cannot
+	// find the rows behind a view either.
+	HidesTriggers bool
+	Prepares      bool // its driver prepares each statement that has values, so that keeping it saves a round trip
 
 	Begin, Commit string
 	Isolation     string // ends Begin for toolctl's own writes, which must read a locked row afresh
@@ -39,6 +43,7 @@ type Traits struct {
 	RowLock   string // ends a SELECT whose rows must not change until the transaction ends
 	FreshRead string // ends a SELECT that must see rows committed since the transaction began, if a clause is needed
 	Override  string // stands before the VALUES of an INSERT that gives an identity column its value
+	Only      string // stands before the name of a table, to leave out those that inherit from it
 	Default   string // stands in a row of VALUES for a column that is left out; SQLite has no such word
 	NullsLast bool   // by default, null sorts above every value
 }
@@ -121,31 +126,32 @@ type Repeater interface {
 	Repeat(ctx context.Context, c *Conn, statement source.Statement, result *Result) (ran bool, err error)
 }
 
-// Previewer is what it takes to show the effect of a transaction and to take it back.
+// Previewer is what it takes to try a transaction and to take it back.
 type Previewer interface {
-	// CountRows starts to count the rows that a transaction writes. It returns nil if the database cannot.
-	CountRows(ctx context.Context, c *Conn) (RowCounter, error)
 	// CheckDeferred makes the checks that would wait for the commit.
 	CheckDeferred(ctx context.Context, c *Conn) error
 	// TablesWithoutTransactions lists those where a write would leave something that a rollback keeps.
 	TablesWithoutTransactions(ctx context.Context, c *Conn) ([]string, error)
 }
 
-// RowCounter counts the rows written on a connection, by cascades and triggers too.
-type RowCounter interface {
-	Counts(ctx context.Context) (source.TableCounts, error)
-	// CheckSchemaUnchanged returns a *source.NoPreview if the transaction has done more than the counts show.
-	CheckSchemaUnchanged(ctx context.Context) error
-	Stop()
+// Recorder is what it takes to record a transaction's rows, and to tell whether they can be put back.
+type Recorder interface {
+	// NewCapture asks the database nothing.
+	NewCapture(c *Conn) Capture
+	// Identity tells the database from another at the same address. An embedded one needs no connection.
+	Identity(ctx context.Context, c *Conn) (string, error)
+	Caveats(ctx context.Context, c *Conn, table *schema.Table) (schema.Caveats, error)
+	// Referrers returns the foreign keys that refer to the table.
+	Referrers(ctx context.Context, c *Conn, table *schema.Table) ([]*schema.Referrer, error)
+	// VaryingDefaults names the columns whose default is not a constant, and that lack schema.Column.DefaultVaries.
+	VaryingDefaults(ctx context.Context, c *Conn, table *schema.Table) ([]string, error)
 }
 
-// Recorder is what it takes to tell whether a write can be reversed.
-type Recorder interface {
-	Caveats(ctx context.Context, c *Conn, table *schema.Table) (schema.Caveats, error)
-	// Cascades returns the foreign keys that carry a write to the table on to other rows.
-	Cascades(ctx context.Context, c *Conn, table *schema.Table) ([]*schema.Cascade, error)
-	// WriteCounter is a query whose result changes whenever the connection writes a row.
-	WriteCounter() string
+// ArraySyntax is a Syntax that can bind a set of rows as one array for each column.
+type ArraySyntax interface {
+	// SelectRows is a query that gives these rows of exact values. Its columns have the types of those given, and the names
+	// c0, c1 and so on.
+	SelectRows(b *Builder, columns []*schema.Column, rows [][]string) string
 }
 
 // StoreDialect is what a Dialect adds if its database can hold a Format.
@@ -158,6 +164,8 @@ type StoreDialect interface {
 	HasTable(ctx context.Context, c *Conn, name string) (bool, error)
 	// FormatVersion is 0 for a database that is still blank, and an error for another program's.
 	FormatVersion(ctx context.Context, c *Conn) (int, error)
+	// EraseDeleted takes what has been deleted out of the database's files, where that is in a client's power.
+	EraseDeleted(ctx context.Context, c *Conn) error
 	// CreateStatements returns one statement that readies a blank database, to run before the transaction; one
 	// that keeps other processes from creating the tables meanwhile; and one that records the version.
 	CreateStatements(version int) (prepare, lock, record string)

@@ -61,23 +61,25 @@ func ReadCaveats(ctx context.Context, c *Conn, query string, values ...any) (sch
 		return schema.Caveats{}, err
 	}
 	row := rows[0]
-	return schema.Caveats{Partial: row[0] == "1", Replaces: row[1] == "1", NoTransactions: row[2] == "1", Unreadable: row[3] == "1"}, nil
+	return schema.Caveats{Partial: row[0] == "1", Opaque: row[1] == "1", NoTransactions: row[2] == "1", Unreadable: row[3] == "1"}, nil
 }
 
-// ReadCascades reads a row for each column of each key, in order, for Recorder.Cascades. A row is the schema, the table,
-// the key's name, the column and its target, and then OnDelete, OnUpdate and Readable as 1 or 0.
-func ReadCascades(ctx context.Context, c *Conn, query string, values ...any) (cascades []*schema.Cascade, err error) {
+// ReadReferrers reads a row for each column of each key, in order, for Recorder.Referrers. A row is the schema, the table,
+// the key's name, the column and its target, and then OnDelete, OnUpdate, Deletes and Readable as 1 or 0.
+func ReadReferrers(ctx context.Context, c *Conn, query string, values ...any) (referrers []*schema.Referrer, err error) {
 	rows, err := c.QueryTexts(ctx, query, values...)
-	var last *schema.Cascade
+	var last *schema.Referrer
 	for _, row := range rows {
 		table, name := schema.TableName{Schema: row[0], Name: row[1]}, row[2]
 		if last == nil || last.Table != table || last.Name != name {
-			last = &schema.Cascade{ForeignKey: schema.ForeignKey{Name: name}, Table: table, OnDelete: row[5] == "1", OnUpdate: row[6] == "1", Readable: row[7] == "1"}
-			cascades = append(cascades, last)
+			last = &schema.Referrer{
+				ForeignKey: schema.ForeignKey{Name: name}, Table: table, OnDelete: row[5] == "1", OnUpdate: row[6] == "1", Deletes: row[7] == "1", Readable: row[8] == "1",
+			}
+			referrers = append(referrers, last)
 		}
 		last.Columns, last.TargetColumns = append(last.Columns, row[3]), append(last.TargetColumns, row[4])
 	}
-	return cascades, err
+	return referrers, err
 }
 
 // JoinStatement joins a statement's parts with what bind makes of each parameter.

@@ -2,6 +2,7 @@ package database
 
 import (
 	"encoding/base64"
+	"math"
 	"strconv"
 	"unicode/utf8"
 )
@@ -13,6 +14,11 @@ func FormatExact(value any) string {
 		return ""
 	case int64:
 		return "i" + strconv.FormatInt(value, 10)
+	case uint64:
+		if value <= math.MaxInt64 {
+			return FormatExact(int64(value))
+		}
+		return "b" + strconv.FormatUint(value, 10) // as a prepared statement of MySQL gives it
 	case float64:
 		return "f" + strconv.FormatFloat(value, 'g', -1, 64)
 	case []byte:

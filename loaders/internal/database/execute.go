@@ -3,7 +3,6 @@ package database
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"toolctl/loaders/source"
 )
@@ -11,20 +10,17 @@ import (
 // Execute runs a tool's own statement, and streams any rows to a writer, which may be nil. It returns how many
 // there were or, for a statement that has no result, how many rows it matched.
 func (db *DB) Execute(ctx context.Context, statement source.Statement, rows source.RowWriter) (count int64, err error) {
-	collect := func(c *Conn, run func(context.Context, *Result) error) error {
+	result := &Result{rows: rows}
+	collect := func(c *Conn, run func(context.Context) error) error {
 		c.inToolStatement, c.ExplainViolation = true, nil
 		defer func() { c.inToolStatement = false }()
 		ctx, stream := newStream(ctx)
-		result := &Result{stream: stream, rows: rows}
-		err := stream.close(run(ctx, result))
-		count = result.Count
-		return err
+		result.stream, result.Count, result.decoders = stream, 0, nil
+		return stream.close(run(ctx))
 	}
-	execute := func(c *Conn) error {
+	execute := func(c *Conn, statement source.Statement) error {
 		c.noteToolStatement(statement)
-		return collect(c, func(ctx context.Context, result *Result) error {
-			return c.pool.dialect.Execute(ctx, c, statement, result)
-		})
+		return collect(c, func(ctx context.Context) error { return c.pool.dialect.Execute(ctx, c, statement, result) })
 	}
 	tx := transactionOf(ctx)
 	if statement.IsQuery && IsAtomic(ctx) && cmp.Or(tx.db, tx.atomic.Home, db) != db {
@@ -33,7 +29,7 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 	if !statement.Modifies {
 		var ran bool
 		if c, repeater := db.checkOutToRepeat(ctx, statement); c != nil {
-			err = collect(c, func(ctx context.Context, result *Result) (err error) {
+			err = collect(c, func(ctx context.Context) (err error) {
 				ran, err = repeater.Repeat(ctx, c, statement, result)
 				return err
 			})
@@ -42,20 +38,15 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 		if !ran {
 			err = db.Read(ctx, func(c *Conn) error {
 				c.noteToolStatement(statement)
-				return c.pool.dialect.ReadOnly(ctx, c, statement, func() error { return execute(c) })
+				return c.pool.dialect.ReadOnly(ctx, c, statement, func() error { return execute(c, statement) })
 			})
 		}
-		return count, err
+		return result.Count, err
 	}
 	alone := tx == nil || tx.levels == 1 && tx.db == nil
-	journal, wrote := JournalOf(ctx), true
-	err = db.write(ctx, false, func(c *Conn) (err error) {
-		if statement.IsQuery && journal != nil {
-			wrote, err = c.watchQuery(ctx, execute)
-		} else {
-			err = execute(c)
-		}
-		switch {
+	err = db.write(ctx, false, func(c *Conn) error {
+		run := func(statement source.Statement) error { return execute(c, statement) }
+		switch err := c.captureStatement(ctx, statement, result, run); {
 		case err == ErrNeedsAutocommit && c.Atomic:
 			return &source.NotAtomic{Reason: "the statement commits, or runs only outside a transaction"}
 		case err != ErrNeedsAutocommit || !alone:
@@ -69,26 +60,9 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 			return err
 		}
 		c.MayHaveCommitted = true
-		return execute(c)
+		return c.captureStatement(ctx, statement, result, run)
 	})
-	if err == nil && wrote && journal != nil {
-		journal.Add(source.Change{Action: source.SQL, Source: db.config.Name, Statement: statement.Text, Affected: count})
-		journal.AddGap(source.Gap{Reason: "it wrote by an `sql` statement, whose rows are not recorded"})
-	}
-	return count, err
-}
-
-// watchQuery executes a query, and reports whether it has written rows through a function.
-func (c *Conn) watchQuery(ctx context.Context, execute func(*Conn) error) (wrote bool, err error) {
-	before, err := c.QueryTexts(ctx, c.pool.dialect.WriteCounter())
-	if err != nil {
-		return false, err
-	}
-	if err := execute(c); err != nil {
-		return false, err
-	}
-	after, err := c.QueryTexts(ctx, c.pool.dialect.WriteCounter())
-	return !slices.EqualFunc(before, after, slices.Equal), err
+	return result.Count, err
 }
 
 // noteToolStatement marks the session for a reset or a restore, and drops the caches that the statement may outdate.

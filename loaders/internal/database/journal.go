@@ -6,96 +6,78 @@ import (
 	"toolctl/loaders/source"
 )
 
+type journalKey struct{}
+
 // JournalOf returns where to add what is written under a context, or nil if nothing will read that.
 func JournalOf(ctx context.Context) *source.Journal {
-	if tx := transactionOf(ctx); tx != nil {
-		return tx.journal
-	}
-	return nil
+	journal, _ := ctx.Value(journalKey{}).(*source.Journal)
+	return journal
 }
 
-// openJournal gives a new level its journal, if one is needed. Call end with the level's error, once it has been left.
-func (tx *transaction) openJournal(ctx context.Context, options TxOptions) (end func(error), err error) {
-	outer := tx.journal
-	if outer == nil && options.Review == nil && options.Committed == nil {
-		return func(error) {}, nil
-	}
-	if options.Review != nil { // earlier rows are not this level's
-		if err := tx.count(ctx); err != nil {
-			return nil, err
-		}
-	}
-	journal := source.NewJournal(outer)
-	tx.journal = journal
-	return func(err error) {
-		if err != nil && options.Review != nil {
-			_ = tx.count(ctx) // the database goes on counting rows that were rolled back, so they go with this journal
-		}
-		tx.journal = outer
-		switch {
-		case err != nil:
-		case outer != nil:
-			outer.Append(journal)
-		case tx.levels == 0 && options.Committed != nil:
-			options.Committed(journal)
-		}
-		if outer == nil && err != errPreviewed {
-			journal.Close()
-		}
-	}, nil
+// WithJournal returns a context whose writes go in another journal.
+func WithJournal(ctx context.Context, journal *source.Journal) context.Context {
+	return context.WithValue(ctx, journalKey{}, journal)
 }
 
-// review completes the journal of a level whose work has succeeded, and returns any reason not to commit.
-func (tx *transaction) review(ctx context.Context, options TxOptions) error {
-	if options.CountRows && tx.conn != nil {
-		err := tx.join(ctx, func(c *Conn) error { // deferred triggers write too
-			if err := c.pool.dialect.CheckDeferred(ctx, c); err != nil || c.counter == nil {
-				return err
-			}
-			return c.counter.CheckSchemaUnchanged(ctx)
-		})
-		if err != nil {
+// review completes the journal of a level whose work has succeeded, hands it to its readers, and returns any reason not to commit.
+func (tx *transaction) review(ctx context.Context, options TxOptions, isOutermost bool) error {
+	journal := JournalOf(ctx)
+	if journal == nil {
+		return nil
+	}
+	if isOutermost && tx.conn != nil && tx.conn.InTransaction {
+		if err := tx.join(ctx, func(c *Conn) error { return c.completeJournal(ctx, options) }); err != nil {
 			return err
 		}
+	} else if isOutermost && tx.conn != nil {
+		journal.Database = source.Database{Source: tx.db.config.Name, Address: tx.conn.Address()}
 	}
 	if options.Review != nil {
-		if err := tx.count(ctx); err != nil {
-			return err
-		}
-		if err := options.Review(tx.journal); err != nil {
+		if err := options.Review(journal); err != nil {
 			return err
 		}
 	}
-	if tx.levels == 1 && tx.journal != nil {
-		return tx.journal.Err()
+	if tx.levels > 1 {
+		return nil
 	}
-	return nil
-}
-
-// startCounting comes before any statements of the work.
-func (tx *transaction) startCounting(ctx context.Context) (err error) {
-	c := tx.conn
-	tx.uncounted = c.Atomic && tx.atomic.CountRows
-	c.CountsRows = tx.uncounted && tx.db.config.Format == nil // counts are for sources, not the store
-	if c.CountsRows && c.counter == nil {
-		c.counter, err = c.pool.dialect.CountRows(ctx, c)
+	err := journal.Err()
+	if err == nil && options.Record != nil && !options.Preview {
+		err = options.Record(WithJournal(ctx, nil), journal)
+	}
+	if err != nil && tx.conn == nil && journal.Gaps() != nil { // it wrote to what is no database
+		return &source.NotRolledBack{Cause: err}
 	}
 	return err
 }
 
-// count adds to the journal the rows that the database has counted since it was last asked.
-func (tx *transaction) count(ctx context.Context) (err error) {
-	if !tx.uncounted || tx.conn == nil || tx.aborted != nil {
-		return tx.aborted
+func (c *Conn) completeJournal(ctx context.Context, options TxOptions) (err error) {
+	if options.Preview {
+		if err := c.pool.dialect.CheckDeferred(ctx, c); err != nil {
+			return err
+		}
 	}
-	var counts source.TableCounts
-	if tx.conn.counter != nil {
-		counts, err = tx.conn.counter.Counts(ctx)
+	journal := JournalOf(ctx)
+	if err := c.Flush(ctx); err != nil || options.Record == nil || journal.Len() == 0 {
+		return err
 	}
-	if counts != nil {
-		counts, tx.counted = counts.Since(tx.counted), counts
-	}
-	tx.journal.AddCounts(counts)
-	tx.uncounted = false
+	journal.Database, err = c.Database(ctx)
 	return err
+}
+
+// StoreAddress stands for the store in a source.Database. The history is in the same database, wherever that has moved to.
+const StoreAddress = "the store"
+
+// Database says which one the connection leads to.
+func (c *Conn) Database(ctx context.Context) (database source.Database, err error) {
+	if c.pool.config.Format != nil {
+		return source.Database{Address: StoreAddress}, nil
+	}
+	if c.identity == nil {
+		identity, err := c.pool.dialect.Identity(ctx, c)
+		if err != nil {
+			return database, err
+		}
+		c.identity = &identity
+	}
+	return source.Database{Source: c.pool.config.Name, Address: c.Address(), Identity: *c.identity}, nil
 }

@@ -16,6 +16,9 @@ type Decoder func(stored any) any
 // Result receives what a tool's statement returns.
 type Result struct {
 	Count int64
+	// Added is how many columns a Capture has added to the end of each row. They go to TakeAdded, and no further.
+	Added     int
+	TakeAdded func(values []any)
 
 	stream   *stream
 	rows     source.RowWriter
@@ -24,9 +27,10 @@ type Result struct {
 
 // Start begins a result set. Without columns there is none.
 func (r *Result) Start(names []string, decoders []Decoder) {
-	if len(names) == 0 {
+	if len(names) <= r.Added {
 		return
 	}
+	names, decoders = names[:len(names)-r.Added], decoders[:len(names)-r.Added]
 	second := r.decoders != nil
 	r.decoders = decoders
 	r.stream.send(func() error {
@@ -48,7 +52,11 @@ func (r *Result) Start(names []string, decoders []Decoder) {
 // Add takes one row, as the driver gives it, and overwrites it.
 func (r *Result) Add(row []any) {
 	r.Count++
-	if r.rows == nil {
+	if r.Added > 0 {
+		r.TakeAdded(row[len(row)-r.Added:])
+		row = row[:len(row)-r.Added]
+	}
+	if r.rows == nil || len(row) == 0 {
 		return
 	}
 	r.stream.send(func() error {

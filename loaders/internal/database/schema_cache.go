@@ -79,7 +79,7 @@ func (p *pool) recentTable(ctx context.Context, name string) *schema.Table {
 type tableFacts struct {
 	plain     map[*schema.Table]bool
 	caveats   map[*schema.Table]schema.Caveats
-	cascades  map[*schema.Table][]*schema.Cascade
+	referrers map[*schema.Table][]*schema.Referrer
 	sequences map[*schema.Table][]*schema.Sequence
 }
 
@@ -93,9 +93,14 @@ func (c *Conn) Caveats(ctx context.Context, table *schema.Table) (schema.Caveats
 	return cached(ctx, c, table, &c.facts.caveats, c.pool.dialect.Caveats)
 }
 
-// Cascades is Recorder.Cascades.
-func (c *Conn) Cascades(ctx context.Context, table *schema.Table) ([]*schema.Cascade, error) {
-	return cached(ctx, c, table, &c.facts.cascades, c.pool.dialect.Cascades)
+// VaryingDefaults is Recorder.VaryingDefaults.
+func (c *Conn) VaryingDefaults(ctx context.Context, table *schema.Table) ([]string, error) {
+	return c.pool.dialect.VaryingDefaults(ctx, c, table)
+}
+
+// Referrers is Recorder.Referrers.
+func (c *Conn) Referrers(ctx context.Context, table *schema.Table) ([]*schema.Referrer, error) {
+	return cached(ctx, c, table, &c.facts.referrers, c.pool.dialect.Referrers)
 }
 
 func cached[T any](ctx context.Context, c *Conn, table *schema.Table, cache *map[*schema.Table]T, ask func(context.Context, *Conn, *schema.Table) (T, error)) (T, error) {
@@ -136,5 +141,10 @@ func (c *Conn) readTable(ctx context.Context, name string) (*schema.Table, error
 	if !c.pool.traits.Embedded {
 		where += ", or none that its user may see"
 	}
-	return nil, Unavailable("There is no table or view '%s' in %s. %s", name, where, suggest.Sentence(name, names))
+	return nil, NoTable{Unavailable("There is no table or view '%s' in %s. %s", name, where, suggest.Sentence(name, names))}
 }
+
+// NoTable is the error for a table that is missing.
+type NoTable struct{ error }
+
+func (e NoTable) Unwrap() error { return e.error }

@@ -23,13 +23,15 @@ type TxOptions struct {
 	Shared bool
 	// Preview rolls it back even if all is well. Its journal can still be read afterwards.
 	Preview bool
-	// CountRows has the journal count the rows of each table, those of cascades and deferred triggers too.
-	CountRows bool
+	// Held says that it is compared with a preview, and so must write as that did.
+	Held bool
 
-	// Review gets the journal once the work has succeeded, before the commit. An error rolls back.
+	// Review gets the journal once the work has succeeded, and Record gets it next, just before the commit. An error of
+	// either rolls back. Ended is told how the commit went. Only Review is called for a savepoint, where the journal may still
+	// lack what cascades and triggers wrote. With none of them, no journal is kept.
 	Review func(*source.Journal) error
-	// Committed gets it after the commit, and so is not called for a savepoint. With neither, no journal is kept.
-	Committed func(*source.Journal)
+	Record func(context.Context, *source.Journal) error
+	Ended  func(*source.Journal, error)
 }
 
 // transaction is what Transact carries in the context. Its first write begins it, and ties it to that database.
@@ -41,9 +43,7 @@ type transaction struct {
 	aborted error      // why the database has undone all of it
 	atomic  *TxOptions // those of the outermost level that is atomic, or nil
 
-	journal   *source.Journal    // that of the innermost level, or nil
-	counted   source.TableCounts // the database's counts, as they were last read
-	uncounted bool               // statements have run since
+	rolledBack map[int]func(context.Context) error // by level, what tells the capture of a rollback to its savepoint
 }
 
 type transactionKey struct{}
@@ -61,23 +61,31 @@ const errPreviewed sentinel = "The preview ran, and may have written to a table 
 func Transact(ctx context.Context, options TxOptions, work func(context.Context) error) (err error) {
 	tx := transactionOf(ctx)
 	if tx == nil {
-		tx = &transaction{}
+		tx = &transaction{rolledBack: map[int]func(context.Context) error{}}
 		ctx = context.WithValue(ctx, transactionKey{}, tx)
 	}
 	if options.Atomic && tx.atomic == nil {
 		tx.atomic = new(options)
 		defer func() { tx.atomic = nil }()
 	}
-	closeJournal, err := tx.openJournal(ctx, options)
-	if err != nil {
-		return err
+	outer, journal := JournalOf(ctx), (*source.Journal)(nil)
+	if outer != nil || options.Review != nil || options.Record != nil || options.Ended != nil {
+		journal = source.NewJournal(outer)
+		ctx = WithJournal(ctx, journal)
 	}
 	tx.levels++
 	err = errors.New("The transaction was abandoned.") // stands if work panics
 	defer func() {
-		err = tx.leave(ctx, err)
-		if closeJournal(err); err == errPreviewed {
+		switch err = tx.leave(ctx, err); {
+		case err == errPreviewed:
 			err = nil
+		case outer != nil && err == nil:
+			outer.Append(journal)
+		case outer == nil && journal != nil:
+			if tx.levels == 0 && options.Ended != nil {
+				options.Ended(journal, err)
+			}
+			journal.Close()
 		}
 	}()
 	if err := work(ctx); err != nil {
@@ -86,7 +94,7 @@ func Transact(ctx context.Context, options TxOptions, work func(context.Context)
 	if options.Atomic && tx.conn != nil {
 		tx.conn.ExplainViolation = nil // the last write need not be the one that a deferred constraint objects to
 	}
-	if err := tx.review(ctx, options); err != nil || !options.Preview {
+	if err := tx.review(ctx, options, outer == nil); err != nil || !options.Preview {
 		return err
 	}
 	return errPreviewed
@@ -104,10 +112,19 @@ func Aborted(ctx context.Context) bool { return transactionOf(ctx).aborted != ni
 // OutsideTx returns a context whose writes to the database are no part of a transaction on another. It keeps one that is on
 // this database, as those writes would otherwise wait for it for ever.
 func (db *DB) OutsideTx(ctx context.Context) context.Context {
-	if tx := transactionOf(ctx); tx == nil || tx.db == db {
+	if tx := transactionOf(ctx); tx == nil || db.isIn(tx) {
 		return ctx
 	}
-	return context.WithValue(ctx, transactionKey{}, nil)
+	return context.WithValue(WithJournal(ctx, nil), transactionKey{}, nil)
+}
+
+// isIn reports whether a transaction is on this database. The store's file may be a source too.
+func (db *DB) isIn(tx *transaction) bool {
+	if tx.db == db || tx.db == nil || db.config.Format == nil || !tx.conn.pool.traits.Embedded || !db.IsEmbedded() {
+		return tx.db == db
+	}
+	pool, err := db.openPool(false)
+	return err == nil && pool.address() == tx.conn.Address()
 }
 
 // Read runs statements that change nothing. They see the writes of the context's transaction.
@@ -134,7 +151,7 @@ func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
 // joins reports whether a read belongs in the context's transaction.
 func (db *DB) joins(ctx context.Context) bool {
 	tx := transactionOf(ctx)
-	return tx != nil && (tx.db == db || tx.db == nil && tx.atomic != nil && tx.atomic.Home == db)
+	return tx != nil && (db.isIn(tx) || tx.db == nil && tx.atomic != nil && tx.atomic.Home == db)
 }
 
 // Write runs statements in the context's transaction or, if it has none, in one of their own.
@@ -151,7 +168,7 @@ func (db *DB) write(ctx context.Context, setIsolation bool, write func(*Conn) er
 		if err := tx.begin(ctx, db, setIsolation); err != nil {
 			return err
 		}
-	case tx.db != db:
+	case !db.isIn(tx):
 		return &source.NotAtomic{Reason: "it writes to both " + tx.db.config.Title + " and " + db.config.Title}
 	}
 	return tx.join(ctx, write)
@@ -188,22 +205,34 @@ func (tx *transaction) release() {
 
 // join runs statements in the transaction, once each level has its savepoint.
 func (tx *transaction) join(ctx context.Context, statements func(*Conn) error) error {
-	for ; tx.aborted == nil && tx.opened < tx.levels; tx.opened++ {
-		if err := tx.conn.Exec(ctx, "SAVEPOINT "+savepoint(tx.opened+1)); err != nil {
+	if c := tx.conn; c.capture == nil && JournalOf(ctx) != nil && tx.db.config.Format == nil {
+		c.capture = c.pool.dialect.NewCapture(c)
+	}
+	for tx.aborted == nil && tx.opened < tx.levels {
+		if err := tx.setSavepoint(ctx); err != nil {
 			return err
 		}
 	}
 	if tx.aborted != nil {
 		return tx.aborted
 	}
-	tx.conn.Atomic, tx.conn.Preview = tx.atomic != nil, tx.atomic != nil && tx.atomic.Preview
-	if err := tx.startCounting(ctx); err != nil {
-		return err
-	}
+	atomic := cmp.Or(tx.atomic, &TxOptions{})
+	tx.conn.Atomic, tx.conn.Preview, tx.conn.Held = atomic.Atomic, atomic.Preview, atomic.Held
 	err := statements(tx.conn)
 	// A deadlock ends the transaction in MySQL, which would then commit each later statement by itself.
 	if _, conflict := errors.AsType[*source.Conflict](err); conflict && tx.atomic != nil {
 		tx.aborted = err
+	}
+	return err
+}
+
+func (tx *transaction) setSavepoint(ctx context.Context) (err error) {
+	if err := tx.conn.Exec(ctx, "SAVEPOINT "+savepoint(tx.opened+1)); err != nil {
+		return err
+	}
+	tx.opened++
+	if tx.rolledBack[tx.opened] = nil; tx.conn.capture != nil {
+		tx.rolledBack[tx.opened], err = tx.conn.capture.Savepoint(ctx)
 	}
 	return err
 }
@@ -226,6 +255,10 @@ func (tx *transaction) leave(ctx context.Context, err error) error {
 		var undone bool
 		if undone, err = tx.conn.rollBack(ctx, "ROLLBACK TO "+savepoint(level), err); !undone {
 			tx.aborted = cmp.Or(tx.aborted, err)
+		} else if tell := tx.rolledBack[level]; tell != nil && tx.aborted == nil {
+			ctx, stop := WithGracePeriod(ctx)
+			defer stop()
+			tx.aborted = tell(ctx)
 		}
 	}
 	if tx.aborted == nil {

@@ -27,8 +27,11 @@ func (repo *repository) Write(ctx context.Context, write source.Write) (before, 
 	}
 	defer func() {
 		if journal := database.JournalOf(ctx); journal != nil && err == nil {
-			table := source.Table{EntityType: cmp.Or(after, before).Type}
-			if journal.AddWrite(table, write, write.Fields, source.NewRow(before), source.NewRow(after)) || len(write.Fields) > 0 { // a password does not show
+			change, journaled := write.Change(&source.Table{EntityType: cmp.Or(after, before).Type}, write.Fields, source.NewRow(before), source.NewRow(after))
+			if journaled {
+				journal.Add(change)
+			}
+			if journaled || len(write.Fields) > 0 { // a password does not show
 				journal.AddGap(source.Gap{Reason: "it wrote to Drupal"})
 			}
 		}

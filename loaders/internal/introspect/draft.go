@@ -11,19 +11,12 @@ import (
 
 // draft chooses what a table's type hides, and how its rows are identified, labelled and looked up.
 func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown []*schema.Column) {
-	t = &definitions.EntityType{}
-	secrets := newSecretNames()
-	for _, column := range table.Columns {
-		if secrets.hides(table, column) {
-			t.Hidden = append(t.Hidden, column.Name)
-		} else {
-			shown = append(shown, column)
-		}
-	}
+	t = &definitions.EntityType{Hidden: schema.SecretColumns(table)}
 	isHidden := func(name string) bool { return slices.Contains(t.Hidden, name) }
+	shown = slices.DeleteFunc(slices.Clone(table.Columns), func(c *schema.Column) bool { return isHidden(c.Name) })
 	key := table.PrimaryKey
 	if len(key) == 0 || slices.ContainsFunc(key, isHidden) {
-		key = uniqueKey(table, isHidden)
+		key = table.UniqueKey(t.Hidden)
 		if len(key) == 1 {
 			t.IDField = key[0]
 		} else {
@@ -32,7 +25,7 @@ func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown
 	}
 	t.Writable = writable && len(key) > 0
 
-	texts := slices.DeleteFunc(slices.Clone(shown), func(c *schema.Column) bool { return !isText(c) })
+	texts := slices.DeleteFunc(slices.Clone(shown), func(c *schema.Column) bool { return !c.IsText() })
 	unique := slices.Collect(maps.Values(table.UniqueIndexes))
 	for _, column := range texts {
 		isAlone := func(columns []string) bool { return slices.Equal(columns, []string{column.Name}) }
@@ -40,24 +33,8 @@ func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown
 			t.Lookup = append(t.Lookup, column.Name)
 		}
 	}
-	t.LabelField = chooseLabel(snakeCase(table.Name), texts, t.Lookup, key)
+	t.LabelField = chooseLabel(schema.SnakeCase(table.Name), texts, t.Lookup, key)
 	return t, shown
-}
-
-func isText(c *schema.Column) bool {
-	return (c.Type == definitions.TypeString || c.Type == definitions.TypeText) && !c.Binary && c.Choices == nil
-}
-
-// uniqueKey returns the columns of the shortest unique index that can stand in for a primary key, or nil.
-func uniqueKey(table *schema.Table, isHidden func(string) bool) (key []string) {
-	for _, index := range slices.Sorted(maps.Keys(table.UniqueIndexes)) {
-		columns := table.UniqueIndexes[index]
-		unfit := slices.ContainsFunc(columns, func(name string) bool { return isHidden(name) || table.Column(name).Nullable })
-		if !unfit && (key == nil || len(columns) < len(key)) {
-			key = columns
-		}
-	}
-	return key
 }
 
 // chooseLabel prefers the usual names, then any name or title, then a unique text, and last a short one that is required.
@@ -76,7 +53,7 @@ func chooseLabel(tableName string, texts []*schema.Column, unique, key []string)
 			return c.MaxLength > 0 && !c.Nullable && !slices.Contains(key, c.Name) && !strings.HasSuffix(name, "_id")
 		})
 	for _, prefers := range preferences {
-		if i := slices.IndexFunc(texts, func(c *schema.Column) bool { return prefers(c, snakeCase(c.Name)) }); i >= 0 {
+		if i := slices.IndexFunc(texts, func(c *schema.Column) bool { return prefers(c, schema.SnakeCase(c.Name)) }); i >= 0 {
 			return texts[i].Name
 		}
 	}

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
@@ -44,30 +41,9 @@ func typeIDs(tables []schema.TableName, request source.Introspection) []string {
 // typeID makes any name a valid ID that is short enough for a file.
 func typeID(name string) string {
 	const maxLength = 100
-	id := snakeCase(name)
+	id := schema.SnakeCase(name)
 	if id == "" || id[0] <= '9' {
 		id = "table_" + id
 	}
 	return strings.TrimSuffix(id[:min(len(id), maxLength)], "_")
-}
-
-// snakeCase drops accents, and takes whatever else is not an ASCII letter or digit for a break between words.
-func snakeCase(name string) string {
-	letters := []rune(strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
-			return -1
-		} else if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			return ' '
-		}
-		return r
-	}, norm.NFD.String(name)))
-	var spaced strings.Builder
-	for i, r := range letters {
-		endsAcronym := i+1 < len(letters) && unicode.IsLower(letters[i+1])
-		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(letters[i-1]) || endsAcronym) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-	}
-	return strings.Join(strings.Fields(spaced.String()), "_")
 }

@@ -2,6 +2,7 @@
 package schema
 
 import (
+	"maps"
 	"slices"
 
 	"toolctl/definitions"
@@ -24,12 +25,14 @@ func (n TableName) Qualified() string {
 // Table is a table or view. Nothing changes it once it has been read.
 type Table struct {
 	TableName
+	Listed        string              // its name, with its schema only if it is not found without
 	Columns       []*Column           // in the table's order
 	PrimaryKey    []string            // in the key's order
 	UniqueIndexes map[string][]string // by index name, for those on whole columns and all rows
 	ForeignKeys   []*ForeignKey
 	RowID         *Column // the number that the database keeps for each row beside its columns, if any
 	InsertRules   bool    // rules may rewrite an INSERT, which then cannot return its row
+	Inherited     bool    // other tables inherit from it, and so show their rows in it
 	Version       string  // changes whenever the table is altered
 }
 
@@ -38,6 +41,7 @@ type Column struct {
 	Name          string
 	Type          definitions.Type
 	Native        string // the database's own name for the type or, in an array, for that of its items
+	Cast          string // its type as a cast names it; set only where the dialect needs to know
 	Array         bool
 	JSON          bool
 	KeepsKeyOrder bool     // its JSON stays as it was written
@@ -49,9 +53,16 @@ type Column struct {
 
 	Nullable      bool
 	HasDefault    bool // the database fills it in when it is left out
+	DefaultVaries bool // and not with a constant; set only where the catalog shows that at no cost
 	AutoIncrement bool
+	Virtual       bool // it is computed each time that it is read
 	Generated     bool // only the database writes it, though an AutoIncrement one can be restored
 	Indexed       bool // an index starts with it; set only where the dialect needs to know
+}
+
+// IsText reports whether the column holds free text.
+func (c *Column) IsText() bool {
+	return (c.Type == definitions.TypeString || c.Type == definitions.TypeText) && !c.Binary && c.Choices == nil
 }
 
 // ForeignKey says that some columns hold the values of others.
@@ -69,6 +80,20 @@ func (t *Table) Column(name string) *Column {
 		return t.Columns[i]
 	}
 	return nil
+}
+
+// UniqueKey returns the columns of the shortest unique index that can stand in for a primary key, or nil.
+func (t *Table) UniqueKey(without []string) (key []string) {
+	for _, index := range slices.Sorted(maps.Keys(t.UniqueIndexes)) {
+		columns := t.UniqueIndexes[index]
+		unfit := slices.ContainsFunc(columns, func(name string) bool {
+			return slices.Contains(without, name) || t.Column(name) == nil || t.Column(name).Nullable
+		})
+		if !unfit && (key == nil || len(columns) < len(key)) {
+			key = columns
+		}
+	}
+	return key
 }
 
 // AddColumn appends a column that has this place in the primary key, counting from 1, or 0 if it is not part of it.
@@ -102,15 +127,22 @@ func (t *Table) AddKeys(rows [][]string) {
 // Caveats are what may keep a write to a table from being reversed.
 type Caveats struct {
 	Partial        bool // its rows may hold more than it shows: it is a view, or other tables inherit from it
-	Replaces       bool // a write may silently replace another row
+	Opaque         bool // its rows are kept by other code: it is a virtual or a foreign table
 	NoTransactions bool
 	Unreadable     bool // the account may not read every column
 }
 
-// Cascade is a foreign key by which a write to its target goes on to the rows of another table, or sets them to null.
-type Cascade struct {
+// Referrer is a foreign key as its target sees it.
+type Referrer struct {
 	ForeignKey
-	Table              TableName
-	OnDelete, OnUpdate bool
-	Readable           bool // the account sees every row of Table
+	Table TableName // the one that has it
+	// OnDelete and OnUpdate say that such a write to the target goes on to these rows, and Deletes that it deletes them.
+	OnDelete, OnUpdate, Deletes bool
+	Readable                    bool // the account may read Table
+}
+
+// Carries reports whether a delete of the target, or else an update of these columns, goes on to the rows that refer to it.
+func (r *Referrer) Carries(isDelete bool, columns []string) bool {
+	isTarget := func(name string) bool { return slices.Contains(r.TargetColumns, name) }
+	return isDelete && r.OnDelete || !isDelete && r.OnUpdate && slices.ContainsFunc(columns, isTarget)
 }

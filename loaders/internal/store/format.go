@@ -31,7 +31,7 @@ func statements(prefix string) []string {
 
 // History returns the tables that hold recorded runs.
 func History() database.Extension {
-	return database.Extension{Name: "history", Migrations: []func(string) []string{createHistory}}
+	return database.Extension{Name: "history", Migrations: []func(string) []string{createHistory, historyFormat2}}
 }
 
 func createHistory(prefix string) []string {
@@ -64,7 +64,26 @@ func createHistory(prefix string) []string {
 	}
 }
 
+// historyFormat2 gives a run's expiry a column, and indexes each row by the part that has it. Part 0 stands for any.
+func historyFormat2(prefix string) []string {
+	clustered := ""
+	if prefix == "" { // SQLite, which then writes one tree for each row and not two
+		clustered = " WITHOUT ROWID"
+	}
+	prefix += "history_"
+	const isExpiry = "entity LIKE 'expires %'"
+	return []string{
+		`ALTER TABLE ` + prefix + `runs ADD COLUMN expires BIGINT`,
+		`ALTER TABLE ` + prefix + `runs ADD COLUMN alive BIGINT`,
+		`UPDATE ` + prefix + `runs SET expires = CAST(substr(entity, 9) AS BIGINT) FROM ` + prefix + `entities WHERE run = id AND ` + isExpiry,
+		`CREATE INDEX ` + prefix + `runs_by_expiry ON ` + prefix + `runs (expires)`,
+		`CREATE TABLE ` + prefix + `rows (entity TEXT NOT NULL, run BIGINT NOT NULL, part BIGINT NOT NULL, PRIMARY KEY (entity, run, part))` + clustered,
+		`INSERT INTO ` + prefix + `rows SELECT entity, run, 0 FROM ` + prefix + `entities WHERE NOT ` + isExpiry,
+		`DROP TABLE ` + prefix + `entities`,
+	}
+}
+
 // Tables returns the names of all the store's tables, without any prefix.
 func Tables() []string {
-	return []string{"entities", "counters", "handles", "history_format", "history_counter", "history_runs", "history_parts", "history_entities"}
+	return []string{"entities", "counters", "handles", "history_format", "history_counter", "history_runs", "history_parts", "history_entities", "history_rows"}
 }

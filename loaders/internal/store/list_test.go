@@ -18,7 +18,7 @@ func TestPagesByIDComeStraightFromAnIndex(t *testing.T) {
 	if err := db.CreateAndWrite(t.Context(), func(*database.Conn) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	nodes := &repository{db, &definitions.EntityType{ID: "node"}}
+	nodes := New(db, &definitions.EntityType{ID: "node"}).(*repository)
 	for _, descending := range []bool{false, true} {
 		for bundle, want := range map[string]string{"": "(type=?)", "page": "(type=? AND bundle=?)"} {
 			var plan [][]any

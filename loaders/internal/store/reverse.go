@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strconv"
 
+	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
-
-// Address stands for the store in a source.Place. The history is in the same database, wherever that has moved to.
-const Address = "the store"
 
 // exact returns each field as JSON, declared or not.
 func (r *record) exact() source.Stored {
@@ -41,10 +39,14 @@ func (r *record) restore(fields source.Stored) error {
 
 // addToJournal takes nil for before in a create, and for after in a delete.
 func (r *repository) addToJournal(ctx context.Context, write source.Write, before, after *record) {
-	journal := database.JournalOf(ctx)
-	if journal == nil {
-		return
+	if journal := database.JournalOf(ctx); journal != nil {
+		if change, journaled := r.changeOf(write, before, after); journaled {
+			journal.Add(change)
+		}
 	}
+}
+
+func (r *repository) changeOf(write source.Write, before, after *record) (change source.Change, journaled bool) {
 	var rows [2]source.Row
 	set := map[string]any{} // all of them, as the store sets no field by itself
 	for i, stored := range []*record{before, after} {
@@ -54,24 +56,23 @@ func (r *repository) addToJournal(ctx context.Context, write source.Write, befor
 			maps.Copy(set, stored.fields)
 		}
 	}
-	journal.AddWrite(source.Table{Place: source.Place{Database: Address}, EntityType: r.entityType.ID}, write, set, rows[0], rows[1])
+	return write.Change(r.table, set, rows[0], rows[1])
 }
 
-// Reverse implements source.Reverser.
-func (r *repository) Reverse(ctx context.Context, changes []source.Change) error {
-	return r.db.Write(ctx, func(conn *database.Conn) error {
-		for _, made := range changes {
-			before, after, err := r.reverse(ctx, conn, made)
-			if err != nil {
-				return err
-			}
-			r.addToJournal(ctx, source.Write{Action: made.Action.Inverse(), JournalIfUnchanged: true}, before, after)
-		}
-		return nil
-	})
+// Reverse takes back a change to an entity of the store, and returns the change that does so. Later work that stands in the
+// way is a *source.Rejected. So is conflict, unless that is empty, where the entity itself shows none.
+func Reverse(ctx context.Context, conn *database.Conn, t *definitions.EntityType, made source.Change, conflict string) (source.Change, error) {
+	r := &repository{entityType: t, table: made.Table}
+	before, after, err := r.reverse(ctx, conn, made, conflict)
+	if err != nil {
+		return source.Change{}, err
+	}
+	change, _ := r.changeOf(source.Write{Action: made.Action.Inverse()}, before, after)
+	change.SecretFields = made.SecretFields
+	return change, nil
 }
 
-func (r *repository) reverse(ctx context.Context, conn *database.Conn, made source.Change) (before, after *record, err error) {
+func (r *repository) reverse(ctx context.Context, conn *database.Conn, made source.Change, conflict string) (before, after *record, err error) {
 	found, err := r.find(ctx, conn, made.ID, conn.Traits().RowLock)
 	switch {
 	case err == source.ErrNotFound && made.Action == source.Delete:
@@ -88,11 +89,14 @@ func (r *repository) reverse(ctx context.Context, conn *database.Conn, made sour
 	case made.Action == source.Delete:
 		return nil, nil, database.IDInUse()
 	}
-	isStillUnset := func(field string) bool {
-		return found.fields[field] == nil && cmp.Or(made.After.Stored[field], "null") == "null"
+	isNoConflict := func(field string) bool {
+		left, written := made.After.Stored[field]
+		return !written && made.Action == source.Update || found.fields[field] == nil && cmp.Or(left, "null") == "null"
 	}
-	if changed := slices.DeleteFunc(made.Conflicts(found.exact()), isStillUnset); len(changed) > 0 {
+	if changed := slices.DeleteFunc(made.After.Stored.Differences(found.exact()), isNoConflict); len(changed) > 0 {
 		return nil, nil, database.ChangedSince(changed)
+	} else if conflict != "" {
+		return nil, nil, database.Reject("", conflict)
 	}
 	if made.Action == source.Update {
 		after = found.clone()

@@ -20,11 +20,12 @@ import (
 type repository struct {
 	db         *database.DB
 	entityType *definitions.EntityType
+	table      *source.Table
 }
 
 // New returns the repository of a type, in a database that has the store's Format.
 func New(db *database.DB, t *definitions.EntityType) source.Repository {
-	return &repository{db: db, entityType: t}
+	return &repository{db: db, entityType: t, table: &source.Table{EntityType: t.ID}}
 }
 
 func (r *repository) Load(ctx context.Context, id string) (*definitions.Entity, error) {

@@ -20,7 +20,7 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 		if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
 			return cmp.Or(err, errors.ErrUnsupported)
 		}
-		w, err := m.newWrite(ctx, conn, writes[0], false)
+		w, err := m.newWrite(ctx, conn, writes[0])
 		if err != nil {
 			return err
 		}
@@ -31,22 +31,25 @@ func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (crea
 				return err
 			}
 		}
-		for len(created) < len(writes) {
-			inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
-			if err != nil {
-				return err
-			}
-			for _, row := range inserted {
-				write := writes[len(created)]
-				if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
+		return w.journaled(ctx, func() error {
+			for len(created) < len(writes) {
+				inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
+				if err != nil {
 					return err
 				}
-				w.Write, w.values = given[len(created)], write.Fields
-				w.addToJournal(row, source.Gap{})
-				created = append(created, row.Entity)
+				w.noteStatement(int64(len(inserted)))
+				for _, row := range inserted {
+					write := writes[len(created)]
+					if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
+						return err
+					}
+					w.Write, w.values = given[len(created)], write.Fields
+					w.noteChange(row)
+					created = append(created, row.Entity)
+				}
 			}
-		}
-		return nil
+			return nil
+		})
 	}))
 	return created, err
 }

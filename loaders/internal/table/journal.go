@@ -2,104 +2,60 @@ package table
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"toolctl/loaders/internal/database"
-	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
-func (m *mapping) place(conn *database.Conn) source.Place {
-	return source.Place{Database: conn.Address(), Table: m.nameWithKey}
+// journaled has run make the write, and adds its changes to the journal, with those of any cascade or trigger.
+func (w *rowWrite) journaled(ctx context.Context, run func() error) error {
+	write := database.RowWrite{Table: w.table, Action: w.Action}
+	if w.Action != source.Create {
+		write.Before, write.Sets = []source.Stored{w.before.stored}, slices.Collect(maps.Keys(w.values))
+	}
+	return w.conn.WriteRows(ctx, write, func() (database.Written, error) {
+		w.written = database.Written{}
+		err := run()
+		return w.written, err
+	})
 }
 
-// addToJournal is for a write that has been made. It takes what findCascade found.
-func (w *rowWrite) addToJournal(after row, cascade source.Gap) {
-	if w.journal == nil || !w.journal.AddWrite(source.Table{Place: w.place(w.conn), EntityType: w.entityType.ID}, w.Write, w.values, w.before.image(), after.image()) {
+// noteStatement is for one that has written so many rows.
+func (w *rowWrite) noteStatement(rows int64) {
+	w.written.Rows, w.written.Statements = w.written.Rows+rows, w.written.Statements+1
+}
+
+// noteChange is for a write that has been made.
+func (w *rowWrite) noteChange(after row) {
+	if w.journal == nil {
 		return
 	}
-	if cascade.Reason != "" {
-		cascade.Reason = "its " + string(w.Action) + " of " + w.entityType.ID + " " + w.before.ID + " cascaded to " + cascade.Reason
-		w.journal.AddGap(cascade)
+	change, journaled := w.Change(w.exact.Info, w.values, w.before.image(), after.image())
+	if !journaled {
+		return
 	}
-	if reason := w.whyIrreversible(); reason != "" {
-		w.journal.AddGap(source.Gap{Table: w.table.Name, Reason: reason})
+	change.ThroughView = w.caveats.Partial && !w.conn.Traits().HidesTriggers
+	w.written.Changes = append(w.written.Changes, change)
+	if reason := w.whyIrreversible(change); reason != "" {
+		w.journal.AddGap(source.Gap{Table: w.table.Listed, Reason: reason})
 	}
 }
 
-// whyIrreversible gives the reason that the table itself has against reversing this kind of write, or "".
-func (w *rowWrite) whyIrreversible() string {
-	table := "'" + w.table.Name + "'"
-	switch {
+// whyIrreversible gives the reason that the table itself has against reversing a change, or "".
+func (w *rowWrite) whyIrreversible(change source.Change) string {
+	switch table := w.table.Listed; {
 	case w.caveats.NoTransactions:
-		return "the table " + table + " has no transactions"
-	case w.caveats.Replaces:
-		return "the table " + table + " may replace other rows on a conflict"
-	case w.Action == source.Update:
+		return database.NoTransactionsGap(table)
+	case w.caveats.Opaque:
+		return database.OpaqueGap(table)
+	case w.Action == source.Update || change.ThroughView:
 		return ""
 	case w.caveats.Partial:
-		return "rows were created or deleted through " + table + ", which may not show all that they hold"
-	case w.Action == source.Delete && w.hidden != nil:
-		return "it deleted rows of " + table + ", whose hidden columns are never recorded"
-	case w.hidden != nil && w.caveats.Unreadable:
-		return "the hidden columns of " + table + " cannot be read, to tell whether they have been set since"
+		return "rows were created or deleted through '" + table + "', which may not show all that they hold"
+	case w.caveats.Unreadable:
+		return database.UnreadableGap(table)
 	}
 	return ""
-}
-
-// findCascade returns the table to which a foreign key would carry the write of the rows that match, if any, and words
-// for its rows.
-func (w *rowWrite) findCascade(ctx context.Context, match func(*database.Builder) string) (none source.Gap, err error) {
-	if w.Action == source.Update && !w.setsIndexed() {
-		return none, nil
-	}
-	cascades, err := w.conn.Cascades(ctx, w.table)
-	if err != nil {
-		return none, err
-	}
-	for _, cascade := range cascades {
-		if w.Action == source.Delete && !cascade.OnDelete || w.Action == source.Update && (!cascade.OnUpdate || !w.setsAny(cascade.TargetColumns)) {
-			continue
-		}
-		name := cascade.Table.Name
-		unseen := source.Gap{Table: name, Reason: "any rows of '" + name + "' that refer to it, which this database account cannot read"}
-		if !cascade.Readable || w.caveats.Unreadable && slices.ContainsFunc(cascade.TargetColumns, func(name string) bool { return w.column(name) == nil }) {
-			return unseen, nil
-		}
-		found, err := w.isReferredTo(ctx, cascade, match)
-		if _, denied := errors.AsType[*source.Denied](err); denied { // MySQL does not say ahead, and carries on after
-			return unseen, nil
-		} else if found || err != nil {
-			return source.Gap{Table: name, Reason: "rows of '" + name + "'"}, err
-		}
-	}
-	return none, nil
-}
-
-// setsIndexed reports whether the write sets a column that a foreign key could refer to.
-func (w *rowWrite) setsIndexed() bool {
-	return slices.ContainsFunc(w.shown, func(c *column) bool { return c.Indexed && w.setsAny([]string{c.Name}) }) ||
-		slices.ContainsFunc(slices.Collect(maps.Values(w.table.UniqueIndexes)), w.setsAny)
-}
-
-// isReferredTo does not count a row that refers to itself.
-func (w *rowWrite) isReferredTo(ctx context.Context, cascade *schema.Cascade, match func(*database.Builder) string) (bool, error) {
-	b := w.conn.Builder()
-	var targets, refers, isSame []string
-	for i, name := range cascade.TargetColumns {
-		target := b.Quote(name)
-		targets = append(targets, target)
-		refers = append(refers, "target."+target+" = referrer."+b.Quote(cascade.Columns[i])) // in the target's collation
-		isSame = append(isSame, "target."+target+" = referrer."+target)
-	}
-	if cascade.Table == w.table.TableName {
-		refers = append(refers, "("+strings.Join(isSame, " AND ")+") IS NOT TRUE")
-	}
-	fresh := w.conn.Traits().FreshRead
-	rows, err := b.Query(ctx, "SELECT 1 FROM (SELECT "+strings.Join(targets, ", ")+" FROM "+w.quoted+" WHERE "+match(b)+fresh+") AS target JOIN "+
-		database.QuoteTable(b, cascade.Table)+" AS referrer ON "+strings.Join(refers, " AND ")+" LIMIT 1"+fresh)
-	return len(rows) > 0, err
 }

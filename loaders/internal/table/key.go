@@ -2,12 +2,10 @@ package table
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
-	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -36,24 +34,6 @@ func (k key) id(fields map[string]any) string {
 		return jsonvalue.AsText(fields[k[0].Name])
 	}
 	return source.FormatID(k.values(fields))
-}
-
-// respellDatetimes respells an ID, so that each of its date-times ends in Z or not, as ends says. A column with no zone reads with
-// one only in UTC, and a run may have been recorded in another zone than its undo's.
-func (k key) respellDatetimes(id string, ends func(*column) bool) string {
-	if !slices.ContainsFunc(k, func(c *column) bool { return c.Type == definitions.TypeDatetime }) {
-		return id
-	}
-	parts := strings.SplitN(id, ",", len(k))
-	for i, part := range parts {
-		if _, _, ok := compare.ParseDatetime(part); ok && k[i].Type == definitions.TypeDatetime {
-			parts[i] = strings.TrimSuffix(part, "Z")
-			if ends(k[i]) {
-				parts[i] += "Z"
-			}
-		}
-	}
-	return strings.Join(parts, ",")
 }
 
 // text is source.FormatID in SQL.

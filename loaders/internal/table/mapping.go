@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -20,18 +20,18 @@ import (
 
 // mapping is an entity type laid over its table.
 type mapping struct {
-	entityType  *definitions.EntityType
-	table       *schema.Table
-	timeZone    string
-	quoted      string // the table's name in a statement
-	nameWithKey string // as in source.Place
-	shown       []*column
-	names       []string // of the columns shown
-	hidden      []*column
-	readers     [withHidden + 1]*rowReader
-	rowID       *column // nil where the database keeps none
-	key         key     // empty where the rows have no IDs
-	fields      source.Fields
+	entityType   *definitions.EntityType
+	table        *schema.Table
+	timeZone     string
+	quoted       string // the table's name in a statement
+	shown        []*column
+	names        []string // of the columns shown
+	hidden       []*column
+	reader       *rowReader
+	exactReaders sync.Map // by exactVariant
+	rowID        *column  // nil where the database keeps none
+	key          key      // empty where the rows have no IDs
+	fields       source.Fields
 }
 
 type column struct {
@@ -71,10 +71,7 @@ func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.C
 		mistakes = append(mistakes, m.mistake("label_field", "%s", m.noColumn(t.LabelField)))
 	}
 	m.describeFields()
-	m.nameWithKey = table.Qualified() + "(" + strings.Join(m.key.names(), ", ") + ")"
-	for i := range m.readers {
-		m.readers[i] = m.newReader(detail(i))
-	}
+	m.reader = m.newReader()
 	return m, mistakes.Err()
 }
 

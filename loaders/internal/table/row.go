@@ -2,100 +2,81 @@ package table
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"strconv"
+	"slices"
 	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/exact"
 	"toolctl/loaders/source"
 )
 
 // row is an entity and, for a write that goes in a journal, what its table holds.
 type row struct {
 	*definitions.Entity
-	stored source.Stored // every column that can be restored
-	hidden string        // a digest of the hidden columns
-
-	hiddenTexts []string // their values, to keep out of messages
+	stored      source.Stored // every column that can be restored
+	hiddenTexts []string      // the values of the hidden columns, to keep out of messages
 }
 
 func (r row) image() source.Row {
 	image := source.NewRow(r.Entity)
-	image.Stored, image.Hidden = r.stored, r.hidden
+	image.Stored = r.stored
 	return image
 }
-
-// detail is how much of a row is read.
-type detail int
-
-const (
-	entityOnly detail = iota
-	withStored
-	withHidden
-)
 
 // rowReader selects whole rows.
 type rowReader struct {
 	*mapping
-	columns    string
-	decoded    []*column      // those that start the selection
-	storedAt   map[string]int // by name, where in the selection a column's exact value is
-	hiddenRead []*column      // those that end the selection
-	hiddenAt   int
+	columns string
+	decoded []*column    // those of the entity
+	exact   *exact.Table // nil if it reads only the entity
 }
 
-func (m *mapping) newReader(detail detail) *rowReader {
+func (m *mapping) newReader() *rowReader {
 	r := &rowReader{mapping: m, decoded: m.columnsFor(nil)}
 	var selected []string
 	for _, c := range r.decoded {
 		selected = append(selected, c.Selected())
 	}
-	if detail >= withStored {
-		r.storedAt = map[string]int{}
-		for i, c := range r.decoded {
-			switch {
-			case !c.isRestorable():
-			case c.Exact() == c.Selected():
-				r.storedAt[c.Name] = i
-			default:
-				r.storedAt[c.Name], selected = len(selected), append(selected, c.Exact())
-			}
-		}
-	}
-	r.hiddenAt = len(selected)
-	for _, c := range m.hidden {
-		if detail == withHidden && c.isRestorable() {
-			r.hiddenRead, selected = append(r.hiddenRead, c), append(selected, c.Exact())
-		}
-	}
 	r.columns = strings.Join(selected, ", ")
 	return r
 }
 
-// isRestorable is false for a column that is computed from others.
-func (c *column) isRestorable() bool { return !c.Generated || c.AutoIncrement }
+// exactVariant is what makes one exactReader differ from another.
+type exactVariant struct{ withoutHidden, preview bool }
+
+// exactReader returns one that also reads rows as they are stored.
+func (m *mapping) exactReader(ctx context.Context, conn *database.Conn, withoutHidden bool) (*rowReader, error) {
+	variant := exactVariant{withoutHidden, conn.Preview}
+	if known, ok := m.exactReaders.Load(variant); ok {
+		return known.(*rowReader), nil
+	}
+	options := exact.Options{Type: m.entityType}
+	if withoutHidden {
+		options.Omit = m.entityType.Hidden
+	}
+	table, err := exact.New(ctx, conn, m.table, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &rowReader{mapping: m, columns: table.List, decoded: m.reader.decoded, exact: table}
+	m.exactReaders.Store(variant, r)
+	return r, nil
+}
 
 func (r *rowReader) decode(values []any) row {
-	found := row{Entity: r.entity(r.decoded, values, nil)}
-	if r.storedAt != nil {
-		found.stored = make(source.Stored, len(r.storedAt))
-		for _, c := range r.decoded {
-			if i, restorable := r.storedAt[c.Name]; restorable {
-				found.stored[c.Name] = database.FormatExact(c.DecodeExact(values[i]))
-			}
+	if r.exact == nil {
+		return row{Entity: r.entity(r.decoded, values, nil)}
+	}
+	found, shown := row{stored: r.exact.Stored(values)}, make([]any, 0, len(r.decoded))
+	for _, c := range r.exact.Columns {
+		if len(shown) < len(r.decoded) && r.decoded[len(shown)].Column == c.Column {
+			shown = append(shown, values[c.At])
+		} else if slices.Contains(r.entityType.Hidden, c.Name) {
+			found.hiddenTexts = append(found.hiddenTexts, database.DriverText(values[c.At]))
 		}
 	}
-	if r.hiddenRead != nil {
-		text := strconv.AppendQuote(nil, r.key.respellDatetimes(found.ID, func(*column) bool { return true }))
-		for i, c := range r.hiddenRead {
-			text = strconv.AppendQuote(text, database.FormatExact(c.DecodeExact(values[r.hiddenAt+i])))
-			found.hiddenTexts = append(found.hiddenTexts, database.DriverText(values[r.hiddenAt+i]))
-		}
-		digest := sha256.Sum256(text)
-		found.hidden = base64.RawStdEncoding.EncodeToString(digest[:8])
-	}
+	found.Entity = r.entity(r.decoded, shown, nil)
 	return found
 }
 

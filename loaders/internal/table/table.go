@@ -38,7 +38,7 @@ func (r *repository) Fields(ctx context.Context, _ string) (fields source.Fields
 
 func (r *repository) Load(ctx context.Context, id string) (entity *definitions.Entity, err error) {
 	err = r.db.Read(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
-		found, err := m.readers[entityOnly].find(ctx, conn, id, "")
+		found, err := m.reader.find(ctx, conn, id, "")
 		entity = found.Entity
 		return err
 	}))

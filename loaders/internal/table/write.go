@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"maps"
 	"slices"
 	"strings"
@@ -19,27 +18,26 @@ import (
 // rowWrite is one write under way.
 type rowWrite struct {
 	*rowReader
-	source.Write // for an undo, it has only its Action
-	conn         *database.Conn
-	journal      *source.Journal // nil if none is kept
-	before       row             // empty for a create
-	values       map[string]any  // the fields to set
-	bound        map[int]string  // by a parameter's number, the field that it holds
-	caveats      schema.Caveats  // read only for a journal, or a table with hidden columns
+	source.Write
+	conn    *database.Conn
+	journal *source.Journal // nil if none is kept
+	before  row             // empty for a create
+	values  map[string]any  // the fields to set
+	bound   map[int]string  // by a parameter's number, the field that it holds
+	caveats schema.Caveats  // read only for a journal, or a table with hidden columns
+	written database.Written
 }
 
-// newWrite reads rows exactly for a journal, or if the write reverses another.
-func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write, reverses bool) (w *rowWrite, err error) {
+// newWrite reads rows exactly for a journal, or to keep hidden values out of messages.
+func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write) (w *rowWrite, err error) {
 	if len(m.key) == 0 {
 		return nil, source.ErrNoKey
 	}
-	w = &rowWrite{rowReader: m.readers[entityOnly], Write: write, conn: conn, journal: database.JournalOf(ctx), bound: map[int]string{}}
+	w = &rowWrite{rowReader: m.reader, Write: write, conn: conn, journal: database.JournalOf(ctx), bound: map[int]string{}}
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
-	if w.journal != nil || reverses || m.hidden != nil && w.Action != source.Create {
-		w.caveats, err = conn.Caveats(ctx, m.table)
-		w.rowReader = m.readers[withHidden]
-		if w.caveats.Unreadable {
-			w.rowReader = m.readers[withStored]
+	if w.journal != nil || m.hidden != nil && w.Action != source.Create {
+		if w.caveats, err = conn.Caveats(ctx, m.table); err == nil {
+			w.rowReader, err = m.exactReader(ctx, conn, w.caveats.Unreadable)
 		}
 	}
 	return w, cmp.Or(err, conn.CheckRollsBack(ctx, m.table.Name))
@@ -48,7 +46,7 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write sourc
 // write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
 // the count is 0 for a view or a routing trigger that did the work.
 func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
-	w, err := m.newWrite(ctx, conn, write, false)
+	w, err := m.newWrite(ctx, conn, write)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -60,10 +58,9 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		if w.values, err = conn.NumberRow(ctx, m.table, w.values); err != nil {
 			return nil, nil, err
 		}
-		if written, err = w.insert(ctx); err != nil {
+		if written, err = w.apply(ctx, w.insert); err != nil {
 			return nil, nil, err
 		}
-		w.addToJournal(written, source.Gap{})
 		return nil, written.Entity, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
 	}
 	if w.before, err = w.lock(ctx, conn, write.ID); err != nil {
@@ -76,21 +73,23 @@ func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.W
 		return nil, nil, err
 	}
 	w.dropUnchanged()
-	var cascade source.Gap
-	if w.journal != nil {
-		if cascade, err = w.findCascade(ctx, w.matchBefore); err != nil {
-			return nil, nil, err
-		}
-	}
 	if write.Action == source.Delete {
-		err = w.delete(ctx)
+		_, err = w.apply(ctx, w.delete)
 	} else {
-		written, err = w.update(ctx)
-	}
-	if err == nil {
-		w.addToJournal(written, cascade)
+		written, err = w.apply(ctx, w.update)
 	}
 	return w.before.Entity, written.Entity, err
+}
+
+// apply makes the write of one row, and returns what that has become.
+func (w *rowWrite) apply(ctx context.Context, write func(context.Context) (row, error)) (after row, err error) {
+	err = w.journaled(ctx, func() (err error) {
+		if after, err = write(ctx); err == nil {
+			w.noteChange(after)
+		}
+		return err
+	})
+	return after, err
 }
 
 func (w *rowWrite) matchBefore(b *database.Builder) string { return w.key.matchID(b, w.before.ID) }
@@ -120,7 +119,7 @@ func (w *rowWrite) insert(ctx context.Context) (row, error) {
 	if err != nil {
 		return row{}, err
 	}
-	if source.FormatID(stored) == "" {
+	if w.noteStatement(1); source.FormatID(stored) == "" {
 		return row{}, missingID(w.key[max(slices.Index(stored, nil), 0)])
 	}
 	b = w.conn.Builder()
@@ -151,45 +150,44 @@ func (w *rowWrite) update(ctx context.Context) (row, error) {
 	}
 	b := w.conn.Builder()
 	names, values, err := w.assignments(ctx, b)
-	for _, name := range w.Touch {
-		if c := w.column(name); w.conn.CountsRows && c != nil && !c.Generated && !slices.Contains(w.key, c) && !slices.Contains(names, b.Quote(name)) {
+	for _, name := range w.Given {
+		if c := w.column(name); w.Blind && (w.conn.Preview || w.conn.Held) && c != nil && !c.Generated && !slices.Contains(w.key, c) && !slices.Contains(names, b.Quote(name)) {
 			names, values = append(names, b.Quote(name)), append(values, b.Quote(name))
 		}
 	}
 	if err != nil || len(names) == 0 {
 		return w.before, err
 	}
-	result, err := w.set(ctx, b, names, values, w.before.ID)
+	for i := range names {
+		names[i] += " = " + values[i]
+	}
+	result, err := b.Exec(ctx, "UPDATE "+w.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+w.matchBefore(b))
 	if err != nil {
 		return row{}, err
 	}
 	b = w.conn.Builder()
 	after, err := w.readBack(ctx, b, w.matchBefore(b))
 	count, _ := result.RowsAffected()
-	if err == nil && w.wasSkipped(w.values, w.before.Entity, after.Entity, count > 0) {
+	if w.noteStatement(count); err == nil && w.wasSkipped(w.values, w.before.Entity, after.Entity, count > 0) {
 		return row{}, database.Skipped(source.Update, w.table.Name)
 	}
 	return after, err
 }
 
-func (w *rowWrite) set(ctx context.Context, b *database.Builder, names, values []string, id string) (sql.Result, error) {
-	for i := range names {
-		names[i] += " = " + values[i]
-	}
-	return b.Exec(ctx, "UPDATE "+w.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+w.key.matchID(b, id))
-}
-
-func (w *rowWrite) delete(ctx context.Context) error {
+func (w *rowWrite) delete(ctx context.Context) (row, error) {
 	b := w.conn.Builder()
-	if _, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.matchBefore(b)); err != nil {
-		return err
+	result, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.matchBefore(b))
+	if err != nil {
+		return row{}, err
 	}
+	count, _ := result.RowsAffected()
+	w.noteStatement(count)
 	b = w.conn.Builder()
 	found, err := w.firstTwo(ctx, b, w.matchBefore(b), "")
 	if len(found) > 0 {
-		return database.Skipped(source.Delete, w.table.Name)
+		return row{}, database.Skipped(source.Delete, w.table.Name)
 	}
-	return err
+	return row{}, err
 }
 
 // readBack returns what defaults and triggers made of a row that has just been written.

@@ -129,7 +129,7 @@ func (r *run[L]) runEach(ctx context.Context) {
 		if <-r.reported; len(lines) == 0 {
 			return
 		}
-		r.feed.drop(InSets(lines, maxLines, func() bool { return r.starting.Err() == nil }, func(lines []L) (int, error) {
+		r.feed.drop(source.InSets(lines, maxLines, func() bool { return r.starting.Err() == nil }, func(lines []L) (int, error) {
 			done, err := r.shareCommit(ctx, lines)
 			r.stopIfFailed(lines[:done])
 			r.report(lines[:done])
@@ -219,7 +219,7 @@ func (r *run[L]) runInOneTx(ctx context.Context) (err error) {
 // cost the whole transaction. Under a shared commit it stops before one that cannot join, as for another database.
 func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
 	start, stopped := time.Now(), false
-	done = InSets(lines, linesPerSet, func() bool { return !stopped && ctx.Err() == nil }, func(set []L) (count int, setErr error) {
+	done = source.InSets(lines, linesPerSet, func() bool { return !stopped && ctx.Err() == nil }, func(set []L) (count int, setErr error) {
 		if len(set) > 1 {
 			count, setErr = r.WriteSet(ctx, set)
 		} else {

@@ -8,6 +8,7 @@ import (
 	"toolctl/definitions/jsonvalue"
 	"toolctl/definitions/sqltext"
 	"toolctl/loaders"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/toolbelt"
 )
@@ -17,6 +18,8 @@ type Writes struct {
 	// NotAtomic and NoPreview say why the tool cannot be part of a transaction, or be previewed, as the end of a
 	// sentence. Each is empty if nothing is known against it.
 	NotAtomic, NoPreview string
+	// NoUndo likewise says why its run could not be undone.
+	NoUndo string
 
 	// WritesLoaded has the type of each entity that a step deletes or saves, or "" where the manifest does not show it.
 	WritesLoaded []string
@@ -71,7 +74,9 @@ func (t *Tool) writesTo(entityType string) Writes {
 	}
 }
 
-func notAtomic(reason string) Writes { return Writes{NotAtomic: reason, NoPreview: reason} }
+func notAtomic(reason string) Writes {
+	return Writes{NotAtomic: reason, NoPreview: reason, NoUndo: reason}
+}
 
 func (t *Tool) findWrites() (w Writes) {
 	switch {
@@ -119,6 +124,9 @@ func (t *Tool) statementWrites() Writes {
 		NotAtomic: sqltext.WhyNotAtomic(query.Text, definitions.KindOf(t.catalog.Files.Settings.Sources[query.Source].URL)),
 		NoPreview: cmp.Or(sqltext.WhyNoPreview(query.Text, kind), t.whyOutlivesRollback()),
 	}
+	if sqltext.WhyNoPreview(query.Text, kind) != "" {
+		w.NoUndo = source.StatementGap(sqltext.FirstKeyword(query.Text, kind))
+	}
 	if sqltext.OnlyReads(query.Text, kind) {
 		w.queried = query.Source
 	} else {
@@ -145,6 +153,7 @@ func (t *Tool) stepWrites() (all Writes) {
 		if all.queried == "" || w.queried != "" && w.queried == t.Steps.Source {
 			all.queried = w.queried
 		}
+		all.NoUndo = cmp.Or(all.NoUndo, w.NoUndo)
 		all.NoPreview, all.database = cmp.Or(all.NoPreview, w.NoPreview), cmp.Or(all.database, w.database)
 	}
 	return all
@@ -162,6 +171,17 @@ func stepEntityType(step definitions.Step, earlier map[string]string) string {
 		return earlier[entity.Path[1]]
 	}
 	return entity.Value.EntityType
+}
+
+// AllVolatile returns the fields that the manifest, or that of any step, calls volatile.
+func (t *Tool) AllVolatile() []string {
+	fields := t.Original.Volatile
+	if t.Steps != nil {
+		for _, step := range t.Steps.Calls {
+			fields = slices.Concat(fields, t.Callee(step).AllVolatile())
+		}
+	}
+	return fields
 }
 
 func (t *Tool) checkAtomic() definitions.Errors {

@@ -1,11 +1,13 @@
 package changes
 
 import (
-	"context"
-	"errors"
+	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
@@ -13,72 +15,129 @@ import (
 
 // Expected is what a preview did, for a later run to be held to.
 type Expected struct {
-	journal     *source.Journal
-	failedLines []int           // of a batch
-	created     map[rowKey]bool // the preview itself made these rows, so their IDs and values may differ each time
+	Journal     *source.Journal
+	FailedLines []int // of a batch
+	Started     time.Time
 }
 
-type rowKey struct{ entityType, id string }
+// Held is a run that is held to a preview.
+type Held struct {
+	Journal     *source.Journal
+	FailedLines []int
+	Access      entities.Access
+	Volatile    []string // as table.field, what is not compared
+}
 
-func keyOf(change source.Change) rowKey { return rowKey{change.Table.EntityType, change.ID} }
+// comparison is of one run with its preview.
+type comparison struct {
+	Held
+	started time.Time
+	// renumbered has each generated key of the preview with the run's in its place.
+	renumbered map[[2]string]bool
+	difference string
+}
 
-// Expect takes the journal of a preview that has been rolled back. A statement does not say which rows it inserted, but
-// those are gone now.
-func Expect(ctx context.Context, registry *entities.Registry, journal *source.Journal, failedLines []int) (*Expected, error) {
-	e, mayHaveCreated := &Expected{journal, failedLines, map[rowKey]bool{}}, false
-	for change, err := range journal.Changes() {
-		if change.Action == source.Create || change.Action == source.SQL {
-			mayHaveCreated = true
-		} else if t, _ := registry.Type(change.Table.EntityType); mayHaveCreated && t != nil {
-			if _, err = t.Repository.Load(ctx, change.ID); errors.Is(err, source.ErrNotFound) {
-				e.created[keyOf(change)], err = true, nil
+// Difference returns a sentence on the first thing that a run does otherwise than its preview, or "" if there is none.
+func (e *Expected) Difference(run Held) (string, error) {
+	if e == nil {
+		return "No preview was made.", nil
+	} else if !slices.Equal(e.FailedLines, run.FailedLines) {
+		return "Other lines would fail.", nil
+	}
+	c := &comparison{Held: run, started: e.Started, renumbered: map[[2]string]bool{}}
+	if _, err := pair(e.Journal, run.Journal, c.noteKeys); err != nil {
+		return "", err
+	}
+	extra, err := pair(e.Journal, run.Journal, func(shown, now source.Change) { c.difference = cmp.Or(c.difference, c.compare(shown, now)) })
+	for _, table := range slices.Sorted(maps.Keys(extra)) {
+		c.difference = cmp.Or(c.difference, "It would write another number of rows"+strings.TrimSuffix(" in '"+table+"'", " in ''")+".")
+	}
+	return c.difference, err
+}
+
+// pair passes on each change of a preview with the run's to the same row, or an empty one where either has none. New rows and
+// statements go by their order. It returns, by table, how many more rows the run has among those that are only counted.
+func pair(preview, run *source.Journal, each func(shown, now source.Change)) (source.TableCounts, error) {
+	sides := [2]*side{newSide(preview), newSide(run)}
+	defer sides[0].stop()
+	defer sides[1].stop()
+	for !sides[0].ended || !sides[1].ended {
+		for i, s := range sides {
+			name, change, err := s.read()
+			other, met := sides[1-i].waiting[name]
+			switch {
+			case err != nil:
+				return nil, err
+			case name == "":
+			case met && i == 0:
+				each(change, other.Change)
+			case met:
+				each(other.Change, change)
+			default:
+				s.waiting[name] = numbered{change, s.count}
 			}
-		}
-		if err != nil {
-			return nil, err
+			delete(sides[1-i].waiting, name)
 		}
 	}
-	return e, nil
+	for _, unmatched := range sides[1].unmatched() {
+		each(source.Change{}, unmatched.Change)
+	}
+	for _, unmatched := range sides[0].unmatched() {
+		each(unmatched.Change, source.Change{})
+	}
+	extra := sides[1].counted
+	extra.Merge(sides[0].counted, -1)
+	return extra, nil
 }
 
-// Matches reports whether a run has made the same changes in the same order, to rows that held the same values.
-func (e *Expected) Matches(journal *source.Journal, failedLines []int) (bool, error) {
-	if e == nil || !slices.Equal(e.failedLines, failedLines) || !maps.Equal(e.journal.Counts(), journal.Counts()) {
-		return false, nil
-	}
-	next, stop := iter.Pull2(e.journal.Changes())
-	defer stop()
-	beganSame := map[rowKey]bool{} // whether a row was the same in both when they first wrote it
-	for now, err := range journal.Changes() {
-		shown, shownErr, more := next()
-		if err := errors.Join(err, shownErr); err != nil || !more {
-			return false, err
-		}
-		if _, met := beganSame[keyOf(now)]; !met && (now.Action == source.Update || now.Action == source.Delete) {
-			beganSame[keyOf(now)] = now.Before.Differences(shown.Before) == nil
-		}
-		if !e.isSame(now, shown, beganSame[keyOf(now)]) {
-			return false, nil
-		}
-	}
-	_, err, more := next()
-	return !more, err
+// side is one of two journals that are read in step, so that only changes in another order wait in memory.
+type side struct {
+	next    func() (source.Change, error, bool)
+	stop    func()
+	ended   bool
+	count   int
+	ordered map[string]int // by table, how many rows it has created, and for "" how many statements it has run
+	waiting map[string]numbered
+	counted source.TableCounts
 }
 
-func (e *Expected) isSame(now, shown source.Change, beganSame bool) bool {
+type numbered struct {
+	source.Change
+	number int
+}
+
+func newSide(journal *source.Journal) *side {
+	s := &side{ordered: map[string]int{}, waiting: map[string]numbered{}, counted: source.TableCounts{}}
+	s.next, s.stop = iter.Pull2(journal.Net())
+	for _, gap := range journal.Gaps() {
+		if gap.Rows.Total() == 0 { // so that the gap itself counts
+			gap.Rows.Updated = 1
+		}
+		s.counted[gap.Table] = s.counted[gap.Table].Plus(gap.Rows)
+	}
+	return s
+}
+
+// read returns the next change with the name that its counterpart will have, or no name for one that has none.
+func (s *side) read() (name string, change source.Change, err error) {
+	change, err, more := s.next()
+	s.ended, s.count = !more, s.count+1
 	switch {
-	case now.Action != shown.Action || now.Table != shown.Table:
-		return false
-	case now.Action == source.Create || e.created[keyOf(shown)]:
-		return true
-	case now.Action == source.SQL:
-		return now.Source == shown.Source && now.Statement == shown.Statement && now.Affected == shown.Affected
-	case now.Action == source.Delete:
-		return now.ID == shown.ID && beganSame
+	case !more || err != nil || change.Action == "" || change.IsEmpty():
+		return "", change, err
+	case change.IsTriggerInsert():
+		s.counted.Add(change)
+		return "", change, nil
+	case change.Action == source.SQL:
+		s.ordered[""]++
+		return fmt.Sprint("statement ", s.ordered[""]), change, nil
+	case change.Action == source.Create && !change.Moved:
+		s.ordered[change.Table.Title()]++
+		return fmt.Sprint("new ", s.ordered[change.Table.Title()], " ", change.Table.Title()), change, nil
 	}
-	// Not the other fields: a trigger may set one to the time, in an earlier step too.
-	set := slices.DeleteFunc(slices.Concat(now.Before.Differences(now.After), shown.Before.Differences(shown.After)), func(field string) bool {
-		return slices.Contains(now.Triggered, field) || slices.Contains(shown.Triggered, field)
-	})
-	return now.ID == shown.ID && !slices.ContainsFunc(now.Before.Differences(shown.Before), func(field string) bool { return slices.Contains(set, field) })
+	return fmt.Sprint(change.Action, " ", change.RowHash()), change, nil
+}
+
+func (s *side) unmatched() []numbered {
+	return slices.SortedFunc(maps.Values(s.waiting), func(a, b numbered) int { return a.number - b.number })
 }

@@ -3,33 +3,73 @@
 package changes
 
 import (
+	"iter"
 	"slices"
 
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/secrets"
 	"toolctl/validation"
 )
 
-// View returns a change with its secrets masked, and reports whether it had any. It may be stored so. Pass it through
-// Visible before anyone sees it.
-func View(c source.Change) (view source.ChangeView, masked bool) {
-	view = source.ChangeView{Action: c.Action, EntityType: c.Table.EntityType, ID: c.ID, Source: c.Source, Statement: c.Statement, Affected: c.Affected}
-	switch c.Action {
-	case source.Create:
+// Entries yields each change with its view, whose secrets are masked. It may be stored so. Pass it through Visible before
+// anyone sees it.
+func Entries(changes iter.Seq2[source.Change, error]) iter.Seq2[history.Entry, error] {
+	return func(yield func(history.Entry, error) bool) {
+		var m masker
+		for change, err := range changes {
+			if change.Action != "" || err != nil {
+				if !yield(m.entry(change), err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// masker keeps what it made of the last secrets, as all the captured rows of a transaction share theirs.
+type masker struct {
+	secrets []string
+	hide    func(string) string
+}
+
+func (m *masker) entry(c source.Change) history.Entry {
+	e := history.Entry{Change: c, View: source.ChangeView{Action: c.Action, ID: c.ID, Source: c.Source, Statement: c.Statement, Affected: c.Affected}}
+	if c.Table == nil {
+		return e
+	}
+	view := &e.View
+	view.EntityType, view.Table, view.Indirect, view.Moved, view.Replaced = c.Table.EntityType, c.Table.Name, c.Indirect, c.Moved, c.Replaced
+	if view.EntityType == "" {
+		view.Source = c.Table.Source
+	}
+	switch {
+	case c.IsTriggerInsert():
+		view.Label = c.ID
+	case c.Action == source.Create:
 		view.Label, view.After = c.After.Label, fields(c.After, func(string) bool { return true })
-	case source.Delete:
+	case c.Action == source.Delete:
 		view.Label, view.Before = c.Before.Label, fields(c.Before, func(string) bool { return true })
-	case source.Update:
+	case c.Action == source.Update:
 		changed := c.Before.Differences(c.After)
 		isChanged := func(name string) bool { return slices.Contains(changed, name) }
 		view.Label, view.Before, view.After = c.Before.Label, fields(c.Before, isChanged), fields(c.After, isChanged)
+		if !c.Indirect {
+			view.Triggered = c.Triggered
+		}
 	}
-	if len(c.Secrets) > 0 {
-		masked = mask(c, &view)
+	if len(c.Secrets)+len(c.SecretFields) > 0 {
+		e.Masked = m.mask(c, view)
 	}
-	return view, masked
+	for _, name := range c.Table.Hidden {
+		if c.Action == source.Update && c.Before.Stored[name] != c.After.Stored[name] {
+			view.Before.Add(name, validation.Mask)
+			view.After.Add(name, validation.Mask)
+		}
+	}
+	return e
 }
 
 func fields(row source.Row, wanted func(name string) bool) jsonvalue.Object {
@@ -42,24 +82,44 @@ func fields(row source.Row, wanted func(name string) bool) jsonvalue.Object {
 	return shown
 }
 
-// mask hides both sides of each field that holds a secret on either.
-func mask(c source.Change, view *source.ChangeView) (masked bool) {
-	hide := secrets.Replacer(c.Secrets).Replace
-	view.ID, view.Label = hide(view.ID), hide(view.Label)
+// mask hides both sides of each field that holds a secret on either, and names those fields.
+func (m *masker) mask(c source.Change, view *source.ChangeView) (masked []string) {
+	if m.hide == nil || len(m.secrets) != len(c.Secrets) || len(c.Secrets) > 0 && &m.secrets[0] != &c.Secrets[0] {
+		m.secrets, m.hide = c.Secrets, secrets.Replacer(c.Secrets).Replace
+	}
+	view.ID, view.Label = m.hide(view.ID), m.hide(view.Label)
+	for _, field := range slices.Concat(c.Before.Fields, c.After.Fields) {
+		// What the database filled in may be made from the secret, as by upper() in a generated column or a trigger.
+		derived := len(c.SecretFields) > 0 && slices.Contains(c.Triggered, field.Name) && field.Value() != nil && field.Text != c.ID
+		if (derived || slices.Contains(c.SecretFields, field.Name) || m.hide(field.Text) != field.Text) && !slices.Contains(masked, field.Name) {
+			masked = append(masked, field.Name)
+		}
+	}
+	for _, name := range masked {
+		texts := []string{c.Before.Field(name).Text, c.After.Field(name).Text}
+		if slices.Contains(texts, view.Label) {
+			view.Label = validation.Mask
+		}
+		if slices.Contains(c.Table.Key, name) && view.ID == c.ID && c.Secrets == nil { // an undo knows only which fields held a secret
+			view.ID, view.Label = validation.Mask, validation.Mask
+		}
+	}
 	for _, side := range []jsonvalue.Object{view.Before, view.After} {
 		for i, field := range side {
-			text, before, after := jsonvalue.AsText(field.Value), c.Before.Field(field.Name).Text, c.After.Field(field.Name).Text
-			// What the database filled in may be made from the secret, as by upper() in a generated column or a trigger.
-			derived := len(c.SecretFields) > 0 && slices.Contains(c.Triggered, field.Name) && field.Value != nil && text != c.ID
-			if derived || slices.Contains(c.SecretFields, field.Name) || hide(before) != before || hide(after) != after {
-				side[i].Value, masked = validation.Mask, true
-				if text == view.Label {
-					view.Label = validation.Mask
-				}
+			if slices.Contains(masked, field.Name) {
+				side[i].Value = validation.Mask
 			}
 		}
 	}
-	return masked || view.ID != c.ID
+	return masked
+}
+
+// mayView reports whether an account may see the values of a change. Those of a table with no type are for whoever may query it.
+func mayView(access entities.Access, view source.ChangeView) bool {
+	if view.EntityType == "" {
+		return access.Account.May("query " + view.Source)
+	}
+	return access.MayView(view.EntityType)
 }
 
 // Visible returns views as an account may see them, in the same slice. It leaves out a column that has been hidden since,
@@ -68,26 +128,18 @@ func Visible(access entities.Access, views []source.ChangeView) []source.ChangeV
 	for i, view := range views {
 		if view.Action == source.SQL {
 			continue
-		} else if !access.MayView(view.EntityType) {
-			views[i] = source.ChangeView{Action: view.Action, EntityType: view.EntityType, ID: view.ID, Redacted: true}
+		} else if !mayView(access, view) {
+			views[i] = source.ChangeView{
+				Action: view.Action, EntityType: view.EntityType, ID: view.ID, Table: view.Table, Indirect: view.Indirect, Moved: view.Moved, Redacted: true,
+			}
 		} else if t, _ := access.Type(view.EntityType); t != nil {
-			isHidden := func(field jsonvalue.Member) bool { return slices.Contains(t.Hidden, field.Name) }
+			isHidden := func(field jsonvalue.Member) bool {
+				return slices.Contains(t.Hidden, field.Name) && field.Value != validation.Mask
+			}
 			views[i].Before, views[i].After = slices.DeleteFunc(view.Before, isHidden), slices.DeleteFunc(view.After, isHidden)
 		}
 	}
 	return slices.DeleteFunc(views, func(view source.ChangeView) bool {
 		return view.Action == source.Update && !view.Redacted && len(view.After) == 0
 	})
-}
-
-// List returns all of a journal's changes as an account may see them.
-func List(access entities.Access, journal *source.Journal) (views []source.ChangeView, err error) {
-	for change, err := range journal.Changes() {
-		if err != nil {
-			return nil, err
-		}
-		view, _ := View(change)
-		views = append(views, view)
-	}
-	return Visible(access, views), nil
 }

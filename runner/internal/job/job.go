@@ -9,6 +9,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
@@ -85,8 +86,8 @@ type Prepared struct {
 	Command []string // the argument list, with secrets masked, if the tool is a program
 	// Create is set if all that Run does is make one entity. A batch may make it with others instead.
 	Create *Create
-	// Undoes is the run that it takes back, if any.
-	Undoes int64
+	// Undoes has the runs that it takes back, oldest first.
+	Undoes []*history.Run
 	// Run may be called a second time, after a preview.
 	Run func(ctx context.Context) (Reply, error)
 }
@@ -109,6 +110,15 @@ type Reply struct {
 	Stdout  *string        // what the tool printed, if that was captured and is no output
 	Notes   []string       // those in Message that the source added to a write
 	Updates UpdateCounts
+	Undo    *UndoReport // nil unless it is an undo
+}
+
+// UndoReport is what an undo has to say besides its changes.
+type UndoReport struct {
+	NotRestored []string // as table.field, what a trigger would not let it restore
+	Skipped     *int     // how many rows it left out as changed since; nil unless it was to
+	TriggerRows int64    // how many rows that triggers inserted stay
+	Notes       []string // the same in words
 }
 
 // UpdateCounts says what became of the entities that a built-in tool was to update. They are not counted for an

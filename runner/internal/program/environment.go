@@ -9,6 +9,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/history"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
@@ -25,10 +26,10 @@ const (
 // environment returns a program's variables. Where a name repeats, os/exec keeps the last.
 func environment(call *job.Call, dir string) ([]string, validation.Violations) {
 	scope := call.Scope
-	// A tool that another tool runs must not take that one's inputs for its own.
+	// A tool that another tool runs must not take that one's inputs for its own. No program gets the history's key.
 	env := slices.DeleteFunc(call.Access.Project.Settings.Variables.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, inputPrefix) && !slices.Contains(call.Tool.Requires.Env, name)
+		return name == history.KeyVariable || strings.HasPrefix(name, inputPrefix) && !slices.Contains(call.Tool.Requires.Env, name)
 	})
 	env = append(env, "PWD="+dir, "TOOLCTL_ROOT="+call.Root, "TOOLCTL_CALLER_DIR="+call.Dir,
 		"TOOLCTL_INVOKER="+call.Invoker, "TOOLCTL_ACCOUNT="+strconv.Itoa(call.UID))

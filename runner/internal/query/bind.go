@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -59,6 +60,10 @@ func (p *parsed) bind(call *job.Call) (source.Statement, error) {
 			}
 			s.Parts[len(s.Parts)-1] = parts[i+1]
 		}
+	}
+	if s.Modifies {
+		s.Secrets = call.Secrets()
+		s.BindsSecret = slices.ContainsFunc(s.Parameters, func(p source.Parameter) bool { return source.HoldsSecret(p.Value, s.Secrets) })
 	}
 	return s, nil
 }

@@ -3,33 +3,20 @@
 package runs
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"os/user"
-	"sync"
-	"time"
 
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/entities"
-	"toolctl/runner/internal/secrets"
 )
 
 // Recorder records one run. It is safe for concurrent use.
 type Recorder struct {
+	*history.Recording
 	registry *entities.Registry
-	store    *history.Store
-
-	saving sync.Mutex // a save may wait for a transaction on the store
-	run    history.Run
-	err    error // why the record is incomplete
-
-	noting  sync.Mutex // notes are made within transactions, and so must never wait for a save
-	notes   history.Summary
-	unknown bool
 }
 
 // Start records a run that is about to begin.
@@ -37,105 +24,52 @@ func Start(ctx context.Context, registry *entities.Registry, run history.Run) (*
 	if current, err := user.Current(); err == nil {
 		run.OSUser = current.Username
 	}
-	run.Host, _ = os.Hostname()
-	r := &Recorder{registry: registry, store: registry.Sources.History(), run: run}
-	if err := r.store.Begin(ctx, &r.run); err != nil {
+	recording, err := registry.Sources.History().Begin(ctx, run)
+	if err != nil {
 		return nil, err
 	}
-	return r, nil
+	return &Recorder{recording, registry}, nil
 }
 
-// ID returns the run's ID, or "" for a nil Recorder.
-func (r *Recorder) ID() string {
+// RunID returns the run's ID, or "" for a nil Recorder.
+func (r *Recorder) RunID() string {
 	if r == nil {
 		return ""
 	}
-	return FormatID(r.run.ID)
+	return FormatID(r.ID)
 }
 
-// Record stores the journal of a transaction that has committed.
-func (r *Recorder) Record(ctx context.Context, journal *source.Journal) {
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	if gaps := journal.Gaps(); gaps != nil {
-		r.Note(history.Summary{Irreversible: gaps[0].Reason}, false)
+// Record stores the journal of a transaction that is about to commit. Unless it returns nil, pass that to Settle.
+func (r *Recorder) Record(ctx context.Context, journal *source.Journal) (*history.Pending, error) {
+	if journal.Len() == 0 && journal.Gaps() == nil {
+		return nil, nil
 	}
-	var part history.Part
-	for change, err := range journal.Changes() {
-		if err != nil {
-			r.fail(err)
-			break
+	var summary history.Summary
+	if summary.AddGaps(journal.Gaps()); journal.Database.Address != "" {
+		summary.Databases = []source.Database{journal.Database}
+	}
+	pending, err := r.Add(ctx, summary, func(yield func(history.Entry, error) bool) {
+		for entry, err := range changes.Entries(journal.Net()) {
+			if entry.ThroughView { // the undo of its undo has only the rows behind the view to go by
+				verbs := []entities.Verb{entities.Verb(entry.Action), entities.Verb(entry.Action.Inverse())}
+				r.Note(history.Summary{Permissions: []string{verbs[0].On(entry.Table.EntityType), verbs[1].On(entry.Table.EntityType)}}, false)
+			}
+			if (err != nil || !entry.IsEmpty() || entry.KeepIfUnchanged) && !yield(entry, err) {
+				return
+			}
 		}
-		if part.IsFull() {
-			r.save(ctx, part)
-			part = history.Part{}
-		}
-		view, masked := changes.View(change)
-		if change.Action == source.Update && change.Handle != "" && len(view.After)+len(change.After.Stored) == 0 { // a save that changed nothing
-			continue
-		} else if masked {
-			part.Irreversible = "a field that it wrote holds a secret input, which is never recorded"
-		}
-		part.Add(change, view)
+	})
+	if err != nil && ctx.Err() == nil {
+		failure := handler.Fail(handler.Runtime, "The changes cannot be recorded in the history. %v", err) // whatever became of the store, the commit is yet to come
+		return pending, failure
 	}
-	if part.Size > 0 {
-		r.save(ctx, part)
-	}
+	return pending, err
 }
 
-// Note adds what no journal says: the types that the run has read, a reason why it cannot be undone, or that the outcome
-// of a write is unknown.
-func (r *Recorder) Note(notes history.Summary, unknown bool) {
-	r.noting.Lock()
-	defer r.noting.Unlock()
-	r.notes.Merge(notes)
-	r.unknown = r.unknown || unknown
-}
-
-func (r *Recorder) takeNotes() (unknown bool) {
-	r.noting.Lock()
-	defer r.noting.Unlock()
-	r.run.Merge(r.notes)
-	return r.unknown
-}
-
-// Finish records how the run ended.
-func (r *Recorder) Finish(ctx context.Context, succeeded bool, message string) handler.Recorded {
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	r.run.Status, r.run.Message, r.run.Finished = history.Failed, message, time.Now()
-	if r.takeNotes() {
-		r.run.Status = history.Unknown
-	} else if succeeded {
-		r.run.Status = history.Succeeded
-	}
-	r.save(ctx, history.Part{})
-	_ = r.store.Expire(ctx) // expired runs are never shown, and a later run will remove them
-	recorded := handler.Recorded{Run: r.ID(), Undoable: WhyNot(r.registry, &r.run) == ""}
-	if r.err != nil {
-		recorded.Incomplete = "The record of run " + r.ID() + " is incomplete, so it cannot be undone. " + secrets.MaskPasswords(r.err.Error())
-	}
+// End records how the run has ended.
+func (r *Recorder) End(ctx context.Context, succeeded bool, message string, notRestored []string) handler.Recorded {
+	run := r.Finish(ctx, succeeded, message, notRestored)
+	recorded := handler.Recorded{Run: r.RunID(), WhyNot: WhyNot(r.registry, run), Unrecorded: run.Unrecorded()}
+	recorded.Undoable = recorded.WhyNot == ""
 	return recorded
-}
-
-// Drop removes a run that has turned out to do nothing. It reports false, and leaves the run, if it may have.
-func (r *Recorder) Drop(ctx context.Context) bool {
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	return r.run.Parts == 0 && !r.takeNotes() && r.err == nil && r.store.Delete(ctx, r.run.ID) == nil
-}
-
-// save stores no more changes after one failure, so that none is missing among those kept, and no more waits are spent.
-func (r *Recorder) save(ctx context.Context, part history.Part) {
-	r.takeNotes()
-	if parts := r.run.Parts; r.err != nil && part.Size > 0 {
-		r.run.Merge(part.Summary)
-	} else if err := r.store.Save(ctx, &r.run, part); err != nil {
-		r.run.Parts = parts
-		r.fail(err)
-	}
-}
-
-func (r *Recorder) fail(err error) {
-	r.err, r.run.Irreversible = cmp.Or(r.err, err), "its record is incomplete"
 }

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/history"
@@ -17,12 +19,24 @@ import (
 // Permission is needed to read the history, and so to undo.
 const Permission = "view history"
 
+// ForgetPermission is needed to erase a run's values.
+const ForgetPermission = "forget history"
+
 // FormatID returns a run's ID as people see it, and "" for none.
 func FormatID(id int64) string {
 	if id == 0 {
 		return ""
 	}
 	return strconv.FormatInt(id, 10)
+}
+
+// FormatIDs joins the IDs of runs.
+func FormatIDs(ids []int64, separator string) string {
+	texts := make([]string, len(ids))
+	for i, id := range ids {
+		texts[i] = FormatID(id)
+	}
+	return strings.Join(texts, separator)
 }
 
 // Find returns the run that has an ID, or a history.Missing.
@@ -40,33 +54,55 @@ func WhyNot(registry *entities.Registry, run *history.Run) string {
 	switch {
 	case run.UndoneBy != 0:
 		return fmt.Sprintf("it has been undone already, by run %d", run.UndoneBy)
-	case run.Status == history.Unknown && run.Finished.IsZero():
-		return "it is still running, or toolctl died before it ended"
-	case run.Status == history.Unknown:
+	case !run.HasEnded():
+		return "it is still running"
+	case run.Finished.IsZero() && (run.IsFormat1() || run.RunsCode):
+		return "toolctl died before it ended, and not all that it did is recorded"
+	case run.Status == history.Unknown && !run.Finished.IsZero() && run.Unconfirmed == nil:
 		return "it is unknown whether one of its writes was made"
 	case run.Irreversible != "":
 		return run.Irreversible
-	case len(run.Written) == 0:
-		return "it changed nothing"
+	case !run.HasRowsToUndo():
+		return history.NoChanges
+	case len(run.Databases) != 1:
+		return "it wrote to two databases, and an undo is one transaction"
 	}
-	var home *entities.Type
+	_, reason := Home(registry, run)
+	return cmp.Or(reason, registry.Sources.History().Key.WhyNot(run.SealedWith))
+}
+
+// Home returns the source that now leads to a run's one database, or "" for the store. Otherwise it says why there is none.
+func Home(registry *entities.Registry, run *history.Run) (home, whyNot string) {
+	then := run.Databases[0]
+	home, subject := then.Source, "the source '"+then.Source+"'"
 	for _, id := range slices.Sorted(maps.Keys(run.Written)) {
 		t, err := registry.Type(id)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return "the type " + id + " no longer exists"
+			return "", "the type " + id + " no longer exists"
 		case err != nil:
-			return "the file of the type " + id + " has mistakes"
+			return "", "the file of the type " + id + " has mistakes"
 		case !t.Writable:
-			return "the type " + id + " is now read-only"
-		case home != nil && home.Source != t.Source:
-			return "it wrote to two databases, and an undo is one transaction"
+			return "", "the type " + id + " is now read-only"
 		}
-		home = t
-		then := run.Written[id].Database
-		if now, err := registry.Sources.Address(t.EntityType); err == nil && now != then { // an undo itself will meet the error
-			return "the type " + id + " was in " + then + ", and now points to another database"
+		home, subject = t.Source, "the type "+id
+		if whyNot := whyMoved(registry, run, home, subject); whyNot != "" {
+			return "", whyNot
 		}
+	}
+	return home, whyMoved(registry, run, home, subject)
+}
+
+func whyMoved(registry *entities.Registry, run *history.Run, source, subject string) string {
+	then := run.Databases[0]
+	switch now, err := registry.Sources.Locate(source); {
+	case errors.Is(err, fs.ErrNotExist):
+		return subject + " no longer exists"
+	case err != nil: // an undo itself will meet it
+	case now.Address != then.Address:
+		return subject + " was in " + then.Address + ", and now points to another database"
+	case now.Identity != "" && now.Identity != then.Identity && !run.IsFormat1():
+		return "it was made in another file than the one that " + now.Address + " now leads to"
 	}
 	return ""
 }

@@ -62,13 +62,10 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		slices.Sort(names)
 	}
 	write.Given, write.Notes, write.Secrets = names, new(source.Notes), c.Secrets()
-	if !c.Access.MayView(c.entityType.ID) { // or a preview would tell which values it holds
-		write.Touch = names
-	}
+	write.Blind = !c.Access.MayView(c.entityType.ID)
 	if given != nil && write.Action != source.Delete {
 		write.Handle = given.Handle
 	}
-	write.JournalIfUnchanged = write.Touch != nil || write.Handle != "" // a handle must learn that it has been saved
 	reportWrite := func(before, after *definitions.Entity) job.Reply {
 		if after != nil {
 			after.Handle = write.Handle

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 )
@@ -18,7 +19,7 @@ const whereTable = " WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AN
 
 // selectColumns doubles as the table's version, as the server keeps none.
 const selectColumns = `SELECT table_schema, table_name, VERSION(), column_name, data_type, column_type, character_maximum_length,
-	character_set_name, collation_name, column_key, is_nullable, COALESCE(column_default, 'NULL'), extra
+	character_set_name, collation_name, column_key, is_nullable, COALESCE(column_default, 'NULL'), extra, DATABASE()
 	FROM information_schema.columns` + whereTable + " ORDER BY ordinal_position"
 
 const selectKeys = `SELECT index_name, column_name, '', '', '', seq_in_index AS position FROM information_schema.statistics` + whereTable + ` AND non_unique = 0
@@ -45,6 +46,9 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 		return nil, err
 	}
 	table := &schema.Table{TableName: schema.TableName{Schema: rows[0][0], Name: rows[0][1]}, Version: fmt.Sprint(rows)}
+	if table.Listed = table.Qualified(); table.Schema == rows[0][13] {
+		table.Listed = table.Name
+	}
 	keys, err := conn.QueryTexts(ctx, selectKeys, table.Schema, table.Name, table.Schema, table.Name)
 	if err != nil {
 		return nil, err
@@ -74,6 +78,8 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 		column.JSON, column.KeepsKeyOrder = column.Native == "json", column.Native == "json" && isMariaDB(table)
 		column.AutoIncrement, column.Generated = strings.Contains(extra, "auto_increment"), strings.Contains(extra, " GENERATED")
 		column.HasDefault = initial != "NULL" || column.AutoIncrement
+		// Only MariaDB puts quotes around a default that is text.
+		column.DefaultVaries = (isMariaDB(table) || strings.Contains(extra, "DEFAULT_GENERATED")) && !sqltext.IsConstant(initial, sqltext.MySQL)
 		column.Indexed = key != ""
 		position := slices.Index(table.UniqueIndexes["PRIMARY"], column.Name) + 1
 		if key == "PRI" && position == 0 { // a unique index stands in for a missing primary key

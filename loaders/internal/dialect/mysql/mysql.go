@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 )
@@ -33,7 +34,7 @@ type dialect struct{ server.Server }
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
 		Prepares: true, Begin: "START TRANSACTION", Commit: "COMMIT", RowLock: " FOR UPDATE", FreshRead: " LOCK IN SHARE MODE", Default: "DEFAULT",
-		Restore: restoreSession,
+		Restore: restoreSession, Kind: definitions.MySQL, HidesTriggers: true,
 	}
 }
 

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
 )
 
 // isConverted reports whether the column's text is converted on its way to UTF-8, which may lose characters.
@@ -44,6 +46,8 @@ func (c *codec) EncodeExact(b *database.Builder, exact any) string {
 		return "NULL"
 	case c.isConverted():
 		return "CONVERT(UNHEX(" + b.Bind(fmt.Sprintf("%x", text)) + ") USING " + b.Quote(c.column.Charset) + ") COLLATE " + b.Quote(c.column.Collation)
+	case c.column.AutoIncrement && text == "0":
+		b.AddSetting(keepZeroKeys)
 	case c.of.bit:
 		text = new(big.Int).SetBytes([]byte(text)).String()
 	case (c.As == definitions.TypeDate || c.As == definitions.TypeDatetime) && strings.Contains(text, "-00"):
@@ -55,25 +59,40 @@ func (c *codec) EncodeExact(b *database.Builder, exact any) string {
 	return b.Bind(text) // a decimal of more digits than a cast takes
 }
 
-func (*dialect) Caveats(ctx context.Context, conn *database.Conn, table *schema.Table) (schema.Caveats, error) {
-	return database.ReadCaveats(ctx, conn, `SELECT table_type = 'VIEW', 0, COALESCE(transactions <> 'YES', 0),
-		EXISTS (SELECT 1 FROM information_schema.columns`+whereTable+` AND privileges NOT LIKE '%select%')
-		FROM information_schema.tables LEFT JOIN information_schema.engines USING (engine)`+whereTable, table.Schema, table.Name, table.Schema, table.Name)
+// Caveats tries to select every column, as the catalog shows only those that the account has some right to.
+func (d *dialect) Caveats(ctx context.Context, conn *database.Conn, table *schema.Table) (schema.Caveats, error) {
+	caveats, err := database.ReadCaveats(ctx, conn, `SELECT table_type = 'VIEW', 0, COALESCE(transactions <> 'YES', 0), 0
+		FROM information_schema.tables LEFT JOIN information_schema.engines USING (engine)`+whereTable, table.Schema, table.Name)
+	if err == nil {
+		_, err = conn.Query(ctx, "SELECT * FROM "+database.QuoteTable(d, table.TableName)+" WHERE "+database.Never)
+	}
+	if _, caveats.Unreadable = errors.AsType[*source.Denied](err); caveats.Unreadable {
+		return caveats, nil
+	}
+	return caveats, err
 }
 
-// Cascades finds only those of tables on which the account has some privilege.
-func (*dialect) Cascades(ctx context.Context, conn *database.Conn, table *schema.Table) ([]*schema.Cascade, error) {
-	return database.ReadCascades(ctx, conn, `
+// Referrers finds only those of tables on which the account has some privilege.
+func (*dialect) Referrers(ctx context.Context, conn *database.Conn, table *schema.Table) ([]*schema.Referrer, error) {
+	return database.ReadReferrers(ctx, conn, `
 		SELECT k.table_schema, k.table_name, k.constraint_name, k.column_name, k.referenced_column_name,
-			COALESCE(r.delete_rule NOT IN ('NO ACTION', 'RESTRICT'), 1), COALESCE(r.update_rule NOT IN ('NO ACTION', 'RESTRICT'), 1), 1
+			COALESCE(r.delete_rule NOT IN ('NO ACTION', 'RESTRICT'), 1), COALESCE(r.update_rule NOT IN ('NO ACTION', 'RESTRICT'), 1),
+			COALESCE(r.delete_rule = 'CASCADE', 1), 1
 		FROM information_schema.key_column_usage k LEFT JOIN information_schema.referential_constraints r
 			ON r.constraint_schema = k.constraint_schema AND r.table_name = k.table_name AND r.constraint_name = k.constraint_name
 		WHERE k.referenced_table_schema = ? AND k.referenced_table_name = ?
 		ORDER BY 1, 2, 3, k.ordinal_position`, table.Schema, table.Name)
 }
 
-// WriteCounter counts the statements that may write, those within a function too.
-func (*dialect) WriteCounter() string {
-	return `SHOW SESSION STATUS WHERE Variable_name IN ('Com_insert', 'Com_insert_select', 'Com_update', 'Com_update_multi',
-		'Com_delete', 'Com_delete_multi', 'Com_replace', 'Com_replace_select')`
+func (*dialect) VaryingDefaults(context.Context, *database.Conn, *schema.Table) ([]string, error) {
+	return nil, nil
+}
+
+// Identity is MySQL's UUID. MariaDB keeps none with its data, so there it is the place of that.
+func (*dialect) Identity(ctx context.Context, conn *database.Conn) (string, error) {
+	rows, err := conn.QueryTexts(ctx, "SELECT COALESCE(/*!80000 @@server_uuid, */ CONCAT(@@hostname, ':', @@datadir))")
+	if err != nil {
+		return "", err
+	}
+	return rows[0][0], nil
 }

@@ -17,8 +17,9 @@ import (
 // The statements that describe a table each read one table of the catalog, and are joined here. A new connection would
 // take several times as long to plan one statement that joined them.
 const (
-	selectTable   = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers FROM pg_class WHERE oid = to_regclass($1)::oid`
-	selectColumns = `SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated, attidentity, atthasdef, attisdropped
+	selectTable = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers, relhassubclass, pg_table_is_visible(oid)
+		FROM pg_class WHERE oid = to_regclass($1)::oid`
+	selectColumns = `SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated, attidentity, atthasdef, attisdropped, format_type(atttypid, -1)
 		FROM pg_attribute WHERE attrelid = to_regclass($1)::oid`
 	selectIndexes = `SELECT indexrelid::regclass, indkey, indnkeyatts, indisprimary, indisunique, indisvalid, indpred, indexprs
 		FROM pg_index WHERE indrelid = to_regclass($1)::oid`
@@ -127,6 +128,9 @@ func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema
 		namespace = strings.ReplaceAll(namespace[1:len(namespace)-1], `""`, `"`)
 	}
 	table := &schema.Table{TableName: schema.TableName{Schema: namespace, Name: r.table[2]}, Version: fmt.Sprint(r), InsertRules: len(r.rules) > 0}
+	if table.Listed, table.Inherited = table.Qualified(), r.table[3] == "r" && r.table[6] == "t"; r.table[7] == "t" {
+		table.Listed = table.Name
+	}
 	oids, names := make([]uint32, len(r.columns)), map[string]string{}
 	for i, row := range r.columns {
 		oids[i], names[row[0]] = oid(row[2]), row[1]
@@ -165,7 +169,7 @@ func (r catalogRows) column(row []string, t columnType) *schema.Column {
 		notNull, hasDefault = notNull || r.types[i][1] == "t", hasDefault || r.types[i][2] == "t"
 	}
 	column := &schema.Column{
-		Name: row[1], Type: t.As, Native: t.base, Array: t.array, Binary: t.Binary && !t.array,
+		Name: row[1], Type: t.As, Native: t.base, Cast: row[9], Array: t.array, Binary: t.Binary && !t.array,
 		Nullable: !notNull, Generated: generated || identity == "a", HasDefault: hasDefault || identity != "", AutoIncrement: identity != "",
 	}
 	column.JSON, column.KeepsKeyOrder = t.As == definitions.TypeAny && !t.array, t.base == "json" && !t.array

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 
@@ -34,7 +35,7 @@ type dialect struct {
 // back in silence.
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
-		Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Setup: setup, Reset: reset, Commit: "SELECT; COMMIT",
+		Kind: definitions.PostgreSQL, Only: "ONLY ", Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Setup: setup, Reset: reset, Commit: "SELECT; COMMIT",
 		RowLock: " FOR UPDATE", Override: " OVERRIDING SYSTEM VALUE", Default: "DEFAULT", NullsLast: true,
 	}
 }

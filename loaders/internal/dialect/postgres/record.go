@@ -2,7 +2,10 @@ package postgres
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 )
@@ -19,31 +22,66 @@ func (c *codec) DecodeExact(stored any) any {
 
 func (*codec) EncodeExact(b *database.Builder, exact any) string { return b.Bind(exact) }
 
+// SelectRows binds arrays of text, as an array of arrays would lose its shape.
+func (*dialect) SelectRows(b *database.Builder, columns []*schema.Column, rows [][]string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	casts, arrays, names := make([]string, len(columns)), make([]string, len(columns)), make([]string, len(columns))
+	for i, column := range columns {
+		var array strings.Builder
+		for _, row := range rows {
+			if row[i] == "" {
+				array.WriteString(",NULL")
+			} else {
+				array.WriteString(`,"` + escape.Replace(database.DriverText(database.ParseExact(row[i]))) + `"`)
+			}
+		}
+		names[i], arrays[i] = fmt.Sprint("c", i), b.Bind("{"+array.String()[1:]+"}")+"::text[]"
+		casts[i] = names[i] + "::" + column.Cast + " AS " + names[i]
+	}
+	return "SELECT " + strings.Join(casts, ", ") + " FROM unnest(" + strings.Join(arrays, ", ") + ") AS given (" + strings.Join(names, ", ") + ")"
+}
+
+// Identity is the number that initdb gave the server's data, which its replicas share.
+func (*dialect) Identity(ctx context.Context, conn *database.Conn) (string, error) {
+	rows, err := conn.QueryTexts(ctx, "SELECT has_function_privilege('pg_control_system()', 'EXECUTE')::int")
+	if err != nil || rows[0][0] != "1" {
+		return "", err
+	}
+	if rows, err = conn.QueryTexts(ctx, "SELECT system_identifier FROM pg_control_system()"); err != nil {
+		return "", err
+	}
+	return rows[0][0], nil
+}
+
+func (d *dialect) VaryingDefaults(ctx context.Context, conn *database.Conn, table *schema.Table) (names []string, err error) {
+	rows, err := conn.QueryTexts(ctx, `SELECT attname, coalesce(pg_get_expr(adbin, adrelid), (SELECT typdefault FROM pg_type WHERE oid = atttypid))
+		FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) WHERE attrelid = to_regclass($1) AND attnum > 0`, database.QuoteTable(d, table.TableName))
+	for _, row := range rows {
+		if !sqltext.IsConstant(row[1], sqltext.PostgreSQL) {
+			names = append(names, row[0])
+		}
+	}
+	return names, err
+}
+
 func (d *dialect) Caveats(ctx context.Context, conn *database.Conn, table *schema.Table) (schema.Caveats, error) {
 	return database.ReadCaveats(ctx, conn, `
-		SELECT (relkind <> 'p' AND (relkind <> 'r' OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)))::int, 0, 0,
+		SELECT (relkind <> 'p' AND (relkind <> 'r' OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)))::int, (relkind = 'f')::int, 0,
 			(NOT has_table_privilege(c.oid, 'SELECT'))::int
 		FROM pg_class c WHERE c.oid = to_regclass($1)`, database.QuoteTable(d, table.TableName))
 }
 
-// Cascades includes the keys that refer to one of the table's partitions, and leaves out the copies of a key that the
+// Referrers includes the keys that refer to one of the table's partitions, and leaves out the copies of a key that the
 // server makes for the partitions of the table that has it.
-func (d *dialect) Cascades(ctx context.Context, conn *database.Conn, table *schema.Table) ([]*schema.Cascade, error) {
-	return database.ReadCascades(ctx, conn, `
+func (d *dialect) Referrers(ctx context.Context, conn *database.Conn, table *schema.Table) ([]*schema.Referrer, error) {
+	return database.ReadReferrers(ctx, conn, `
 		SELECT n.nspname, r.relname, conname, (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (conrelid, k.number)),
 			(SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (confrelid, k.target)),
-			(confdeltype NOT IN ('a', 'r'))::int, (confupdtype NOT IN ('a', 'r'))::int,
-			(has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(r.oid, 'SELECT') AND NOT row_security_active(r.oid))::int
+			(confdeltype NOT IN ('a', 'r'))::int, (confupdtype NOT IN ('a', 'r'))::int, (confdeltype = 'c')::int,
+			(has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(r.oid, 'SELECT'))::int
 		FROM pg_constraint c JOIN pg_class r ON r.oid = conrelid JOIN pg_namespace n ON n.oid = r.relnamespace
 			CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY k (number, target, position)
-		WHERE contype = 'f' AND (confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r'))
-			AND (confrelid = to_regclass($1) OR conparentid = 0 AND confrelid IN (SELECT relid FROM pg_partition_tree(to_regclass($1))))
+		WHERE contype = 'f' AND (confrelid = to_regclass($1) OR conparentid = 0 AND confrelid IN (SELECT relid FROM pg_partition_tree(to_regclass($1))))
 			AND (conparentid = 0 OR conrelid = (SELECT conrelid FROM pg_constraint WHERE oid = c.conparentid))
 		ORDER BY 1, 2, 3, k.position`, database.QuoteTable(d, table.TableName))
-}
-
-// WriteCounter includes the catalog, and so a change of schema. Where the server does not count, it always changes.
-func (*dialect) WriteCounter() string {
-	return `SELECT sum(n_tup_ins + n_tup_upd + n_tup_del)::text, CASE WHEN NOT current_setting('track_counts')::bool THEN clock_timestamp()::text END
-		FROM pg_stat_xact_all_tables`
 }

@@ -15,7 +15,7 @@ import (
 // include earlier transactions on the connection. Those of the second leave out what a temporary table writes to.
 const selectCatalogState = `SELECT (SELECT max(oid)::int8 FROM pg_class), sum(written)::int8, (sum(written) FILTER (WHERE relname NOT IN
 		('pg_class', 'pg_attribute', 'pg_attrdef', 'pg_type', 'pg_index', 'pg_constraint', 'pg_namespace', 'pg_sequence')))::int8,
-		pg_my_temp_schema() <> 0
+		pg_my_temp_schema() <> 0, current_setting('track_counts')::bool
 	FROM (SELECT relname, pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid) + pg_stat_get_xact_tuples_deleted(oid) AS written
 		FROM pg_class WHERE oid < 10000 AND relkind = 'r' AND relname !~ 'statistic|largeobject|depend') AS catalogs`
 
@@ -28,9 +28,9 @@ const selectRedefined = `SELECT c.relname::text FROM pg_locks l LEFT JOIN pg_cla
 	ORDER BY c.relkind IN ('r', 'p') DESC NULLS LAST LIMIT 1`
 
 type catalogState struct {
-	lastOID                      int64
-	written, writtenNotForTables int64
-	hasTemporaryTables           bool
+	lastOID                        int64
+	written, writtenNotForTables   int64
+	hasTemporaryTables, countsRows bool
 }
 
 func readCatalogState(ctx context.Context, conn *database.Conn) (catalogState, error) {
@@ -39,7 +39,7 @@ func readCatalogState(ctx context.Context, conn *database.Conn) (catalogState, e
 		return catalogState{}, err
 	}
 	row := rows[0]
-	return catalogState{row[0].(int64), row[1].(int64), row[2].(int64), row[3] == true}, nil
+	return catalogState{row[0].(int64), row[1].(int64), row[2].(int64), row[3] == true, row[4] == true}, nil
 }
 
 // checkSchema returns a *source.NoPreview if the transaction has changed the schema since it had a state.

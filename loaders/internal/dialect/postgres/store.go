@@ -11,6 +11,9 @@ import (
 	"toolctl/loaders/source"
 )
 
+// EraseDeleted leaves that to the server's own vacuum.
+func (*dialect) EraseDeleted(context.Context, *database.Conn) error { return nil }
+
 func (*dialect) TablePrefix() string { return "toolctl_" }
 
 // HasTable does not use to_regclass, whose cache may miss a table that was made while this transaction waited.

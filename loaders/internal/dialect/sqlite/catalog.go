@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
 )
 
 // TableNames leaves out the tables in which a virtual table keeps its data.
@@ -33,14 +35,14 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 			upper(coalesce(c.dflt_value, 'NULL')) != 'NULL'
 				OR c.pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'),
 			EXISTS (SELECT 1 FROM pragma_index_list(t.name) AS i, pragma_index_info(i.name) AS x WHERE NOT i.partial AND x.seqno = 0 AND x.cid = c.cid),
-			t.type != 'view' AND NOT t.wr, t.strict
+			t.type != 'view' AND NOT t.wr, t.strict, c.hidden = 2, c.dflt_value
 		FROM pragma_table_list(?) AS t, pragma_table_xinfo(t.name) AS c, pragma_schema_version
 		WHERE t.schema = 'main' AND c.hidden != 1
 		ORDER BY c.cid`, name)
 	if len(rows) == 0 {
 		return nil, err
 	}
-	table := &schema.Table{TableName: schema.TableName{Name: rows[0][0]}, Version: rows[0][1]}
+	table := &schema.Table{TableName: schema.TableName{Name: rows[0][0]}, Listed: rows[0][0], Version: rows[0][1]}
 	hasRowID := rows[0][9] == "1"
 	for _, row := range rows {
 		if row[10] == "1" && strings.EqualFold(row[3], "ANY") { // in a strict table, that converts nothing
@@ -49,11 +51,12 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 		column, _ := parseDeclaration(row[3])
 		column.Name, column.Nullable, column.Generated, column.HasDefault, column.Indexed = row[2], row[5] == "1", row[6] == "1", row[7] == "1", row[8] == "1"
 		position, _ := strconv.Atoi(row[4])
+		column.Virtual, column.DefaultVaries = row[11] == "1", column.HasDefault && row[12] == "" || !sqltext.IsConstant(row[12], sqltext.SQLite)
 		table.AddColumn(column, position)
 		hasRowID = hasRowID && !strings.EqualFold(column.Name, "rowid")
 	}
 	if hasRowID {
-		table.RowID = &schema.Column{Name: "rowid", Type: definitions.TypeInteger, Native: "INTEGER", HasDefault: true}
+		table.RowID = &schema.Column{Name: source.RowIDColumn, Type: definitions.TypeInteger, Native: "INTEGER", HasDefault: true}
 	}
 	keys, err := conn.QueryTexts(ctx, selectKeys, table.Name)
 	table.AddKeys(keys)

@@ -6,22 +6,18 @@ import (
 	"slices"
 
 	"toolctl/loaders/internal/database"
-	"toolctl/loaders/source"
+
+	"modernc.org/sqlite"
 )
 
 // refuseCascade runs a DROP, and fails if that has written to a table which is still there. With foreign keys on, SQLite
 // deletes a table's rows before it drops it, which silently takes the rows of others along.
 func (d *dialect) refuseCascade(ctx context.Context, conn *database.Conn, drop func() error) error {
-	counter := &rowCounter{conn: conn.SQL, counts: source.TableCounts{}} // no other is at work, as a DROP has no preview
-	if err := counter.setHook(counter.count); err != nil {
+	written := map[string]bool{}
+	if err := withHook(conn, func(_ uintptr, write sqlite.SQLitePreUpdateData) { written[write.TableName] = true }, drop); err != nil {
 		return err
 	}
-	err := drop()
-	counter.Stop()
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(counter.counts)) {
+	for _, name := range slices.Sorted(maps.Keys(written)) {
 		if remains, err := d.HasTable(ctx, conn, name); err != nil {
 			return err
 		} else if remains {

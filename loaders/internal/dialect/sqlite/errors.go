@@ -51,7 +51,7 @@ func (d *dialect) Explain(err error) error {
 	case codes.SQLITE_CORRUPT:
 		return database.Unavailable("Cannot use %s: the file is damaged. Restore it from a backup.", d.Title())
 	case codes.SQLITE_FULL:
-		return database.Unavailable("Cannot write to %s: the disk is full. Nothing was changed; free some space and try again.", d.Title())
+		return database.Unavailable("Cannot write to %s: the disk is full. Free some space and try again.", d.Title())
 	case codes.SQLITE_READONLY, codes.SQLITE_PERM:
 		return database.Unavailable("Cannot use %s: the file or its folder is read-only. Make both writable, or change %s.", d.Title(), d.config.Setting)
 	case codes.SQLITE_CANTOPEN:

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 
 	"toolctl/definitions"
@@ -61,7 +60,7 @@ func isNoPath(location string) bool {
 
 // Traits takes the write lock at BEGIN: a transaction that has read first cannot wait for it.
 func (*dialect) Traits() database.Traits {
-	return database.Traits{Embedded: true, Begin: "BEGIN IMMEDIATE", Commit: "COMMIT"}
+	return database.Traits{Kind: definitions.SQLite, Embedded: true, Begin: "BEGIN IMMEDIATE", Commit: "COMMIT"}
 }
 
 func (d *dialect) Title() string { return d.config.Title + " (" + d.path + ")" }
@@ -98,10 +97,10 @@ func (d *dialect) Open(create bool) (*sql.DB, error) {
 	return sql.OpenDB(connector{driver: newDriver(), uri: d.uri(options)}), nil
 }
 
-// Ping reaches for the driver's handle, as the driver itself interrupts a query only up to its first row.
+// Ping takes the driver's handle, as the driver itself interrupts a query only up to its first row.
 func (*dialect) Ping(_ context.Context, conn *database.Conn) (cancel func(context.Context), err error) {
 	err = conn.SQL.Raw(func(inner any) error {
-		handle := uintptr(reflect.Indirect(reflect.ValueOf(inner)).FieldByName("db").Uint())
+		handle := handleOf(inner)
 		cancel = func(context.Context) { codes.Xsqlite3_interrupt(nil, handle) }
 		return nil
 	})

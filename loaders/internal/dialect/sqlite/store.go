@@ -1,8 +1,11 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -34,6 +37,20 @@ func (*dialect) HasTable(ctx context.Context, conn *database.Conn, name string) 
 // CreateStatements needs no lock, as BEGIN takes the only one.
 func (*dialect) CreateStatements(version int) (prepare, lock, record string) {
 	return "PRAGMA journal_mode = WAL", "SELECT 1", fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version)
+}
+
+// EraseDeleted writes the file afresh, as old values linger in its free pages and in its log.
+func (d *dialect) EraseDeleted(ctx context.Context, conn *database.Conn) error {
+	const maxWait = 30 * time.Second
+	err := conn.Exec(ctx, "VACUUM")
+	for start := time.Now(); err == nil && time.Since(start) < maxWait; database.Sleep(ctx, 50*time.Millisecond) {
+		var rows [][]string
+		if rows, err = conn.QueryTexts(ctx, "PRAGMA wal_checkpoint(TRUNCATE)"); err == nil && rows[0][0] == "0" {
+			return nil
+		}
+	}
+	cause := cmp.Or(err, errors.New("Another program is reading it."))
+	return database.Unavailable("The values are deleted, but may linger in the files of %s. %v Run this again.", d.Title(), cause)
 }
 
 func (*dialect) TablePrefix() string { return "" }

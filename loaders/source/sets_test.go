@@ -1,12 +1,10 @@
-package batch
+package source
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 	"testing"
-
-	"toolctl/loaders/source"
 )
 
 func TestInSets(t *testing.T) {
@@ -19,7 +17,7 @@ func TestInSets(t *testing.T) {
 		"one item is at fault": {[]int{5}, errors.New("refused"), "[8 4 8 4 2 1 2 1 1 2 3]"},
 		"every item is":        {[]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, errors.New("refused"), "[8 4 2 1 1 1 1 1 1 1 1 1 1 1 1]"},
 		"sets are of no use":   {[]int{0}, errors.ErrUnsupported, "[8 1 1 1 1 1 1 1 1 1 1 1 1]"},
-		"a lock is held":       {[]int{0}, &source.LockTimeout{}, "[8 1 1 2 4 4]"},
+		"a lock is held":       {[]int{0}, &LockTimeout{}, "[8 1 1 2 4 4]"},
 	} {
 		items := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}
 		var sizes, done []int

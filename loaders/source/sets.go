@@ -1,10 +1,8 @@
-package batch
+package source
 
 import (
 	"context"
 	"errors"
-
-	"toolctl/loaders/source"
 )
 
 // InSets has write do items in order, some at a time, for as long as proceed holds, and returns how many were done.
@@ -20,7 +18,7 @@ func InSets[T any](items []T, most int, proceed func() bool, write func(set []T)
 			size = min(2*size, most)
 		case errors.Is(err, errors.ErrUnsupported):
 			size, most = 1, 1
-		case errors.Is(err, context.DeadlineExceeded), errors.As(err, new(*source.LockTimeout)): // each half would wait as long
+		case errors.Is(err, context.DeadlineExceeded), errors.As(err, new(*LockTimeout)): // each half would wait as long
 			size = 1
 		default:
 			size = max(len(set)/2, 1)

@@ -1,0 +1,135 @@
+package history
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"toolctl/definitions"
+	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
+)
+
+const entitiesPerStatement = 250
+
+// EntityKey is what a row is indexed by: its type, or else its table, and its ID. It is a digest for an ID that an index of
+// PostgreSQL might not hold.
+func EntityKey(title, id string) string {
+	const maxLength = 256
+	key := title + ":" + id
+	if len(key) > maxLength || strings.Contains(key, "\x00") {
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
+	}
+	return strings.ToValidUTF8(key, "\uFFFD")
+}
+
+// Titles returns each name under which the rows of a type may have been recorded: those of its table's types, and the table's own.
+func (s *Store) Titles(entityType string) []string {
+	titles := []string{entityType}
+	types, _ := s.entityTypes()
+	if i := slices.IndexFunc(types, func(t *definitions.EntityType) bool { return t.ID == entityType && t.Table != "" }); i >= 0 {
+		for _, t := range types {
+			if t.Source == types[i].Source && t.Table == types[i].Table && t.IDField == types[i].IDField && slices.Equal(t.IDFields, types[i].IDFields) {
+				titles = union(titles, []string{t.ID})
+			}
+		}
+		if !slices.ContainsFunc(types, func(t *definitions.EntityType) bool { return t.ID == types[i].Table }) {
+			titles = union(titles, []string{types[i].Table})
+		}
+	}
+	return titles
+}
+
+func (s *Store) entityKeys(filter Filter) (keys []string) {
+	for _, title := range s.Titles(filter.EntityType) {
+		keys = append(keys, EntityKey(title, filter.EntityID))
+	}
+	return keys
+}
+
+func isAnyEntity(b *database.Builder, keys []string) string {
+	placeholders := make([]string, len(keys))
+	for i, key := range keys {
+		placeholders[i] = b.Bind(key)
+	}
+	return "entity IN (" + strings.Join(placeholders, ", ") + ")"
+}
+
+// PartsWith adds, by their runs, the parts that have any of these entities, among the runs after one. Part 0 stands for any.
+func (s *Store) PartsWith(ctx context.Context, entities []string, after int64, parts map[int64][]int) error {
+	ctx = s.db.OutsideTx(ctx)
+	return s.db.Read(ctx, func(conn *database.Conn) error {
+		for keys := range slices.Chunk(entities, entitiesPerStatement) {
+			b := conn.Builder()
+			rows, err := b.Query(ctx, "SELECT DISTINCT run, part FROM "+b.StoreTable("history_rows")+" WHERE "+isAnyEntity(b, keys)+" AND run > "+b.Bind(after))
+			if err != nil {
+				return err
+			}
+			for _, row := range rows {
+				run := row[0].(int64)
+				parts[run] = union(parts[run], []int{int(row[1].(int64))})
+			}
+		}
+		return nil
+	})
+}
+
+// ViewsIn returns the changes of the parts that PartsWith has found in a run, as far as keep wants them.
+func (s *Store) ViewsIn(ctx context.Context, run *Run, parts []int, keep func(source.ChangeView) bool) (kept []source.ChangeView, err error) {
+	for part := 1; part <= run.Parts && err == nil; part++ {
+		if slices.Contains(parts, part) || slices.Contains(parts, 0) {
+			var views []source.ChangeView
+			views, err = s.Views(ctx, run, part)
+			kept = append(kept, slices.DeleteFunc(views, func(view source.ChangeView) bool { return !keep(view) })...)
+		}
+	}
+	return kept, err
+}
+
+// ViewsOf returns a run's changes to the entity of a filter.
+func (s *Store) ViewsOf(ctx context.Context, run *Run, filter Filter) ([]source.ChangeView, error) {
+	keys, parts := s.entityKeys(filter), map[int64][]int{}
+	if err := s.PartsWith(ctx, keys, run.ID-1, parts); err != nil {
+		return nil, err
+	}
+	return s.ViewsIn(ctx, run, parts[run.ID], func(view source.ChangeView) bool { return slices.Contains(keys, EntityKey(view.Title(), view.ID)) })
+}
+
+// HasChangesAfter reports whether any later run has recorded some.
+func (s *Store) HasChangesAfter(ctx context.Context, run int64) (found bool, err error) {
+	ctx = s.db.OutsideTx(ctx)
+	err = s.db.Read(ctx, func(conn *database.Conn) error {
+		b := conn.Builder()
+		rows, err := b.Query(ctx, "SELECT 1 FROM "+b.StoreTable("history_parts")+" WHERE run > "+b.Bind(run)+" LIMIT 1")
+		found = len(rows) > 0
+		return err
+	})
+	return found, err
+}
+
+// deleteParts takes some of a run's parts out, and their rows out of the index, which is in the order of entities alone.
+func deleteParts(ctx context.Context, conn *database.Conn, run int64, span Span) error {
+	b := conn.Builder()
+	parts := fmt.Sprint(b.StoreTable("history_parts"), " WHERE run = ", run, " AND part BETWEEN ", span[0], " AND ", span[1])
+	for {
+		rows, err := conn.QueryTexts(ctx, "DELETE FROM "+parts+" AND part = (SELECT min(part) FROM "+parts+") RETURNING part, changes")
+		if len(rows) == 0 {
+			return err
+		}
+		var entities []string
+		for line := range strings.Lines(rows[0][1]) {
+			if shown := (view{}); json.Unmarshal([]byte(line), &shown) == nil {
+				entities = append(entities, EntityKey(source.ChangeView(shown).Title(), shown.ID))
+			}
+		}
+		for keys := range slices.Chunk(entities, entitiesPerStatement) {
+			b := conn.Builder()
+			if _, err := b.Exec(ctx, "DELETE FROM "+b.StoreTable("history_rows")+" WHERE "+isAnyEntity(b, keys)+fmt.Sprint(" AND run = ", run, " AND part IN (0, ", rows[0][0], ")")); err != nil {
+				return err
+			}
+		}
+	}
+}

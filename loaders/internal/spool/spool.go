@@ -1,0 +1,101 @@
+// Package spool keeps what a transaction has written in a temporary file, once that is too much for memory.
+package spool
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"os"
+)
+
+// File is made on first use, and only grows. It keeps its first error.
+type File struct {
+	file *os.File
+	end  int64
+	err  error
+}
+
+// Append writes data, and returns where to read it.
+func (f *File) Append(data []byte) *io.SectionReader {
+	if f.file == nil && f.err == nil {
+		if f.file, f.err = os.CreateTemp("", "toolctl-journal-"); f.err == nil {
+			_ = os.Remove(f.file.Name()) // at once, so that a crash leaves no data about
+		}
+	}
+	if f.err == nil {
+		_, f.err = f.file.Write(data)
+	}
+	section := io.NewSectionReader(f.file, f.end, int64(len(data)))
+	f.end += section.Size()
+	return section
+}
+
+// Fail notes an error, unless it is nil.
+func (f *File) Fail(err error) { f.err = cmp.Or(f.err, err) }
+
+// Err returns the first error.
+func (f *File) Err() error { return f.err }
+
+// Close frees the file before the garbage collector would.
+func (f *File) Close() {
+	if f.file != nil {
+		_ = f.file.Close()
+		_ = os.Remove(f.file.Name()) // Windows refuses while it is open
+	}
+}
+
+const maxBuffered = 1 << 20
+
+// Queue is a first-in, first-out queue of rows of text. The zero Queue is empty.
+type Queue struct {
+	File
+	head    string
+	spilled []*io.SectionReader
+	tail    []byte
+	length  int
+}
+
+// Len returns how many rows it holds.
+func (q *Queue) Len() int { return q.length }
+
+// Push adds a row.
+func (q *Queue) Push(row []string) {
+	q.length++
+	q.tail = binary.LittleEndian.AppendUint32(q.tail, uint32(len(row)))
+	for _, text := range row {
+		q.tail = append(binary.LittleEndian.AppendUint32(q.tail, uint32(len(text))), text...)
+	}
+	if len(q.tail) > maxBuffered {
+		q.spilled, q.tail = append(q.spilled, q.Append(q.tail)), q.tail[:0]
+	}
+}
+
+// Pop removes and returns the first rows, as many as there are up to a limit. After an error, there are none.
+func (q *Queue) Pop(limit int) (rows [][]string) {
+	for ; len(rows) < limit && q.length > 0; q.length-- {
+		if q.head == "" && len(q.spilled) > 0 && q.err == nil {
+			data := make([]byte, q.spilled[0].Size())
+			_, q.err = io.ReadFull(q.spilled[0], data)
+			q.head, q.spilled = string(data), q.spilled[1:]
+		} else if q.head == "" {
+			q.head, q.tail = string(q.tail), q.tail[:0]
+		}
+		if q.err != nil {
+			q.length = 0
+			return nil
+		}
+		row := make([]string, q.number())
+		for i := range row {
+			length := q.number()
+			row[i], q.head = q.head[:length], q.head[length:]
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (q *Queue) number() int {
+	number := binary.LittleEndian.Uint32([]byte(q.head[:4]))
+	q.head = q.head[4:]
+	return int(number)
+}

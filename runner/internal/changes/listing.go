@@ -1,0 +1,59 @@
+package changes
+
+import (
+	"toolctl/loaders/history"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/entities"
+)
+
+// Listing is what a preview shows of a journal.
+type Listing struct {
+	Changes []source.ChangeView // as an account may see them
+	Tables  source.TableCounts  // nil for the store
+	// WhyNot says why the changes could not be undone if they were recorded, as the end of a sentence, or is empty.
+	WhyNot string
+}
+
+// List reads a journal. Without keep, it only counts.
+func List(access entities.Access, journal *source.Journal, keep bool) (Listing, error) {
+	listing, canSeal := Listing{Tables: journal.Counts(), WhyNot: source.WhyIrreversible(journal.Gaps())}, access.Sources.History().Key.CanSeal
+	hasRows := false
+	for entry, err := range Entries(journal.Net()) {
+		if err != nil {
+			return listing, err
+		}
+		if entry.Table != nil && entry.Table.Name == "" {
+			listing.Tables = nil
+		}
+		if listing.WhyNot == "" && !canSeal() && entry.NeedsKey() {
+			listing.WhyNot = history.NoKey
+		}
+		for _, view := range Visible(access, []source.ChangeView{entry.View}) {
+			if hasRows = hasRows || view.Action != source.SQL && !entry.IsTriggerInsert(); keep {
+				listing.Changes = append(listing.Changes, view)
+			}
+		}
+	}
+	if listing.WhyNot == "" && !hasRows {
+		listing.WhyNot = history.NoChanges
+	}
+	return listing, nil
+}
+
+// FoundAtEnd returns, as an account may see them, the rows that were found only once their transaction's work was done.
+func FoundAtEnd(access entities.Access, journal *source.Journal) (views []source.ChangeView, err error) {
+	late := func(yield func(source.Change, error) bool) {
+		for change, err := range journal.Changes() {
+			if (change.SinceBegin || err != nil) && !yield(journal.WithSecrets(change), err) {
+				return
+			}
+		}
+	}
+	for entry, err := range Entries(late) {
+		if err != nil {
+			return nil, err
+		}
+		views = append(views, entry.View)
+	}
+	return Visible(access, views), nil
+}
