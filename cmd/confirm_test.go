@@ -9,13 +9,16 @@ import (
 // confirmProject has a protected environment, and the table t with the rows 1 and 2.
 func confirmProject(t *testing.T, dialect string, db testDatabase) string {
 	key := map[string]string{"sqlite": "INTEGER", "postgres": "SERIAL", "mysql": "INT AUTO_INCREMENT"}[dialect]
-	db.exec(t, "CREATE TABLE t (id "+key+" PRIMARY KEY, n INT); INSERT INTO t (n) VALUES (10), (20)")
+	db.exec(t, "CREATE TABLE t (id "+key+" PRIMARY KEY, n INT, seen TIMESTAMP NULL); INSERT INTO t (n) VALUES (10), (20)")
 	const head = "description: d\noperation: write\ndestructive: false\n"
 	return newProject(t, map[string]string{
-		"toolctl.yaml":    `{environment: prod, environments: {prod: {protected: true, sources: {db: {url: "` + db.url + `"}}}}}`,
-		"entities/t.yaml": "{source: db, table: t, writable: true}",
-		"lines.jsonl":     `{"entity_id":1}` + "\n\n" + `{"entity_id":99}` + "\n" + `{"entity_id":2}` + "\n",
-		"tools/zero.yaml": head + "inputs: {key: {type: string, secret: true}}\nrun: {source: db, steps: [{name: all, sql: update t set n = 0}]}",
+		"toolctl.yaml":      `{environment: prod, environments: {prod: {protected: true, sources: {db: {url: "` + db.url + `"}}}}}`,
+		"entities/t.yaml":   "{source: db, table: t, writable: true}",
+		"lines.jsonl":       `{"entity_id":1}` + "\n\n" + `{"entity_id":99}` + "\n" + `{"entity_id":2}` + "\n",
+		"tools/zero.yaml":   head + "inputs: {key: {type: string, secret: true}}\nrun: {source: db, steps: [{name: all, sql: update t set n = 0}]}",
+		"tools/copy.yaml":   head + "run: {source: db, sql: 'update t set n = (select n from (select n from t where id = 2) as other) where id = 1'}",
+		"tools/either.yaml": head + "volatile: [t.n]\nrun: {steps: [{tool: copy}]}",
+		"tools/stamp.yaml":  head + "run: {source: db, sql: update t set seen = current_timestamp}",
 		"tools/add.yaml": head + `run:
   source: db
   steps:
@@ -42,7 +45,11 @@ func TestARunIsHeldToItsPreview(t *testing.T) {
 			{"nothing changes", append(update, "entity_id=1"), "n 10 → 7", "UPDATE t SET n = 21 WHERE id = 2", "[prod] Updated t 1.", 0, "28"},
 			{"another value", append(update, "entity_id=1"), "n 10 → 7", "UPDATE t SET n = 11 WHERE id = 1", changed, 1, "31"},
 			{"another count", []string{"zero", "key=x"}, "sql db: 2 rows", "INSERT INTO t (n) VALUES (1)", changed, 1, "31"},
-			{"new rows get other IDs", []string{"add"}, "n -1 → 5", "INSERT INTO t (n) VALUES (1)", "[prod] Done.", 0, "42"},
+			{"another new value", []string{"copy"}, "n 10 → 20", "UPDATE t SET n = 21 WHERE id = 2", "In t 1, n would be 21, where the preview showed 20.", 1, "31"},
+			{"a volatile field", []string{"copy", "--volatile=t.n"}, "n 10 → 20", "UPDATE t SET n = 21 WHERE id = 2", "[prod] Done.", 0, "42"},
+			{"one that the manifest names", []string{"either"}, "n 10 → 20", "UPDATE t SET n = 21 WHERE id = 2", "[prod] Done.", 0, "42"},
+			{"a later time", []string{"stamp"}, "seen null →", "UPDATE t SET n = 21 WHERE id = 2", "[prod] Done.", 0, "31"},
+			{"new rows get other IDs", []string{"add"}, "2 creates", "INSERT INTO t (n) VALUES (1)", "[prod] Done.", 0, "42"},
 			{"a batch keeps its good lines", append(update, "--batch=lines.jsonl", "--failed=retry"), "Line 3:", "UPDATE t SET n = n", "retry has 1 line", 1, "14"},
 			{"a batch meets another value", append(update, "--batch=lines.jsonl", "--failed=retry"), "n 20 → 7", "UPDATE t SET n = 21 WHERE id = 2", changed, 1, "31"},
 		} {

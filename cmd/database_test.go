@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"database/sql"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -40,12 +41,13 @@ func eachServer(t *testing.T, test dialectTest) {
 			t.Parallel()
 			server := start(t)
 			dialect, _, _ := strings.Cut(server.URL, ":")
-			test(t, dialect, func(t testing.TB) testDatabase {
-				db := server.Database(t)
-				return testDatabase{db.URL, db.Exec, db.Text, db.Try, db.RowsUser}
-			})
+			test(t, dialect, func(t testing.TB) testDatabase { return onServer(server.Database(t)) })
 		})
 	}
+}
+
+func onServer(db *dbtest.Server) testDatabase {
+	return testDatabase{db.URL, db.Exec, db.Text, db.Try, db.RowsUser}
 }
 
 func newSQLite(t testing.TB) testDatabase {
@@ -71,6 +73,15 @@ func newSQLite(t testing.TB) testDatabase {
 	}
 }
 
+// createTrigger returns the statements that make a trigger for each row, on an event such as "AFTER DELETE ON t".
+func createTrigger(dialect, name, event, body string) string {
+	if dialect != "postgres" {
+		return fmt.Sprintf("CREATE TRIGGER %s %s FOR EACH ROW BEGIN %s; END", name, event, body)
+	}
+	return fmt.Sprintf(`CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN %s; RETURN new; END$$;
+		CREATE TRIGGER %[1]s %[3]s FOR EACH ROW EXECUTE FUNCTION %[1]s()`, name, body, event)
+}
+
 // TestDatabaseScripts runs testdata/script/database: `all` on every dialect, and each other folder on its own.
 func TestDatabaseScripts(t *testing.T) {
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
@@ -81,10 +92,12 @@ func TestDatabaseScripts(t *testing.T) {
 }
 
 // runDatabaseScripts gives each script the source `db`, whose URL is $DATABASE_URL, and a condition for each server,
-// such as [mariadb]. [postgres] holds for [postgres18] too. There are three more commands:
+// such as [mariadb]. [postgres] holds for [postgres18] too. There are more commands:
 //
 //	sql STATEMENTS, or sql @FILE    runs them on the test's own connection
 //	selects QUERY VALUE             checks the one value that a query selects
+//	trigger NAME EVENT BODY         makes one, as createTrigger does
+//	statement SQL                   makes that the tool `statement`
 //	rowsuser                        has toolctl connect as $ROWS_USER, who can only read and write the rows of tables made later
 func runDatabaseScripts(t *testing.T, files []string, newDatabase func(testing.TB) testDatabase) {
 	type databaseKey struct{}
@@ -110,6 +123,14 @@ func runDatabaseScripts(t *testing.T, files []string, newDatabase func(testing.T
 			statements = ts.ReadFile(file)
 		}
 		db.exec(db.t, statements)
+	}
+	params.Cmds["trigger"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		db := ts.Value(databaseKey{}).(scriptDatabase)
+		dialect, _, _ := strings.Cut(db.url, ":")
+		db.exec(db.t, createTrigger(dialect, args[0], args[1], args[2]))
+	}
+	params.Cmds["statement"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		writeFile(t, ts.MkAbs("tools/statement.yaml"), fmt.Sprintf("%srun: {source: db, sql: %q}", writeTool, args[0]))
 	}
 	params.Cmds["rowsuser"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		db := ts.Value(databaseKey{}).(scriptDatabase)

@@ -21,13 +21,19 @@ type networkFault struct {
 func startProxy(t *testing.T, databaseURL string, faultFor func(message []byte) networkFault) string {
 	address, err := url.Parse(databaseURL)
 	must(t, err)
+	return startTunnel(t, databaseURL, func() string { return address.Host }, faultFor)
+}
+
+// startTunnel is startProxy for a server whose address is asked for at each connection.
+func startTunnel(t *testing.T, databaseURL string, server func() string, faultFor func(message []byte) networkFault) string {
+	address, err := url.Parse(databaseURL)
+	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	server := address.Host
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go forward(client, server, faultFor)
+			go forward(client, server(), faultFor)
 		}
 	}()
 	address.Host = listener.Addr().String()

@@ -13,7 +13,7 @@ func TestSQLMode(t *testing.T) {
 			t.Parallel()
 			server := start(t)
 			runDatabaseScripts(t, []string{"../testdata/script/database/sql_mode.txtar"}, func(testing.TB) testDatabase {
-				return testDatabase{server.URL, server.Exec, server.Text}
+				return onServer(server)
 			})
 		})
 	}

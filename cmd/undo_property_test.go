@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
 	"toolctl/definitions/jsonvalue"
 )
 
@@ -173,7 +174,7 @@ func TestAnUndoLeavesATableAsItWas(t *testing.T) {
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		db, refusals := newDatabase(t), 0
 		if dialect == "postgres" {
-			db.exec(t, "CREATE TYPE mood AS ENUM ('sad', 'very glad'); CREATE DOMAIN positive AS int CHECK (VALUE > 0)")
+			db.exec(t, ownTypes)
 		}
 		for seed := range faultCount(4, 60) {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
@@ -217,6 +218,35 @@ func TestAnUndoLeavesATableAsItWas(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUndoOfStatementsRestoresEveryType(t *testing.T) {
+	t.Parallel()
+	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
+		db := newDatabase(t)
+		if dialect == "postgres" {
+			db.exec(t, ownTypes)
+		}
+		table := newEveryType(t, dialect, db, rand.New(rand.NewPCG(1, 0)))
+		var nulls []string
+		for i := range storedValues(dialect, strings.Contains(t.Name(), "mariadb")) {
+			nulls = append(nulls, fmt.Sprintf("c%d = NULL", i))
+		}
+		root := newProject(t, map[string]string{
+			"toolctl.yaml":     "{history: true, sources: {db: {url: '" + db.url + "'}}}",
+			"tools/clear.yaml": writeTool + "run: {source: db, sql: 'update t set " + strings.Join(nulls, ", ") + "'}",
+			"tools/empty.yaml": writeTool + "run: {source: db, sql: delete from t}",
+		})
+		want := table.text(t, table.dump)
+		for i, tool := range []string{"clear", "empty"} {
+			newTrial(t, root, tool).exits(0)
+			if newUndo(t, root, fmt.Sprint(2*i+1)).exits(0); table.text(t, table.dump) != want {
+				t.Errorf("after undoing %s, the table is\n%s\nand should be\n%s", tool, table.text(t, table.dump), want)
+			}
+		}
+	})
+}
+
+const ownTypes = "CREATE TYPE mood AS ENUM ('sad', 'very glad'); CREATE DOMAIN positive AS int CHECK (VALUE > 0)"
 
 func newUndo(t *testing.T, root, run string) *trial {
 	undo := newTrial(t, root, run, "--yes", "--json")

@@ -19,7 +19,7 @@ import (
 
 // statement has a ? for each parameter.
 func statement(text string, parameters ...source.Parameter) source.Statement {
-	return source.Statement{Parts: strings.Split(text, "?"), Parameters: parameters, WantsRows: true}
+	return source.Statement{Text: text, Parts: strings.Split(text, "?"), Parameters: parameters, WantsRows: true}
 }
 
 func modifying(text string, parameters ...source.Parameter) source.Statement {

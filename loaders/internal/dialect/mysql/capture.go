@@ -82,6 +82,7 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 	}
 	written.AddTo(database.JournalOf(ctx), write)
 	for _, change := range written.Changes {
+		change.Moved = change.Moved && write.Action == source.Update // an undo may move a row back by a delete and an insert
 		if r.direct.add(change); change.Action != source.Delete && write.Action == source.Update {
 			after = append(after, t.RowOf(change.After.Stored))
 		}
