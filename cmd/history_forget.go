@@ -3,6 +3,8 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions/jsonvalue"
@@ -61,7 +63,7 @@ func runForget(ctx context.Context, inv *invocation, args []string, options forg
 		} else if err := history.Forget(ctx, runs); err != nil {
 			return err
 		}
-		message = "Erased the values of " + named + "."
+		message = "Erased the values of " + named + "." + copiesLeft(runs, ids)
 	}
 	if options.format == formatJSON {
 		inv.stdout.JSON(jsonvalue.Object{{Name: "success", Value: true}, {Name: "message", Value: message}, {Name: "forgotten", Value: ids}})
@@ -69,6 +71,22 @@ func runForget(ctx context.Context, inv *invocation, args []string, options forg
 		inv.status(screen.Success, message)
 	}
 	return nil
+}
+
+// copiesLeft names the runs that hold the same values, because one is the undo of the other.
+func copiesLeft(runs []*runner.Run, forgotten []string) string {
+	var others []string
+	for _, run := range runs {
+		for _, id := range append(strings.Split(run.Undoes, ","), run.UndoneBy) {
+			if id != "" && !slices.Contains(forgotten, id) {
+				others = append(others, id)
+			}
+		}
+	}
+	if others == nil {
+		return ""
+	}
+	return " An undo holds the same values as its run, so forget " + english.PluralWord(len(others), "run", "") + " " + english.WordSeries(others, "and") + " too."
 }
 
 func runsToForget(ctx context.Context, history *runner.History, args []string, entity string) ([]*runner.Run, error) {

@@ -17,6 +17,9 @@ import (
 // environmentVariable chooses an environment, and tells programs which was chosen.
 const environmentVariable = "TOOLCTL_ENV"
 
+// HistoryKeyVariable holds the key that seals hidden columns and secrets. It is a secret, so a dotenv file may set it.
+const HistoryKeyVariable = "TOOLCTL_HISTORY_KEY"
+
 // Environment is a named set of changes to the settings, such as those for production.
 type Environment struct {
 	Name      string
@@ -122,6 +125,8 @@ func (p *Project) loadVariables(from variableSettings, into layer) (missing []st
 		}
 	}
 	maps.Copy(into, expanded)
-	maps.DeleteFunc(into, func(name string, _ variable) bool { return strings.HasPrefix(name, "TOOLCTL_") })
+	maps.DeleteFunc(into, func(name string, _ variable) bool {
+		return strings.HasPrefix(name, "TOOLCTL_") && name != HistoryKeyVariable
+	})
 	return missing, mistakes
 }

@@ -39,55 +39,88 @@ func TestAStoreOfFormat1OpensWhole(t *testing.T) {
 	}
 }
 
-// The same holds for testdata/history.
-func TestAHistoryOfFormat1IsReadAndUndone(t *testing.T) {
-	root := t.TempDir()
+// openHistorySample opens a copy of a store in testdata/history, for which the same holds. It returns a line for each part of a run.
+func openHistorySample(t *testing.T, store string) (f fixture, root string, parts []string) {
+	root = t.TempDir()
 	if err := os.CopyFS(root, os.DirFS("../testdata/history")); err != nil {
 		t.Fatal(err)
 	}
-	f := open(t, root, runner.Options{Store: "format-1.db"})
+	f = open(t, root, runner.Options{Store: store})
 	history, err := f.History(runner.Account{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	runs, err := history.List(t.Context(), runner.HistoryFilter{})
-	var got []string
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, run := range runs {
 		for changes, err := range history.Changes(t.Context(), run) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got = append(got, run.Summary()+" "+jsonvalue.Encode(changes[0].After))
+			parts = append(parts, run.Summary()+" "+jsonvalue.Encode(changes[0].After))
 		}
 	}
+	return f, root, parts
+}
+
+func undoEach(t *testing.T, f fixture, runs ...string) {
+	undo, err := f.Undo()
+	for i := 0; i < len(runs) && err == nil; i++ {
+		_, err = undo.Run(t.Context(), runner.Request{Inputs: inputs{"run": runs[i]}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func selectText(t *testing.T, file, query string) (text string) {
+	db, err := sql.Open("sqlite", file)
+	if err == nil {
+		defer db.Close()
+		err = db.QueryRow(query).Scan(&text)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func TestAHistoryOfFormat1IsReadAndUndone(t *testing.T) {
+	f, root, got := openHistorySample(t, "format-1.db")
 	want := []string{
 		"1 delete {}", "undoes 4: 1 delete {}", `undone by 5: 1 create {"id":2,"name":"Milk","price":null,"picture":null}`,
 		`1 create {"title":"Zoë 😀"}`, "1 delete {}", `1 update (new menu) {"name":"Coffee","price":2,"picture":"Yg=="}`,
 	}
-	if err != nil || !slices.Equal(got, want) {
-		t.Fatalf("got %q, %v\nwant %q", got, err, want)
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %q\nwant %q", got, want)
 	}
-
-	undo, err := f.Undo()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, run := range []string{"6", "2", "1"} {
-		if _, err := undo.Run(t.Context(), runner.Request{Inputs: inputs{"run": run}}); err != nil {
-			t.Fatal(err)
-		}
-	}
+	undoEach(t, f, "6", "2", "1")
 	if note := f.entity("entity_load_by_id", inputs{"entity_type_id": "note", "entity_id": "1"}); note.Label != "Zoë 😀" {
 		t.Errorf("the note is %q", note.Label)
 	}
-	db, err := sql.Open("sqlite", filepath.Join(root, "shop.sqlite"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	var rows string
-	err = db.QueryRow("SELECT group_concat(concat_ws(' ', id, typeof(name), hex(name), price, quote(picture)), ', ') FROM item").Scan(&rows)
+	rows := selectText(t, filepath.Join(root, "shop.sqlite"), "SELECT group_concat(concat_ws(' ', id, typeof(name), hex(name), price, quote(picture)), ', ') FROM item")
 	if want := "1 text 546561 0.1 X'00FF', 2 text FF 'b'"; rows != want {
-		t.Errorf("got %q, %v, want %q", rows, err, want)
+		t.Errorf("got %q, want %q", rows, want)
+	}
+}
+
+func TestAHistoryOfFormat2IsReadAndUndone(t *testing.T) {
+	f, root, got := openHistorySample(t, "format-2.db")
+	want := []string{
+		"undoes 4: 1 delete {}", "1 create, 2 deletes (left) {}", "1 create, 1 update, 1 delete, 1 statement {}", "1 create, 1 update, 1 statement {}",
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %q\nwant %q", got, want)
+	}
+	undoEach(t, f, "5", "1-3")
+	rows := selectText(t, filepath.Join(root, "club.sqlite"), `SELECT (SELECT group_concat(concat_ws(' ', id, name, password, visits), ', ') FROM member) ||
+		'; ' || (SELECT group_concat(concat_ws(' ', member, day, fee), ', ') FROM visit)`)
+	if want := "1 Zoë s3cret 1, 2 Bo 0ther 0; 1 2026-01-05 2.0"; rows != want {
+		t.Errorf("got %q, want %q", rows, want)
+	}
+	if note := f.entity("entity_load_by_id", inputs{"entity_type_id": "note", "entity_id": "1"}); note.Label != "One" {
+		t.Errorf("the note is %q", note.Label)
 	}
 }

@@ -21,14 +21,11 @@ import (
 	"toolctl/loaders/internal/database"
 )
 
-// KeyVariable holds the key that seals hidden columns and secrets.
-const KeyVariable = "TOOLCTL_HISTORY_KEY"
-
-// keyFile is where the key is kept otherwise, from the project's root.
+// keyFile is where the key is kept if no variable has it, from the project's root.
 const keyFile = ".toolctl/history.key"
 
 // NoKey is why a run with values to seal cannot be undone, if there is no key and none can be made.
-const NoKey = "it wrote hidden columns or secrets, and with a store on PostgreSQL those are recorded only if " + KeyVariable + " is set"
+const NoKey = "it wrote hidden columns or secrets, and with a store on PostgreSQL those are recorded only if " + definitions.HistoryKeyVariable + " is set"
 
 // Key seals what only an undo may read. It is never in the store. It is safe for concurrent use.
 type Key struct {
@@ -44,7 +41,7 @@ type Key struct {
 
 // NewKey reads nothing.
 func NewKey(root string, variables definitions.Variables, storeIsLocal func() bool) *Key {
-	given, _ := variables.Lookup(KeyVariable)
+	given, _ := variables.Lookup(definitions.HistoryKeyVariable)
 	return &Key{given: given, path: filepath.Join(root, keyFile), isLocal: sync.OnceValue(storeIsLocal)}
 }
 
@@ -56,7 +53,7 @@ func (k *Key) WhyNot(name string) string {
 	if name == "" || k.load(false) == nil && k.name == name {
 		return ""
 	}
-	return "its hidden columns or secrets are sealed with a key that is not in " + KeyVariable + " or, without that, in " + keyFile
+	return "its hidden columns or secrets are sealed with a key that is not in " + definitions.HistoryKeyVariable + " or, without that, in " + keyFile
 }
 
 func (k *Key) load(create bool) error {
@@ -77,7 +74,7 @@ func (k *Key) load(create bool) error {
 			err = errors.New("it is empty")
 		}
 		if err != nil {
-			return database.Unavailable("The history's key cannot be kept in %s: %v. Correct that, or set %s.", keyFile, definitions.WithoutPath(err), KeyVariable)
+			return database.Unavailable("The history's key cannot be kept in %s: %v. Correct that, or set %s.", keyFile, definitions.WithoutPath(err), definitions.HistoryKeyVariable)
 		}
 	}
 	secret := sha256.Sum256([]byte(strings.TrimSpace(text)))

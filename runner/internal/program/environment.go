@@ -9,7 +9,6 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
-	"toolctl/loaders/history"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
@@ -29,7 +28,7 @@ func environment(call *job.Call, dir string) ([]string, validation.Violations) {
 	// A tool that another tool runs must not take that one's inputs for its own. No program gets the history's key.
 	env := slices.DeleteFunc(call.Access.Project.Settings.Variables.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == history.KeyVariable || strings.HasPrefix(name, inputPrefix) && !slices.Contains(call.Tool.Requires.Env, name)
+		return name == definitions.HistoryKeyVariable || strings.HasPrefix(name, inputPrefix) && !slices.Contains(call.Tool.Requires.Env, name)
 	})
 	env = append(env, "PWD="+dir, "TOOLCTL_ROOT="+call.Root, "TOOLCTL_CALLER_DIR="+call.Dir,
 		"TOOLCTL_INVOKER="+call.Invoker, "TOOLCTL_ACCOUNT="+strconv.Itoa(call.UID))

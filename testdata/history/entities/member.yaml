@@ -1,0 +1,1 @@
+{source: club, table: member, label_field: name, hidden: [password], writable: true}
