@@ -51,10 +51,11 @@ type Conn struct {
 	lockWait          *LockWait // nil if the call has none
 	serverLimitsLocks bool      // its Limit is the server's own
 
-	inToolStatement bool // errors then keep the database's own message
-	needsReset      bool // a tool's statement may have changed the session, and Traits.Reset has not run
-	needsRestore    bool // likewise for Traits.Restore
-	discard         bool // it must not go back to the pool
+	inToolStatement bool   // errors then keep the database's own message
+	toolStatement   string // its text
+	needsReset      bool   // a tool's statement may have changed the session, and Traits.Reset has not run
+	needsRestore    bool   // likewise for Traits.Restore
+	discard         bool   // it must not go back to the pool
 }
 
 // Traits returns those of the connection's dialect.
@@ -100,7 +101,7 @@ func (c *Conn) explain(err error) error {
 	if err == errCancelled {
 		return err
 	}
-	explained, message := c.pool.dialect.Explain(err), c.pool.dialect.Message(err)
+	explained, message := c.pool.dialect.Explain(err), c.withoutHiddenValue(c.pool.dialect.Message(err))
 	switch typed := explained.(type) {
 	case *Violation:
 		return c.Refused(typed, message)

@@ -12,7 +12,7 @@ import (
 func (db *DB) Execute(ctx context.Context, statement source.Statement, rows source.RowWriter) (count int64, err error) {
 	result := &Result{rows: rows}
 	collect := func(c *Conn, run func(context.Context) error) error {
-		c.inToolStatement, c.ExplainViolation = true, nil
+		c.inToolStatement, c.toolStatement, c.ExplainViolation = true, statement.Text, nil
 		defer func() { c.inToolStatement = false }()
 		ctx, stream := newStream(ctx)
 		result.stream, result.Count, result.decoders = stream, 0, nil
