@@ -33,11 +33,11 @@ func randomColumns() []string {
 	return []string{"part", "id", "ref_part", "ref", "n", "word", "code", "stamp", "tally"}
 }
 
-func (t *schemaTable) key(prefix string) string {
+func (t *schemaTable) key() string {
 	if t.composite {
-		return prefix + "part, " + prefix + "id"
+		return "part, id"
 	}
-	return prefix + "id"
+	return "id"
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -65,14 +65,14 @@ func newRandomSchema(random *rand.Rand, dialect string) *randomSchema {
 func (s *randomSchema) addTable(t *schemaTable) {
 	parts := []string{
 		"part INT NOT NULL DEFAULT 1, id INT NOT NULL, ref_part INT, ref INT, n INT, word VARCHAR(20), code INT" + pick(s.Rand, "", " UNIQUE"),
-		"stamp INT NOT NULL DEFAULT 0, tally INT NOT NULL DEFAULT 0, PRIMARY KEY (" + t.key("") + ")",
+		"stamp INT NOT NULL DEFAULT 0, tally INT NOT NULL DEFAULT 0, PRIMARY KEY (" + t.key() + ")",
 	}
 	columns := "ref"
 	if t.parent != nil {
 		if t.parent.composite {
 			columns = "ref_part, ref"
 		}
-		parts = append(parts, fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", columns, t.parent.name, t.parent.key(""),
+		parts = append(parts, fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", columns, t.parent.name, t.parent.key(),
 			pick(s.Rand, "CASCADE", "CASCADE", "SET NULL", "SET NULL", "NO ACTION"), pick(s.Rand, "CASCADE", "CASCADE", "SET NULL", "NO ACTION")))
 	}
 	if s.ddl = append(s.ddl, "CREATE TABLE "+t.name+" ("+strings.Join(parts, ", ")+")"); s.IntN(2) == 0 {
@@ -153,7 +153,7 @@ func (s *randomSchema) step() string {
 	where := fmt.Sprintf(" WHERE id < %d AND ", othersFrom) +
 		pick(s.Rand, fmt.Sprint("id = ", id), fmt.Sprint("id > ", id), fmt.Sprint("n = ", s.IntN(4)), "word IS NULL", "id % 3 = 0")
 	insert := "INSERT INTO " + t.name + " (id, ref_part, ref, n, word, code) "
-	onDuplicate := " ON CONFLICT (" + t.key("") + ") DO UPDATE SET n = 9"
+	onDuplicate := " ON CONFLICT (" + t.key() + ") DO UPDATE SET n = 9"
 	if s.dialect == "mysql" {
 		onDuplicate = " ON DUPLICATE KEY UPDATE n = 9"
 	}
@@ -184,7 +184,7 @@ func (s *randomSchema) dump(t *testing.T, db testDatabase) randomDump {
 	values := "coalesce(concat(" + strings.Join(columns, "), ''), coalesce(concat(") + "), '')"
 	selects := []string{fmt.Sprint("SELECT concat('log ', id) AS line FROM log WHERE row_id < ", othersFrom)}
 	for _, table := range s.tables {
-		selects = append(selects, fmt.Sprintf("SELECT concat_ws('|', concat('%s ', concat_ws(',', %s)), %s) FROM %[1]s WHERE id < %[4]d", table.name, table.key(""), values, othersFrom))
+		selects = append(selects, fmt.Sprintf("SELECT concat_ws('|', concat('%s ', concat_ws(',', %s)), %s) FROM %[1]s WHERE id < %[4]d", table.name, table.key(), values, othersFrom))
 	}
 	join := "string_agg(line, ';')"
 	if s.dialect == "mysql" {

@@ -97,7 +97,7 @@ func createKeyFile(path string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	defer func() { _ = os.Remove(file.Name()) }()
 	_, err = file.WriteString(rand.Text() + rand.Text() + "\n")
 	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
 		err = os.Link(file.Name(), path)
