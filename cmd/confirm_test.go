@@ -76,12 +76,28 @@ func TestConfirmationShowsTheCallAndStepsShowProgress(t *testing.T) {
 	term := startTerminal(t, confirmProject(t, "sqlite", newSQLite(t)), "toolctl", "run", "zero", "key=hunter2")
 	term.waitFor("tool: zero environment: prod inputs: key: ***")
 	term.waitFor("zero modifies the protected environment 'prod'.")
+	term.waitFor("It cannot be undone: the history is off.")
 	term.answer("Run it? [y/N]", "p\r")
 	term.answer("[y/N]", "y\r")
 	wantText(t, term.raw, "\x1b[33m2 updated")
 	term.waitFor("[1/1] all")
 	term.waitForExit(0)
 	term.neverShowed("hunter2")
+}
+
+func TestADifferenceFromThePreviewShowsNoHiddenValue(t *testing.T) {
+	t.Parallel()
+	db := newSQLite(t)
+	root := confirmProject(t, "sqlite", db)
+	writeFile(t, root+"/entities/t.yaml", "{source: db, table: t, hidden: [n]}")
+	term := startTerminal(t, root, "toolctl", "run", "copy")
+	term.answer("[y/N]", "p\r")
+	term.waitFor("n *** → ***")
+	db.exec(t, "UPDATE t SET n = 987654 WHERE id = 2")
+	term.answer("[y/N]", "y\r")
+	term.waitFor("In t 1, n would be another value than in the preview.")
+	term.waitForExit(1)
+	term.neverShowed("987654")
 }
 
 func TestConfirmationCountsTheLinesOfAPipe(t *testing.T) {

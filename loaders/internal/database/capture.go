@@ -69,7 +69,7 @@ func (c *Conn) WriteRows(ctx context.Context, write RowWrite, run func() (Writte
 		return err
 	}
 	plain, err := c.IsPlainTable(ctx, write.Table)
-	if write.Spreads = !plain || c.pool.traits.HidesTriggers; !write.Spreads && (write.Action == source.Delete || mayBeReferredTo(write.Table, write.Sets)) {
+	if write.Spreads = !plain || c.pool.traits.HidesTriggers; !write.Spreads && (write.Action == source.Delete || MayBeReferredTo(write.Table, write.Sets)) {
 		var referrers []*schema.Referrer
 		referrers, err = c.Referrers(ctx, write.Table)
 		write.Spreads = slices.ContainsFunc(referrers, func(r *schema.Referrer) bool { return r.Carries(write.Action == source.Delete, write.Sets) })
@@ -80,7 +80,8 @@ func (c *Conn) WriteRows(ctx context.Context, write RowWrite, run func() (Writte
 	return c.capture.Write(ctx, write, run)
 }
 
-func mayBeReferredTo(table *schema.Table, columns []string) bool {
+// MayBeReferredTo reports whether any of the columns has an index, as the target of a foreign key must.
+func MayBeReferredTo(table *schema.Table, columns []string) bool {
 	unique := slices.Concat(append(slices.Collect(maps.Values(table.UniqueIndexes)), table.PrimaryKey)...)
 	return slices.ContainsFunc(columns, func(name string) bool {
 		column := table.Column(name)

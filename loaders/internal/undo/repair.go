@@ -68,9 +68,13 @@ func (a *attempt) repair(ctx context.Context) error {
 	return &source.Irreversible{Reason: "the database's triggers keep changing the rows that its undo puts back"}
 }
 
-// loggedRows counts those that the runs' triggers inserted.
-func (a *attempt) loggedRows() int64 {
-	count := int64(len(a.logged))
+// loggedRows counts those that the runs' triggers inserted, and that the undo does not itself delete.
+func (a *attempt) loggedRows() (count int64) {
+	for hash := range a.logged {
+		if a.rows[hash].action != source.Create {
+			count++
+		}
+	}
 	for _, run := range a.Runs {
 		for _, gap := range run.Gaps {
 			count += gap.Rows.Inserted
@@ -87,7 +91,7 @@ func (a *attempt) inspect(change source.Change, collateral *source.Journal) erro
 	switch {
 	case change.Action == source.Delete && planned.action != source.Create && !a.isUneditedLog(a.tableOf(change), hash, change.Before.Stored):
 		return database.Reject("", "A trigger or a cascade would delete "+describe(change)+", which the run did not create. Move or delete that first.")
-	case change.Action == source.Delete && logged:
+	case change.Action == source.Delete && logged && planned.action != source.Create:
 		a.result.Kept--
 	case change.IsTriggerInsert() && planned.action == "":
 		a.result.Kept++

@@ -20,26 +20,30 @@ type capture struct {
 	tables  *exact.Catalog
 
 	countsCascades *bool // nil until it is read
+	unseen         map[unseenCascade]bool
 }
 
 func (d *dialect) NewCapture(conn *database.Conn) database.Capture {
-	return &capture{dialect: d, conn: conn, tables: exact.NewCatalog(conn)}
+	return &capture{dialect: d, conn: conn, tables: exact.NewCatalog(conn), unseen: map[unseenCascade]bool{}}
 }
 
 // counters are the session's own. Statements include those of triggers and functions.
 type counters struct {
-	rows       source.RowCounts
-	statements int64
+	rows                     source.RowCounts
+	statements, tablesOpened int64
 }
 
 const showCounters = `SHOW SESSION STATUS WHERE Variable_name IN ('Handler_write', 'Handler_update', 'Handler_delete', 'Com_insert', 'Com_insert_select',
-	'Com_update', 'Com_update_multi', 'Com_delete', 'Com_delete_multi', 'Com_replace', 'Com_replace_select')`
+	'Com_update', 'Com_update_multi', 'Com_delete', 'Com_delete_multi', 'Com_replace', 'Com_replace_select', 'Table_open_cache_hits', 'Table_open_cache_misses')`
 
 // count returns what run has added to the counters.
 func (c *capture) count(ctx context.Context, run func() error) (added counters, err error) {
 	read := func(sign int64) error {
 		rows, err := c.conn.QueryTexts(ctx, showCounters)
-		named := map[string]*int64{"Handler_write": &added.rows.Inserted, "Handler_update": &added.rows.Updated, "Handler_delete": &added.rows.Deleted}
+		named := map[string]*int64{
+			"Handler_write": &added.rows.Inserted, "Handler_update": &added.rows.Updated, "Handler_delete": &added.rows.Deleted,
+			"Table_open_cache_hits": &added.tablesOpened, "Table_open_cache_misses": &added.tablesOpened,
+		}
 		for _, row := range rows {
 			value, _ := strconv.ParseInt(row[1], 10, 64)
 			*cmp.Or(named[row[0]], &added.statements) += sign * value
@@ -69,7 +73,9 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 			r.see(t, before[len(before)-1])
 		}
 	}
-	if err := r.followCascades(ctx, t, before, write.Action, write.Sets); err != nil {
+	if err := r.checkUnseenCascades(ctx, t, write.Action, write.Sets); err != nil {
+		return err
+	} else if err := r.followCascades(ctx, t, before, write.Action, write.Sets); err != nil {
 		return err
 	}
 	var written database.Written
@@ -141,14 +147,12 @@ func (t *tally) add(change source.Change) {
 // check compares what was found with the counters, and names any gap.
 func (r *reach) check(ctx context.Context, counted counters, table string) error {
 	expected := r.direct
-	if r.cascaded.read > 0 && r.countsCascades == nil { // MySQL makes them itself since 9.6, where InnoDB did
-		rows, err := r.conn.QueryTexts(ctx, "SHOW VARIABLES LIKE 'innodb_native_foreign_keys'")
-		if r.countsCascades = new(len(rows) > 0 && rows[0][1] == "OFF"); err != nil {
+	if r.cascaded.read > 0 {
+		if counts, err := r.isCountingCascades(ctx); err != nil {
 			return err
+		} else if counts {
+			expected.read, expected.found = expected.read+r.cascaded.read, expected.found.Plus(r.cascaded.found)
 		}
-	}
-	if r.cascaded.read > 0 && *r.countsCascades {
-		expected.read, expected.found = expected.read+r.cascaded.read, expected.found.Plus(r.cascaded.found)
 	}
 	// The count of updates may include rows that stayed the same, and those of a temporary table that a subquery groups in.
 	more, othersWrote := counted.rows.Minus(expected.found), counted.statements > 0

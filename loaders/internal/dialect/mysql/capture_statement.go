@@ -54,6 +54,13 @@ func (s *statementCapture) before(ctx context.Context) (reason string, err error
 	if err := s.noteWhatMayVary(ctx); err != nil {
 		return "", err
 	}
+	reaches := s.action
+	if s.write.Upserts {
+		reaches = source.Update
+	}
+	if err := s.checkUnseenCascades(ctx, s.table, reaches, s.sets()); err != nil {
+		return "", err
+	}
 	read := s.readSelection
 	if s.action == source.Create {
 		read = s.readRegion
