@@ -13,6 +13,7 @@ import (
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/source"
 	"toolctl/runner"
 )
 
@@ -165,7 +166,7 @@ func showRun(ctx context.Context, inv *invocation, history *runner.History, id, 
 		return printRunAsJSON(ctx, inv.stdout, history, run)
 	}
 	inv.stdout.Values(runFacts(run))
-	separator, limit := "\n", &screen.DiffLimit{All: inv.allChanges}
+	separator, limit := "\n", &source.DiffLimit{All: inv.allChanges}
 	for changes, err := range history.Changes(ctx, run) {
 		if err != nil || inv.stdout.Err() != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/source"
 	"toolctl/runner"
 )
 
@@ -19,7 +20,7 @@ type batchOutput struct {
 	stream                   *screen.Stream
 	inWords, dryRun, preview bool
 	run                      string // its ID in the history
-	limit                    screen.DiffLimit
+	limit                    source.DiffLimit
 
 	results io.Writer        // the stream, or the way to it past the bar
 	bar     *screen.Progress // may be nil

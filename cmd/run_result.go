@@ -91,7 +91,7 @@ func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.
 
 // printPreview leaves out the outputs of a built-in tool, which only name the entity again, and a count that the diff has.
 func printPreview(inv *invocation, stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
-	stream.Print(stream.Preview(result.Preview, inv.allChanges))
+	stream.Print(stream.Preview(result.Preview))
 	if outputs := result.Shown(); len(outputs) > 0 && result.HasOutputs() && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
 		stream.Values(jsonvalue.Object{{Name: "outputs", Value: outputs}})
 	}

@@ -91,7 +91,7 @@ func (o *rowOutput) print(inv *invocation, tool *runner.Tool, result *runner.Res
 	}
 	o.printer.End()
 	if showsDiff(tool, result) && isTable {
-		inv.stdout.Print("\n" + inv.stdout.Preview(result.Preview, inv.allChanges))
+		inv.stdout.Print("\n" + inv.stdout.Preview(result.Preview))
 	}
 	others := slices.DeleteFunc(shown, func(output jsonvalue.Member) bool { return output.Name == o.path[0] })
 	if isTable && options.field == "" && len(others) > 0 {

@@ -6,6 +6,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/introspect"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
@@ -52,6 +53,15 @@ func (s *Sources) Introspect(ctx context.Context, request source.Introspection) 
 		return nil, nil, err
 	}
 	return introspect.Run(ctx, db, request)
+}
+
+// IsNamedLikeSecret reports whether introspect would hide a text column that has any of these names.
+func IsNamedLikeSecret(names []string) bool {
+	table := &schema.Table{}
+	for _, name := range names {
+		table.AddColumn(&schema.Column{Name: name, Type: definitions.TypeString}, 0)
+	}
+	return schema.SecretColumns(table) != nil
 }
 
 func (s *Sources) database(name string) (*database.DB, error) {

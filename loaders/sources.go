@@ -12,7 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,6 +118,14 @@ func (s *Sources) Kind(name string) (definitions.Kind, error) {
 	}
 	url, err := setting.Expand(s.settings.Variables, declared.URL, "the source '"+name+"'", urlSetting(declared))
 	return definitions.KindOf(url), err
+}
+
+// Databases returns, in order, the names of the sources that are no Drupal site.
+func (s *Sources) Databases() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.settings.Sources)), func(name string) bool {
+		kind, _ := s.Kind(name)
+		return kind == definitions.Drupal
+	})
 }
 
 // IsLocal reports whether a type's entities are in files on this machine, as far as can be told without opening them.

@@ -26,6 +26,7 @@ type Batch struct {
 	// transaction, a success stands only once the BatchResult says Committed.
 	Report func([]Outcome) error
 
+	Import   *Import // nil for any other batch
 	Commit   CommitPolicy
 	FailFast bool // no line starts after one has failed
 	Jobs     int  // how many lines may run at once, where they share no transaction; default 1
@@ -78,6 +79,8 @@ type BatchResult struct {
 	Committed bool     // the lines that succeeded are kept
 	ReadAll   bool     // every line has gone to Report or Skip
 	Preview   *Preview // if one was asked for. The changes are in the results of the lines
+	Saved     *Preview // as in a Result, for a batch in one transaction
+	Imported  batch.ImportCounts
 	Recorded  Recorded
 }
 
@@ -111,7 +114,11 @@ func (c *call) admitBatch(ctx context.Context, b Batch) error {
 	if err := c.admitAny(); err != nil {
 		return err
 	}
-	if reason := c.tool.Writes(c.given).NotAtomic; reason != "" && b.Commit == CommitAll {
+	if b.Import != nil {
+		if err := c.admitImport(b); err != nil {
+			return err
+		}
+	} else if reason := c.tool.Writes(c.given).NotAtomic; reason != "" && b.Commit == CommitAll {
 		return Refuse(InvalidOption, "Tool '%s' cannot run in one transaction: %s. Leave out --atomic.", c.tool.ID, reason)
 	}
 	if b.Header != nil {
@@ -139,14 +146,17 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 		ctx = loaders.WithRecentSchema(ctx)
 	}
 	r := &batchRun{Batch: b, call: c, counted: source.TableCounts{}}
-	r.Expect, r.Approve = nil, nil // which are not for the lines
-	c.inBatch = true
-	inOneTx := !c.DryRun && (b.Commit == CommitAll || c.Preview || c.Expect != nil)
+	r.Expect, r.Approve, r.ListSaved, r.Abridge = nil, nil, false, false // which are not for the lines
+	c.inBatch, c.imports = true, b.Import != nil
+	inOneTx := !c.DryRun && (b.Commit == CommitAll || c.imports || c.Preview || c.Expect != nil)
 	engine := batch.Batch[*batchLine]{
 		Lines: r.lines(ctx), Finite: b.Finite, Jobs: max(b.Jobs, 1), FailFast: b.FailFast, InOneTx: inOneTx,
 		KeepSuccesses: b.Commit == CommitEach || c.Preview, Transact: r.transact, WriteSet: r.createAll, Report: r.report,
 	}
-	if b.Skip != nil {
+	if c.imports {
+		engine.KeepSuccesses, engine.Finish = false, r.finishImport
+	}
+	if c.ListSaved = c.ListSaved && inOneTx; b.Skip != nil {
 		engine.Skip = func(line *batchLine) error { return b.Skip(line.outcome.Line) }
 	}
 	start := time.Now()
@@ -154,6 +164,9 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 	end.Err = cmp.Or(end.Err, r.reportLastLines())
 	result, c.started = r.result, r.result.Succeeded+r.result.Failed > 0
 	result.ReadAll, result.Committed = end.ReadAll, end.TxErr == nil && !c.Preview
+	if end.TxErr == nil {
+		result.Imported, result.Saved = r.importer.ImportCounts, c.saved
+	}
 	switch {
 	case end.TxErr != nil:
 		c.started = true
@@ -165,7 +178,9 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 	case end.Stopped:
 		err = c.contextFailure(ctx)
 	}
-	if c.Preview {
+	if c.imports && !c.DryRun {
+		result.Message = result.ImportMessage(result.Imported, c.Preview, err)
+	} else if c.Preview {
 		result.Message = result.PreviewMessage(end)
 	} else {
 		result.Message = result.ClosingMessage(end, time.Since(start), err)

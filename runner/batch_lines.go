@@ -9,6 +9,7 @@ import (
 
 	"toolctl/loaders"
 	"toolctl/loaders/source"
+	"toolctl/runner/internal/batch"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/job"
@@ -22,6 +23,7 @@ type batchRun struct {
 	result   BatchResult
 	outcomes []Outcome          // yet to be reported
 	counted  source.TableCounts // the sum of a preview's lines
+	importer batch.Importer[*batchLine]
 }
 
 // batchLine is a batch.Line.
@@ -65,7 +67,7 @@ func (r *batchRun) lines(ctx context.Context) iter.Seq2[*batchLine, error] {
 
 func (l *batchLine) newCall(inTx bool) *call {
 	whole := l.batch.call
-	c := &call{Request: l.batch.Request, project: whole.project, tool: whole.tool, recorder: whole.recorder, inBatch: inTx}
+	c := &call{Request: l.batch.Request, project: whole.project, tool: whole.tool, recorder: whole.recorder, inBatch: inTx, importLine: whole.imports}
 	c.Arguments = l.arguments
 	return c
 }
@@ -148,10 +150,13 @@ func (r *batchRun) createAll(ctx context.Context, lines []*batchLine) (done int,
 		if last == nil {
 			return nil
 		}
-		created, err := last.Type.CreateAll(ctx, writes)
+		created, err := last.Type.WriteAll(ctx, writes)
+		if err == nil && len(created) < len(writes) {
+			done = slices.Index(lines, ready[len(created)])
+		}
 		for i := 0; i < len(created) && err == nil; i++ {
 			c := ready[i].early
-			c.started, c.reply, ready[i].early = true, c.prepared.Create.Reply(nil, created[i]), nil
+			c.started, c.reply, ready[i].early = true, c.prepared.Create.Reply(nil, created[i].After), nil
 			ready[i].outcome.Result, err = c.finish(ctx, nil, nil)
 		}
 		return err
@@ -184,26 +189,33 @@ func (l *batchLine) prepareCreate(ctx context.Context, last *job.Create) error {
 
 func (r *batchRun) report(lines []*batchLine) error {
 	for _, line := range lines {
-		outcome, tally := line.outcome, &r.result.Tally
-		if r.outcomes = append(r.outcomes, outcome); outcome.Err == nil {
-			preview := cmp.Or(outcome.Result.Preview, &Preview{})
-			tally.AddSuccess(outcome.Line.Number, outcome.Result.updates, outcome.Result.notes, preview.Changes)
-			r.counted.Merge(preview.Tables, 1)
-			continue
+		if r.Import == nil || r.settleImport(line, true) {
+			r.count(line.outcome)
 		}
-		if r.Preview || r.call.Expect != nil {
-			r.call.log.failedLines = append(r.call.log.failedLines, tally.Succeeded+tally.Failed)
-		}
-		tally.AddFailure(outcome.Err)
 	}
 	ready := len(r.outcomes)
-	for i := ready - 1; i >= 0 && r.Preview; i-- { // the last success waits for reportLastLines
+	for i := ready - 1; i >= 0 && r.Preview && r.Import == nil; i-- { // the last success waits for reportLastLines
 		if r.outcomes[i].Err == nil {
 			ready = i
 			break
 		}
 	}
 	return r.reportFirst(ready)
+}
+
+// count adds an outcome to the tally, and to those that are yet to be reported.
+func (r *batchRun) count(outcome Outcome) {
+	tally := &r.result.Tally
+	if r.outcomes = append(r.outcomes, outcome); outcome.Err == nil {
+		preview := cmp.Or(outcome.Result.Preview, &Preview{})
+		tally.AddSuccess(outcome.Line.Number, outcome.Result.updates, outcome.Result.notes, preview.Changes)
+		r.counted.Merge(preview.Tables, 1)
+		return
+	}
+	if r.Preview || r.call.Expect != nil {
+		r.call.log.failedLines = append(r.call.log.failedLines, tally.Succeeded+tally.Failed)
+	}
+	tally.AddFailure(outcome.Err)
 }
 
 func (r *batchRun) reportFirst(count int) (err error) {

@@ -30,13 +30,17 @@ type call struct {
 	recorder *runs.Recorder // nil unless it is part of a run in the history
 	inBatch  bool           // it is a batch, or a line in a batch's transaction
 
+	imports, prunes bool // it is a batch with an Import
+	importLine      bool // it is a line of one, and so has no preview of its own
+
 	given    map[string]any     // the inputs as they were given
 	checked  map[string]any     // coerced and validated
 	scope    placeholders.Scope // what the handler's templates see: the inputs, with their entities loaded
 	job      job.Call
 	prepared *job.Prepared
 	reply    job.Reply
-	summary  string // the result's message, with no word of handles
+	saved    *Preview // for ListSaved
+	summary  string   // the result's message, with no word of handles
 
 	unlock  func() // nil unless it has locked its handles
 	started bool
@@ -213,10 +217,10 @@ func (c *call) finish(ctx context.Context, preview *Preview, err error) (*Result
 		return c.scope.Shown(p)
 	})
 	result := &Result{
-		Message: cmp.Or(message, reply.Message, "Done."), Outputs: reply.Outputs, Stdout: c.log.printed(), Preview: preview,
+		Message: cmp.Or(message, reply.Message, "Done."), Outputs: reply.Outputs, Stdout: c.log.printed(), Preview: preview, Saved: c.saved,
 		Undo: reply.Undo, tool: c.tool, columns: reply.Columns, notes: reply.Notes, updates: reply.Updates,
 	}
-	if c.previews() {
+	if c.previews() && !c.importLine {
 		result.showAsPreview(c.inBatch)
 	}
 	c.summary = result.Message

@@ -58,7 +58,7 @@ func (t *Tool) CanPreview(request Request) bool {
 
 // confirm asks, if the call needs it. Other calls may use its handles meanwhile, as a person can take any time.
 func (c *call) confirm(ctx context.Context) error {
-	needed := c.project.needsConfirmation(c.tool.Tool) || c.ApproveWrites && c.tool.Operation.Modifies()
+	needed := c.project.needsConfirmation(c.tool.Tool) || c.prunes || c.ApproveWrites && c.tool.Operation.Modifies()
 	if !needed || c.Preview || c.DryRun || c.Approve == nil {
 		return nil
 	}

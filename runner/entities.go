@@ -46,9 +46,14 @@ func (e *Entities) IsLocal(entityType string) bool {
 // Offline, it opens no network connection. With an error, it still returns every input.
 func (e *Entities) NarrowInputs(ctx context.Context, tool *Tool, given map[string]any, offline bool) (definitions.Values, error) {
 	access := e.access
-	access.Offline = offline
+	access.Offline, access.UsesSeen = offline, offline
 	inputs, err := tool.tool.Narrow(ctx, access, given)
 	return inputs, refuse(err)
+}
+
+// RememberFields keeps the fields of these types or, with none, of all, for NarrowInputs to use offline. It gives up in silence.
+func (e *Entities) RememberFields(ctx context.Context, ids ...string) {
+	e.access.RememberFields(ctx, slices.DeleteFunc(e.access.Types(), func(t *entities.Type) bool { return ids != nil && !slices.Contains(ids, t.ID) }))
 }
 
 // Load returns one entity. If there is none, the error wraps source.ErrNotFound.

@@ -34,6 +34,11 @@ type Request struct {
 	// Volatile names fields, as table.field, whose values may differ from that preview's.
 	Volatile []string
 
+	// ListSaved has a call that is no preview, and is held to none, list what it changed in Result.Saved.
+	ListSaved bool
+	// Abridge keeps, in that list or a preview's, only the first changes of each table, as for people.
+	Abridge bool
+
 	// Reason says why the call is made, for the history.
 	Reason string
 

@@ -11,6 +11,7 @@ import (
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/batch"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/job"
@@ -33,6 +34,9 @@ type Result struct {
 
 	// Preview is set if one was asked for. Nothing was then saved, and the entities in Outputs may not exist.
 	Preview *Preview
+
+	// Saved is set by Request.ListSaved, if the call ran in a transaction.
+	Saved *Preview
 
 	Recorded Recorded
 	// Undo is nil unless the call took back a run.
@@ -58,6 +62,8 @@ type (
 // Preview is what a call or a batch would change.
 type Preview struct {
 	Changes []Change // in order; a batch has them in the result of each line
+	// Limit has counted those that Request.Abridge left out.
+	Limit *source.DiffLimit
 	// Tables counts the rows written in each table of a source. For the store it is nil.
 	Tables     source.TableCounts
 	Unrecorded []Gap
@@ -67,6 +73,9 @@ type Preview struct {
 
 	expected *changes.Expected
 }
+
+// NothingSaved ends the sentence in which a preview sums up its changes.
+const NothingSaved = batch.NothingSaved
 
 // IsWorthSaying reports whether a reason against an undo is news to someone who has just seen a preview or a result.
 func IsWorthSaying(whyNot string) bool {
@@ -78,8 +87,11 @@ func IsWorthSaying(whyNot string) bool {
 func (r *Result) showAsPreview(inBatch bool) {
 	counts := ChangeCounts{}
 	counts.Add(r.Preview.Changes)
+	for _, left := range r.Preview.Limit.LeftOut() {
+		counts.Merge(left)
+	}
 	if r.Message = "Preview: " + counts.String() + "."; !inBatch { // only the batch's own rollback, still to come, can tell that
-		r.Message += " Nothing was saved."
+		r.Message += NothingSaved
 	}
 	if r.Undo != nil {
 		r.Message = strings.Join(append([]string{r.Message}, r.Undo.Notes...), "\n")
@@ -125,11 +137,27 @@ func (r *Result) Shown() jsonvalue.Object {
 	}
 	shown := validation.Shown(definition, values).(jsonvalue.Object)
 	for i, output := range shown {
-		if columns := r.columns[output.Name]; columns != nil {
-			shown[i].Value = inColumnOrder(output.Value, columns)
-		}
+		shown[i].Value = r.ordered(output.Name, output.Value)
 	}
 	return shown
+}
+
+// ordered gives the maps at a path of the outputs, or below it, the order that the tool has for them.
+func (r *Result) ordered(path string, value any) any {
+	if columns := r.columns[path]; columns != nil {
+		return inColumnOrder(value, columns)
+	}
+	members, isMap := value.(map[string]any)
+	for other := range r.columns {
+		if isMap && strings.HasPrefix(other, path+".") {
+			sorted := jsonvalue.Sorted(members)
+			for i, member := range sorted {
+				sorted[i].Value = r.ordered(path+"."+member.Name, member.Value)
+			}
+			return sorted
+		}
+	}
+	return value
 }
 
 func inColumnOrder(value any, columns []string) any {

@@ -9,6 +9,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/toolbelt"
 	"toolctl/validation"
 )
 
@@ -61,6 +62,19 @@ func (p *Project) WatchTools(ctx context.Context, changed func()) {
 
 // FunctionName returns the name that models and MCP clients know a tool by, since theirs may hold no colon.
 func FunctionName(id string) string { return catalog.FunctionName(id) }
+
+// TakesRawSQL reports whether an ID is that of a built-in tool which runs any SQL, and so sees hidden columns.
+func TakesRawSQL(id string) bool {
+	tool := toolbelt.Find(id)
+	return tool != nil && tool.Handler.RawSQL != nil
+}
+
+// LooksLikeRead reports whether SQL is for tool_belt:sql_query rather than sql_execute. The source may be "" if there is only one.
+// SQL that neither can take counts as a read, whose refusal will say why.
+func (p *Project) LooksLikeRead(source, sql string) bool {
+	script, _ := toolbelt.ReadScript(p.catalog.Registry, map[string]any{toolbelt.SourceInput: source, toolbelt.SQLInput: sql})
+	return script.LooksLikeRead()
+}
 
 // Run reads a tool and runs it once. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.
 func (p *Project) Run(ctx context.Context, id string, request Request) (*Result, error) {

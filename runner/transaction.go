@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
@@ -41,12 +42,15 @@ func (c *call) txOptions(inputs map[string]any) loaders.TxOptions {
 func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(context.Context) error) (preview *Preview, err error) {
 	var journal *source.Journal
 	started := time.Now()
-	if isHeld := c.Expect != nil && options.Atomic; c.Preview || isHeld {
-		options.Review = func(written *source.Journal) error {
+	previews := c.Preview && !c.importLine
+	if isHeld := c.Expect != nil && options.Atomic; previews || isHeld || c.ListSaved {
+		options.Review = func(written *source.Journal) (err error) {
 			if journal = written; isHeld {
 				return c.checkAsPreviewed(journal)
+			} else if !previews {
+				c.saved, err = c.newPreview(journal)
 			}
-			return nil
+			return err
 		}
 	}
 	var pending *history.Pending
@@ -66,7 +70,7 @@ func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(c
 			}
 		}
 	}
-	if err := loaders.Transact(ctx, options, work); err != nil || !c.Preview {
+	if err := loaders.Transact(ctx, options, work); err != nil || !previews {
 		return nil, err
 	}
 	if preview, err = c.newPreview(journal); options.Preview {
@@ -85,10 +89,14 @@ func (c *call) checkAsPreviewed(journal *source.Journal) error {
 	return err
 }
 
-// newPreview leaves out the changes of a batch, which are in the results of its lines.
+// newPreview leaves out the changes of a batch, which are in the results of its lines. An import has its own.
 func (c *call) newPreview(journal *source.Journal) (*Preview, error) {
-	listing, err := changes.List(c.access, journal, c.prepared != nil)
-	preview := &Preview{Changes: listing.Changes, Tables: listing.Tables, Unrecorded: journal.Gaps(), WhyNot: listing.WhyNot}
+	var limit *source.DiffLimit
+	if c.prepared != nil || c.imports {
+		limit = &source.DiffLimit{All: !c.Abridge}
+	}
+	listing, err := changes.List(c.access, journal, limit)
+	preview := &Preview{Changes: listing.Changes, Limit: limit, Tables: listing.Tables, Unrecorded: journal.Gaps(), WhyNot: listing.WhyNot}
 	if !c.isRecorded() {
 		preview.WhyNot = historyOff
 	}
@@ -121,6 +129,8 @@ func (c *call) withHistory(ctx context.Context, work func() (message string, err
 	}
 	run.Tool, run.Inputs, run.Touched, run.RunsCode = c.tool.ID, c.shownInputs(), c.inputTypes(), c.tool.RunsCode
 	run.UID, run.Invoker, run.Reason = c.access.Account.UID, c.Invoker.Name, c.mask(c.Reason)
+	inputs := run.Inputs
+	run.Inputs = c.withoutRawSQL(inputs)
 	var err error
 	if c.recorder, err = runs.Start(ctx, c.access.Registry, run); err != nil && ctx.Err() != nil {
 		return Recorded{}, c.classify(ctx, err)
@@ -135,6 +145,11 @@ func (c *call) withHistory(ctx context.Context, work func() (message string, err
 	if message == "" && err != nil {
 		message = err.Error()
 	}
+	if c.tool.Handler.RawSQL != nil && !c.recorder.MayHoldHidden.Load() {
+		c.recorder.ReplaceInputs(inputs)
+	} else if c.tool.Handler.RawSQL != nil && err != nil {
+		message = "It failed. The message is not kept, as it may quote a hidden value."
+	}
 	var notRestored []string
 	if err == nil && c.reply.Undo != nil {
 		notRestored = c.reply.Undo.NotRestored
@@ -144,6 +159,17 @@ func (c *call) withHistory(ctx context.Context, work func() (message string, err
 		failure.Recorded = recorded
 	}
 	return recorded, err
+}
+
+// withoutRawSQL masks the inputs that only the run can show to hold no hidden value.
+func (c *call) withoutRawSQL(inputs jsonvalue.Object) jsonvalue.Object {
+	masked := slices.Clone(inputs)
+	for i, input := range masked {
+		if slices.Contains(c.tool.Handler.RawSQL, input.Name) {
+			masked[i].Value = validation.Mask
+		}
+	}
+	return masked
 }
 
 // inputTypes returns the entity types that the call's inputs name.
@@ -162,14 +188,17 @@ func (c *call) inputTypes() []string {
 // noteStatement tells the history which permissions it will take to undo the rows of a statement that is about to run. An inline
 // step has those of its tool.
 func (c *call) noteStatement() {
-	if c.recorder == nil || c.tool.Query == nil || !c.tool.Operation.Modifies() {
+	if c.recorder == nil || c.tool.Query == nil && c.tool.Handler.RawSQL == nil || !c.tool.Operation.Modifies() {
 		return
+	}
+	if c.prepared.NamesHidden {
+		c.recorder.MayHoldHidden.Store(true)
 	}
 	owner := c
 	if c.parent != nil && c.parent.tool.Original.ID == c.tool.ID {
 		owner = c.parent
 	}
-	c.recorder.Note(history.Summary{Permissions: owner.tool.Original.Permission.Names}, false)
+	c.recorder.Note(history.Summary{Permissions: owner.tool.Original.Permission.Named(c.access.Registry, c.inputs())}, false)
 }
 
 // noteOutcome tells the history what no journal shows, once the call's handler has ended with err.

@@ -30,6 +30,8 @@ type Cell struct {
 	Null bool // the cell is empty, and has not even ""
 	// Quoted text is never taken for the word that means null.
 	Quoted bool
+	// Blank says that it is Null for being empty, and not by that word.
+	Blank bool
 }
 
 // Document is a YAML map of inputs.

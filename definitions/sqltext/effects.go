@@ -20,6 +20,12 @@ func OnlyReads(text string, kind Kind) bool {
 	return true
 }
 
+// LooksLikeRead reports whether a statement is a query, or asks the database about itself.
+func LooksLikeRead(text string, kind Kind) bool {
+	keyword := FirstKeyword(text, kind)
+	return OnlyReads(text, kind) || slices.Contains([]string{"EXPLAIN", "DESCRIBE", "DESC"}, keyword) || keyword == "PRAGMA" && !strings.Contains(text, "=")
+}
+
 // isLockOrFunction reports whether the keyword of a write at that position starts none: it is part of FOR UPDATE or
 // FOR NO KEY UPDATE, or a function such as MySQL's INSERT().
 func isLockOrFunction(tokens []token, i int) bool {

@@ -11,12 +11,14 @@ import (
 func Split(text string, kind Kind) (parts, names []string, err error) {
 	partStart, ended, empty := 0, false, true
 	var brackets []byte
-	for _, t := range scan(text, kind) {
+	tokens := scan(text, kind)
+	length := statementLength(tokens)
+	for i, t := range tokens {
 		rest := text[t.start:]
 		switch name := parameterName(rest); {
 		case t.start < partStart, t.unclosed == "" && strings.HasPrefix(t.text, "/*"): // within a parameter, or a comment
 			continue
-		case t.text == ";":
+		case t.text == ";" && i >= length:
 			if !ended {
 				parts, ended = append(parts, text[partStart:t.start]), true
 			}

@@ -36,6 +36,8 @@ type Recording struct {
 	run     Run        // with what has committed
 	pending []*Pending // what may yet
 	unknown bool       // whether a write was made
+
+	hasNewInputs bool
 }
 
 // Pending is the changes of a transaction that has not ended.
@@ -190,6 +192,11 @@ func (r *Recording) Settle(ctx context.Context, pending *Pending, err error) {
 	}
 }
 
+// ReplaceInputs gives Finish others to record than those that the run began with.
+func (r *Recording) ReplaceInputs(inputs jsonvalue.Object) {
+	r.change(func() { r.run.Inputs, r.hasNewInputs = inputs, true })
+}
+
 // Finish records how the run has ended, and returns it. If that fails, the run is left as one that has died.
 func (r *Recording) Finish(ctx context.Context, succeeded bool, message string, notRestored []string) *Run {
 	r.stop()
@@ -202,8 +209,11 @@ func (r *Recording) Finish(ctx context.Context, succeeded bool, message string, 
 		}
 	})
 	_ = r.store.write(ctx, func(ctx context.Context, conn *database.Conn) error {
-		b := conn.Builder()
-		_, err := b.Exec(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET finished = "+b.Bind(run.Finished.UnixMilli())+", expires = "+b.Bind(r.store.expiry(run.Finished))+
+		b, inputs := conn.Builder(), ""
+		if r.hasNewInputs {
+			inputs = "inputs = " + b.Bind(jsonvalue.Encode(run.Inputs)) + ", "
+		}
+		_, err := b.Exec(ctx, "UPDATE "+b.StoreTable("history_runs")+" SET "+inputs+"finished = "+b.Bind(run.Finished.UnixMilli())+", expires = "+b.Bind(r.store.expiry(run.Finished))+
 			", details = "+b.Bind(jsonvalue.Encode(run.Details))+" WHERE id = "+b.Bind(run.ID)+" AND started = "+b.Bind(run.Started.UnixMilli()))
 		for i := 0; i < len(run.Undid) && err == nil && run.Status == Succeeded; i++ {
 			b = conn.Builder()

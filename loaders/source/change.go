@@ -41,6 +41,7 @@ type Change struct {
 
 	Source, Statement string
 	Affected          int64
+	AdHoc             bool // as in a Statement
 
 	// Secrets are those of the call that made the change, and SecretFields the fields that it gave one.
 	Secrets, SecretFields []string
@@ -54,6 +55,11 @@ type Change struct {
 
 // IsTriggerInsert reports whether a trigger inserted the row. Most such rows are a log, which may hold any column's value.
 func (c Change) IsTriggerInsert() bool { return c.Action == Create && c.Indirect && !c.Moved }
+
+// SetsHidden reports whether it gives a hidden column a value.
+func (c Change) SetsHidden() bool {
+	return c.Table != nil && c.Action != Delete && slices.ContainsFunc(c.Table.Hidden, func(name string) bool { return c.Before.Stored[name] != c.After.Stored[name] })
+}
 
 // IsTriggered reports whether only triggers and cascades wrote a field.
 func (c Change) IsTriggered(field string) bool {

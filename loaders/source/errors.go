@@ -36,6 +36,8 @@ func (e *Denied) Error() string { return e.Message }
 // Rejected means that the source refused the values given and changed nothing. Other values may work.
 type Rejected struct {
 	Problems []Problem
+	// MissingParent is set if the row refers to one of its own table that is not there. It has the fields that this would hold.
+	MissingParent map[string]any
 }
 
 // Problem is one reason for a rejection.

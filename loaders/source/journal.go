@@ -35,6 +35,8 @@ type Journal struct {
 
 	secrets     []string
 	wroteSecret bool
+	// SetsHidden says that it may have given a hidden column a value, which an AdHoc statement would then show.
+	SetsHidden bool
 }
 
 // Gap is writes of which a journal lacks the rows, or some of their values.
@@ -97,6 +99,7 @@ func (j *Journal) Add(change Change) {
 	if j.rows = append(j.rows, change.RowHash()); !change.SinceBegin { // which may stand for any number of writes
 		j.counts.Add(change)
 	}
+	j.SetsHidden = j.SetsHidden || change.SetsHidden()
 	j.add(size, change)
 }
 
@@ -181,6 +184,7 @@ func (j *Journal) Append(inner *Journal) {
 	for _, gap := range inner.gaps {
 		j.AddGap(gap)
 	}
+	j.SetsHidden = j.SetsHidden || inner.SetsHidden
 	j.AddCounts(inner.counts)
 	j.AddSecrets(inner.secrets, inner.wroteSecret)
 }

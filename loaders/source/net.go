@@ -7,6 +7,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"toolctl/validation"
 )
 
 // row tells the row of a change from every other.
@@ -69,8 +71,12 @@ func repeats(rows []uint64) map[uint64]int {
 	return counts
 }
 
-// WithSecrets gives a captured change the secrets of the transaction, as nothing says which call it came from.
+// WithSecrets gives a captured change the secrets of the transaction, as nothing says which call it came from. It
+// masks a statement that may hold a hidden value.
 func (j *Journal) WithSecrets(c Change) Change {
+	if c.AdHoc && j.SetsHidden {
+		c.Statement = validation.Mask
+	}
 	if c.Action == SQL || c.Builtin && !c.SinceBegin {
 		return c
 	}

@@ -33,16 +33,47 @@ type Repository interface {
 	Scan(ctx context.Context, query Query, each func(*definitions.Entity) error) error
 	// Count returns how many entities match, whatever the page.
 	Count(ctx context.Context, query Query) (int, error)
+	// Aggregate passes a row for each group of the matches to each, in ascending order: the values that it is grouped by, its
+	// count, and its measures.
+	Aggregate(ctx context.Context, query Query, aggregation Aggregation, each func(row []any) error) error
 	// Write returns the entity as it was under the write's lock, and as the source now has it. Before is nil for
 	// a create, and after for a delete. It adds the change to the transaction's Journal, if that keeps one.
 	Write(ctx context.Context, write Write) (before, after *definitions.Entity, err error)
 }
 
-// BulkCreator is a Repository that can create many entities in a few statements.
-type BulkCreator interface {
-	// CreateAll does what a Write of each would do, in order, and returns the entities. Call it within a transaction, and
-	// roll that back on an error. The error does not say which write was at fault, and may be errors.ErrUnsupported.
-	CreateAll(ctx context.Context, writes []Write) ([]*definitions.Entity, error)
+// BulkWriter is a Repository whose database matches and writes entities in sets. Call it within a transaction, and roll that
+// back on an error.
+type BulkWriter interface {
+	// LockMatches adds the entities that match a query to matches, for an update or a delete. Nobody else can change them
+	// until the transaction ends.
+	LockMatches(ctx context.Context, query Query, action Action, matches *Matches) error
+	// WriteAll does what a Write would for each of the first writes, at least one. They have one action, and no two are for
+	// one entity. Of several, the error does not say which was at fault, and may be errors.ErrUnsupported.
+	WriteAll(ctx context.Context, writes []Write) ([]Written, error)
+}
+
+// Written is what a Write returns.
+type Written struct {
+	Before, After *definitions.Entity
+}
+
+// Describer is a Repository of a table, whose catalog says more than Fields needs.
+type Describer interface {
+	Describe(ctx context.Context) (TableDetails, error)
+}
+
+// TableDetails may name hidden columns.
+type TableDetails struct {
+	Defaults   map[string]string // by column, as SQL
+	Unique     [][]string
+	References []Reference // its own foreign keys, each with the table that it leads to
+	Referrers  []Reference // the foreign keys that lead to it, each with the table that has it
+}
+
+// Reference is a foreign key: some Fields hold the values of Targets.
+type Reference struct {
+	Table           string // as in Fields
+	Fields, Targets []string
 }
 
 // CellReader is a Repository whose database has its own ways to write a value.

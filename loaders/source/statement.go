@@ -18,6 +18,9 @@ type Statement struct {
 	// Secrets are those of the call, and BindsSecret says that a parameter holds one.
 	Secrets     []string
 	BindsSecret bool
+	// AdHoc says that it came as an input, so that its text may hold the values that it writes. NamesHidden says that by that
+	// text it may hold a hidden one.
+	AdHoc, NamesHidden bool
 }
 
 // Parameter is a JSON value to bind, with the type that its input declares.

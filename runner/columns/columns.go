@@ -24,6 +24,7 @@ type Columns struct {
 	idType  definitions.Type // that of the key, if it is one field
 	givenID string           // the request's
 	creates bool
+	upserts bool
 	sets    bool     // it writes the fields that it is given
 	json    []string // the fields that hold JSON
 	hidden  []string
@@ -61,7 +62,7 @@ func New(ctx context.Context, access entities.Access, tool *catalog.Tool, inputs
 		}
 	}
 	revisions := column{name: revision.ColumnName(fields)}
-	if cs.takesID || cs.givenID != "" {
+	if cs.takesID || cs.upserts || cs.givenID != "" {
 		revisions.path = validation.Path{revisionPath}
 	}
 	cs.known = append(cs.known, revisions)
@@ -72,7 +73,8 @@ func New(ctx context.Context, access entities.Access, tool *catalog.Tool, inputs
 func (cs *Columns) addEntity(ctx context.Context, access entities.Access, tool *catalog.Tool, given map[string]any) error {
 	inputs := tool.Inputs
 	hasID := inputs.Get(toolbelt.IDInput) != nil
-	cs.creates, cs.takesID = tool.Permission.Verb == entities.Create, hasID && given[toolbelt.IDInput] == nil
+	cs.creates, cs.upserts = tool.Permission.Verb == entities.Create, tool.ID == toolbelt.UpsertID
+	cs.takesID = hasID && !cs.upserts && given[toolbelt.IDInput] == nil
 	cs.givenID = jsonvalue.AsText(given[toolbelt.IDInput])
 	cs.sets = inputs.AsMap().Member(toolbelt.FieldsInput).Type == definitions.TypeMap
 	id, bundle := column{name: "_id"}, column{name: "_bundle"}
@@ -80,7 +82,10 @@ func (cs *Columns) addEntity(ctx context.Context, access entities.Access, tool *
 		id.path = validation.Path{toolbelt.IDInput}
 	}
 	if cs.creates {
-		id.path, bundle.path = validation.Path{idPath}, validation.Path{toolbelt.BundleInput}
+		id.path = validation.Path{idPath}
+	}
+	if cs.creates || cs.upserts {
+		bundle.path = validation.Path{toolbelt.BundleInput}
 	}
 	if hasID || cs.creates {
 		cs.known = append(cs.known, id, bundle)

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
 	"toolctl/definitions"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/cells"
 	"toolctl/runner/internal/revision"
 	"toolctl/runner/internal/toolbelt"
 	"toolctl/validation"
-	"unicode/utf8"
 )
 
 // Reader turns the rows under one header into arguments. It is safe for concurrent use.
@@ -80,14 +81,15 @@ func (r *Reader) Arguments(row []validation.Cell) ([]validation.Argument, error)
 		return nil, failure
 	}
 	arguments := make([]validation.Argument, 0, len(row)+2)
-	isCopy := r.creates && r.id >= 0 && row[r.id].Text != ""
+	isCopy := (r.creates || r.upserts) && r.id >= 0 && row[r.id].Text != ""
 	for i, c := range r.columns {
 		wasEmpty := row[i].Null
+		row[i].Blank = wasEmpty
 		unedited, fault := r.read(&row[i], c, exported.Revision, r.revision >= 0 && row[r.revision].Quoted)
 		switch {
 		case fault != nil && (fault.Flag != "" || r.isInput(c)):
 			return nil, r.blame(row, i, *fault)
-		case !r.isInput(c), wasEmpty && r.creates && (!isCopy || !c.isField):
+		case !r.isInput(c), wasEmpty && r.creates && (!isCopy || !c.isField), wasEmpty && r.upserts && c.path[0] != toolbelt.FieldsInput:
 		case unedited:
 			exported.Unedited = append(exported.Unedited, row[i])
 		default:
@@ -204,7 +206,7 @@ func (r *Reader) entityID(row []validation.Cell, exported revision.Revision) (*v
 	case exported.ID == "" && r.key == nil:
 		return nil, nil
 	case exported.ID == "":
-	case r.takesID && r.id < 0 && r.key == nil, exported.IsFor(id, r.idType, r.format), r.key != nil && r.keyIsUnedited(row, exported):
+	case (r.takesID || r.upserts) && r.id < 0 && r.key == nil, exported.IsFor(id, r.idType, r.format), r.key != nil && r.keyIsUnedited(row, exported):
 		id = exported.ID
 	default:
 		return nil, r.blame(row, r.revision, cells.Fault{Reason: "which was exported for the ID " + validation.Brief(exported.ID) + ", not for " + validation.Brief(id) +

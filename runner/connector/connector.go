@@ -37,7 +37,7 @@ type offer struct {
 type Options struct {
 	Account runner.Account
 	// Tools are the IDs to offer, in which a trailing * matches any ending. With none, the project's `mcp.tools`
-	// apply, and with none there, only the tools that do not modify are offered.
+	// apply, and with none there, only the tools that do not modify are offered. Those that take raw SQL must be named in full.
 	Tools []string
 	// Invoker is the name that tools see. Default: ai_connector.
 	Invoker string
@@ -67,7 +67,9 @@ func New(project *runner.Project, options Options) (*Connector, error) {
 }
 
 func (c *Connector) chosen(id string, operation definitions.Operation) bool {
-	if c.options.Tools == nil {
+	if runner.TakesRawSQL(id) {
+		return slices.Contains(c.options.Tools, id)
+	} else if c.options.Tools == nil {
 		return !operation.Modifies()
 	}
 	return slices.ContainsFunc(c.options.Tools, func(pattern string) bool { return definitions.Matches(pattern, id) })

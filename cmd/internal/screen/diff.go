@@ -15,10 +15,29 @@ import (
 	"toolctl/runner"
 )
 
-// Preview formats the changes of a preview, all or the first of each table, and then its Totals.
-func (s *Stream) Preview(preview *runner.Preview, all bool) string {
-	limit := &DiffLimit{All: all}
-	return s.Diff(limit.Filter(preview.Changes)) + s.LeftOut(limit) + s.Totals(preview)
+// Preview formats the changes of a preview, and then its Totals.
+func (s *Stream) Preview(preview *runner.Preview) string {
+	return s.Diff(preview.Changes) + s.LeftOut(preview.Limit) + s.Totals(preview)
+}
+
+// Saved formats what a call has changed. It has the counts only where the changes that are listed do not show them.
+func (s *Stream) Saved(saved *runner.Preview) string {
+	text := s.LeftOut(saved.Limit)
+	if text != "" || len(saved.Tables) > 1 {
+		text += s.rowCounts(saved.Tables)
+	}
+	return s.Diff(saved.Changes) + text + s.Unrecorded(saved.Unrecorded, saved.WhyNot)
+}
+
+// LeftOut formats what a limit has counted, as lines that are safe to print.
+func (s *Stream) LeftOut(limit *source.DiffLimit) (text string) {
+	for table, counts := range limit.LeftOut() {
+		text += s.Paint(Faint, Line(fmt.Sprintf("… and %d more in %s: %s", counts.Total(), table, counts))) + "\n"
+	}
+	if text != "" {
+		text += s.Paint(Faint, "To see every row, add --all-changes.") + "\n"
+	}
+	return text
 }
 
 // Totals formats a preview's counts, and what it has to say of an undo.

@@ -103,7 +103,7 @@ func (c *Conn) captureStatement(ctx context.Context, statement source.Statement,
 	if journal == nil || c.capture == nil {
 		return execute(statement)
 	}
-	entry := source.Change{Action: source.SQL, Source: c.pool.config.Name, Statement: statement.Text}
+	entry := source.Change{Action: source.SQL, Source: c.pool.config.Name, Statement: statement.Text, AdHoc: statement.AdHoc}
 	rows := source.NewJournal(journal) // which follow the statement's own entry
 	wrote, err := true, error(nil)
 	if kind := c.pool.traits.Kind; c.InTransaction && sqltext.WhyNoPreview(statement.Text, kind) == "" {
@@ -112,7 +112,7 @@ func (c *Conn) captureStatement(ctx context.Context, statement source.Statement,
 		rows.AddGap(source.Gap{Reason: source.StatementGap(sqltext.FirstKeyword(statement.Text, kind))})
 	}
 	if err == nil && wrote {
-		entry.Affected = result.Count
+		entry.Affected, rows.SetsHidden = result.Count, rows.SetsHidden || statement.NamesHidden
 		journal.Add(entry)
 		journal.Append(rows)
 		journal.AddSecrets(statement.Secrets, statement.BindsSecret)

@@ -19,7 +19,7 @@ type Field struct {
 type Filter struct {
 	SQL []string
 	// InMemory are those that the database cannot test as toolctl would, such as on JSON on a server. SQL alone then
-	// matches too many rows, so it is unfit for a write.
+	// matches too many rows, so a write goes through Selection.Lock.
 	InMemory []FieldTest
 }
 
@@ -45,7 +45,7 @@ func (b *Builder) condition(field Field, c source.Condition) string {
 	case source.NotEquals:
 		return "(" + field.Equals(b, c.Value) + ") IS NOT TRUE"
 	case source.In:
-		return anyOf(compare.Items(c.Value), func(value any) string { return field.Equals(b, value) })
+		return AnyOf(compare.Items(c.Value), func(value any) string { return field.Equals(b, value) })
 	case source.Contains, source.StartsWith:
 		return field.Contains(b, jsonvalue.AsText(c.Value), c.Operator == source.StartsWith)
 	}
@@ -55,8 +55,8 @@ func (b *Builder) condition(field Field, c source.Condition) string {
 	return field.Compare(b, c.Operator, c.Value)
 }
 
-// anyOf joins a condition for each value with OR. It halves the list, as databases limit how deep an expression may be.
-func anyOf(values []any, condition func(value any) string) string {
+// AnyOf joins a condition for each value with OR. It halves the list, as databases limit how deep an expression may be.
+func AnyOf[T any](values []T, condition func(value T) string) string {
 	switch len(values) {
 	case 0:
 		return Never
@@ -64,7 +64,7 @@ func anyOf(values []any, condition func(value any) string) string {
 		return condition(values[0])
 	}
 	half := len(values) / 2
-	return "(" + anyOf(values[:half], condition) + " OR " + anyOf(values[half:], condition) + ")"
+	return "(" + AnyOf(values[:half], condition) + " OR " + AnyOf(values[half:], condition) + ")"
 }
 
 // Search returns the conditions for a query's Search and IDPrefix. The ID is a text expression; label may be nil.

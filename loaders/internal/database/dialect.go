@@ -143,8 +143,8 @@ type Recorder interface {
 	Caveats(ctx context.Context, c *Conn, table *schema.Table) (schema.Caveats, error)
 	// Referrers returns the foreign keys that refer to the table.
 	Referrers(ctx context.Context, c *Conn, table *schema.Table) ([]*schema.Referrer, error)
-	// VaryingDefaults names the columns whose default is not a constant, and that lack schema.Column.DefaultVaries.
-	VaryingDefaults(ctx context.Context, c *Conn, table *schema.Table) ([]string, error)
+	// Defaults returns by column, as SQL, those that are not in schema.Column.Default.
+	Defaults(ctx context.Context, c *Conn, table *schema.Table) (map[string]string, error)
 }
 
 // ArraySyntax is a Syntax that can bind a set of rows as one array for each column.
@@ -204,6 +204,8 @@ type Operand interface {
 	Compare(b *Builder, operator source.Operator, value any) string
 	// Contains is the condition of compare.HasText.
 	Contains(b *Builder, part string, atStart bool) string
+	// Aggregate is a sum, a minimum, a maximum or the GroupValue, and what reads that. It is empty where only toolctl can.
+	Aggregate(function source.Function) (string, Decoder)
 	// Member is one within it, where it holds JSON.
 	Member(path []string) JSONMember
 	// Text is its value as jsonvalue.AsText formats it, or null.

@@ -10,7 +10,7 @@ import (
 // Execute runs a tool's own statement, and streams any rows to a writer, which may be nil. It returns how many
 // there were or, for a statement that has no result, how many rows it matched.
 func (db *DB) Execute(ctx context.Context, statement source.Statement, rows source.RowWriter) (count int64, err error) {
-	result := &Result{rows: rows}
+	result := &Result{rows: rows, numbersDuplicates: statement.AdHoc}
 	collect := func(c *Conn, run func(context.Context) error) error {
 		c.inToolStatement, c.toolStatement, c.ExplainViolation = true, statement.Text, nil
 		defer func() { c.inToolStatement = false }()

@@ -32,6 +32,11 @@ func (tx *transaction) review(ctx context.Context, options TxOptions, isOutermos
 	} else if isOutermost && tx.conn != nil {
 		journal.Database = source.Database{Source: tx.db.config.Name, Address: tx.conn.Address()}
 	}
+	if isOutermost && tx.check != nil {
+		if err := tx.check(journal); err != nil {
+			return err
+		}
+	}
 	if options.Review != nil {
 		if err := options.Review(journal); err != nil {
 			return err

@@ -22,7 +22,7 @@ type JSONMember interface {
 func (b *Builder) MemberCondition(member JSONMember, c source.Condition) string {
 	readings := compare.Readings(c)
 	equalsAny := func() string {
-		return anyOf(readings, func(value any) string {
+		return AnyOf(readings, func(value any) string {
 			if value == nil {
 				return member.HasType(b, jsonvalue.TypeNull)
 			}
@@ -36,11 +36,11 @@ func (b *Builder) MemberCondition(member JSONMember, c source.Condition) string 
 	case c.Operator == source.NotEquals && c.Value == nil:
 		return "(" + equalsAny() + ") IS NOT TRUE"
 	case c.Operator == source.NotEquals:
-		return anyOf(append([]any{nil, []any{}}, readings...), hasTypeOf) + " AND (" + equalsAny() + ") IS NOT TRUE"
+		return AnyOf(append([]any{nil, []any{}}, readings...), hasTypeOf) + " AND (" + equalsAny() + ") IS NOT TRUE"
 	case c.Operator == source.Contains, c.Operator == source.StartsWith:
 		return hasTypeOf("") + " AND " + member.Contains(b, jsonvalue.AsText(c.Value), c.Operator == source.StartsWith)
 	}
-	return anyOf(readings, func(value any) string {
+	return AnyOf(readings, func(value any) string {
 		if !compare.IsScalar(value) {
 			return Never
 		}

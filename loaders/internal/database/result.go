@@ -20,6 +20,8 @@ type Result struct {
 	Added     int
 	TakeAdded func(values []any)
 
+	numbersDuplicates bool // a second column named id becomes id_2, and is no error
+
 	stream   *stream
 	rows     source.RowWriter
 	decoders []Decoder // nil until a result set starts
@@ -41,7 +43,10 @@ func (r *Result) Start(names []string, decoders []Decoder) {
 			return errors.New("The statement returns a second result set, and a tool takes one. Make it return only the rows that are wanted.")
 		}
 		for i, name := range names {
-			if slices.Contains(names[:i], name) {
+			for n := 2; r.numbersDuplicates && (slices.Contains(names[:i], names[i]) || n > 2 && slices.Contains(names[i+1:], names[i])); n++ {
+				names[i] = fmt.Sprint(name, "_", n)
+			}
+			if slices.Contains(names[:i], names[i]) {
 				return fmt.Errorf("The statement returns two columns named '%s'. Use AS to give each a name of its own.", name)
 			}
 		}

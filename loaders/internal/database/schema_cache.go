@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -93,9 +94,17 @@ func (c *Conn) Caveats(ctx context.Context, table *schema.Table) (schema.Caveats
 	return cached(ctx, c, table, &c.facts.caveats, c.pool.dialect.Caveats)
 }
 
-// VaryingDefaults is Recorder.VaryingDefaults.
-func (c *Conn) VaryingDefaults(ctx context.Context, table *schema.Table) ([]string, error) {
-	return c.pool.dialect.VaryingDefaults(ctx, c, table)
+// Defaults returns the default of each column that has one, as SQL.
+func (c *Conn) Defaults(ctx context.Context, table *schema.Table) (map[string]string, error) {
+	defaults := map[string]string{}
+	for _, column := range table.Columns {
+		if column.Default != "" {
+			defaults[column.Name] = column.Default
+		}
+	}
+	more, err := c.pool.dialect.Defaults(ctx, c, table)
+	maps.Copy(defaults, more)
+	return defaults, err
 }
 
 // Referrers is Recorder.Referrers.

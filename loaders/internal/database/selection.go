@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
 	"toolctl/definitions"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/source"
@@ -31,21 +32,13 @@ func (s Selection) sortsInMemory() bool { return s.SortField != nil && s.SortFie
 
 // Text returns the SELECT with its order and, unless toolctl has yet to filter or sort its rows, its page.
 func (s Selection) Text(b *Builder, query source.Query) string {
-	direction, nulls := " ASC", " NULLS FIRST"
-	if query.Descending {
-		direction, nulls = " DESC", " NULLS LAST"
-	}
-	field, text := s.SortField, "SELECT "+s.Columns+s.from()
+	text := "SELECT " + s.Columns + s.from()
 	var order []string
-	switch {
-	case field == nil, s.sortsInMemory():
-	case field.NotNull || !b.Conn.pool.traits.NullsLast: // saying where nulls go would keep an index from serving
-		order = append(order, field.SortKey()+direction)
-	default:
-		order = append(order, field.SortKey()+direction+nulls)
+	if s.SortField != nil && !s.sortsInMemory() {
+		order = append(order, b.orderBy(*s.SortField, query.Descending))
 	}
 	for _, key := range s.TieBreakers {
-		order = append(order, key+direction)
+		order = append(order, key+direction(query.Descending))
 	}
 	if order != nil {
 		text += " ORDER BY " + strings.Join(order, ", ")
@@ -54,6 +47,31 @@ func (s Selection) Text(b *Builder, query source.Query) string {
 		return text
 	}
 	return fmt.Sprintf("%s LIMIT %d OFFSET %d", text, cmp.Or(int64(query.Limit), math.MaxInt64), query.Offset)
+}
+
+func direction(descending bool) string {
+	if descending {
+		return " DESC"
+	}
+	return " ASC"
+}
+
+// orderBy puts null below every value.
+func (b *Builder) orderBy(field Field, descending bool) string {
+	switch key := field.SortKey() + direction(descending); {
+	case field.NotNull || !b.Conn.pool.traits.NullsLast: // saying where nulls go would keep an index from serving
+		return key
+	case descending:
+		return key + " NULLS LAST"
+	default:
+		return key + " NULLS FIRST"
+	}
+}
+
+// Lock passes on every match, and keeps it from other writers. The database tests a row again once it has waited for it, and
+// toolctl's own tests see it as it is under the lock.
+func (s Selection) Lock(ctx context.Context, b *Builder, each func(*definitions.Entity) error) error {
+	return s.scanMatches(ctx, b, s.Text(b, source.Query{})+b.Conn.Traits().RowLock, true, each)
 }
 
 // Scan streams the query's page of entities, unless it has to filter or sort them itself.

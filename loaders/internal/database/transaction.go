@@ -32,6 +32,9 @@ type TxOptions struct {
 	Review func(*source.Journal) error
 	Record func(context.Context, *source.Journal) error
 	Ended  func(*source.Journal, error)
+	// Check is a Review that waits until the journal is whole, and so gets that of the outer transaction, if that keeps one.
+	// Of several, only the last is called.
+	Check func(*source.Journal) error
 }
 
 // transaction is what Transact carries in the context. Its first write begins it, and ties it to that database.
@@ -43,6 +46,7 @@ type transaction struct {
 	aborted error      // why the database has undone all of it
 	atomic  *TxOptions // those of the outermost level that is atomic, or nil
 
+	check      func(*source.Journal) error
 	rolledBack map[int]func(context.Context) error // by level, what tells the capture of a rollback to its savepoint
 }
 
@@ -69,7 +73,10 @@ func Transact(ctx context.Context, options TxOptions, work func(context.Context)
 		defer func() { tx.atomic = nil }()
 	}
 	outer, journal := JournalOf(ctx), (*source.Journal)(nil)
-	if outer != nil || options.Review != nil || options.Record != nil || options.Ended != nil {
+	if options.Check != nil {
+		tx.check = options.Check
+	}
+	if outer != nil || options.Check != nil || options.Review != nil || options.Record != nil || options.Ended != nil {
 		journal = source.NewJournal(outer)
 		ctx = WithJournal(ctx, journal)
 	}

@@ -26,6 +26,10 @@ func (repo *repository) Count(ctx context.Context, q source.Query) (int, error) 
 	return compare.CountByScan(ctx, repo, q) // JSON:API gives no count
 }
 
+func (repo *repository) Aggregate(ctx context.Context, q source.Query, a source.Aggregation, each func(row []any) error) error {
+	return compare.AggregateByScan(ctx, repo, q, a, each)
+}
+
 // Scan merges the bundles, each sorted by the site. It counts the offset itself, because the site's offsets
 // include rows that the user may not see.
 func (repo *repository) Scan(ctx context.Context, q source.Query, each func(*definitions.Entity) error) error {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"toolctl/definitions"
+	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
@@ -117,12 +118,12 @@ func (t *Table) addColumns(conn *database.Conn, columns []*schema.Column, hidden
 	t.List, t.width = strings.Join(selected, ", "), len(selected)
 }
 
-func (t *Table) findVarying(ctx context.Context, conn *database.Conn) (err error) {
-	t.Info.Varying, err = conn.VaryingDefaults(ctx, t.Table)
+func (t *Table) findVarying(ctx context.Context, conn *database.Conn) error {
+	defaults, err := conn.Defaults(ctx, t.Table)
 	for _, c := range t.Columns {
 		if !c.IsRestorable() {
 			t.Info.Computed = append(t.Info.Computed, c.Name)
-		} else if c.DefaultVaries || c.AutoIncrement || c.Column == t.RowID {
+		} else if !sqltext.IsConstant(defaults[c.Name], conn.Traits().Kind) || c.HasDefault && defaults[c.Name] == "" || c.AutoIncrement || c.Column == t.RowID {
 			t.Info.Varying = append(t.Info.Varying, c.Name)
 		}
 	}

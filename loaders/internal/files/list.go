@@ -46,6 +46,10 @@ func (r *repository) Count(ctx context.Context, query source.Query) (int, error)
 	return compare.CountByScan(ctx, r, query)
 }
 
+func (r *repository) Aggregate(ctx context.Context, query source.Query, a source.Aggregation, each func(row []any) error) error {
+	return compare.AggregateByScan(ctx, r, query, a, each)
+}
+
 func matches(entity *definitions.Entity, query source.Query) bool {
 	for _, c := range query.Conditions() {
 		holds := compare.Predicate(c, definitions.TypeAny)

@@ -52,8 +52,8 @@ type Column struct {
 	Charset, Collation string
 
 	Nullable      bool
-	HasDefault    bool // the database fills it in when it is left out
-	DefaultVaries bool // and not with a constant; set only where the catalog shows that at no cost
+	HasDefault    bool   // the database fills it in when it is left out
+	Default       string // as SQL; set only where the catalog shows that at no cost
 	AutoIncrement bool
 	Virtual       bool // it is computed each time that it is read
 	Generated     bool // only the database writes it, though an AutoIncrement one can be restored

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
@@ -25,6 +27,20 @@ func (r *repository) Count(ctx context.Context, query source.Query) (count int, 
 		return err
 	})
 	return count, err
+}
+
+func (r *repository) Aggregate(ctx context.Context, query source.Query, a source.Aggregation, each func(row []any) error) error {
+	err := r.db.Read(ctx, func(conn *database.Conn) error {
+		b, fields := conn.Builder(), map[string]database.Field{}
+		for _, name := range a.Fields() {
+			fields[name] = r.field(b, query.Bundle, name)
+		}
+		return r.selection(b, query).Aggregate(ctx, b, a, fields, each)
+	})
+	if errors.Is(err, errors.ErrUnsupported) || err == database.ErrNotCreated {
+		return compare.AggregateByScan(ctx, r, query, a, each)
+	}
+	return err
 }
 
 func (r *repository) readUnlessBlank(ctx context.Context, read func(*database.Builder) error) error {

@@ -104,5 +104,8 @@ func (r *repository) reverse(ctx context.Context, conn *database.Conn, made sour
 			return nil, nil, err
 		}
 	}
-	return &found, after, r.replace(ctx, conn, found.id, after)
+	if after == nil {
+		return &found, nil, r.deleteRecords(ctx, conn, found)
+	}
+	return &found, after, r.updateRecords(ctx, conn, *after)
 }

@@ -7,50 +7,47 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
-// CreateAll implements source.BulkCreator.
-func (r *repository) CreateAll(ctx context.Context, writes []source.Write) (created []*definitions.Entity, err error) {
-	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
-		if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !r.entityType.Writable || !m.rowsAreIndependent() {
-			return cmp.Or(err, errors.ErrUnsupported)
+// createAll makes rows in a few statements, where that is the same as making them one by one.
+func (m *mapping) createAll(ctx context.Context, conn *database.Conn, given []source.Write) (created []source.Written, err error) {
+	if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !m.rowsAreIndependent() {
+		return nil, cmp.Or(err, errors.ErrUnsupported)
+	}
+	w, err := m.newWrite(ctx, conn, given[0], false)
+	if err != nil {
+		return nil, err
+	}
+	conn.ExplainViolation = nil
+	writes := slices.Clone(given)
+	for i := range writes {
+		if writes[i].Fields, err = m.normalize(ctx, conn, writes[i].Fields); err != nil {
+			return nil, err
 		}
-		w, err := m.newWrite(ctx, conn, writes[0])
-		if err != nil {
-			return err
-		}
-		conn.ExplainViolation = nil
-		given, writes := writes, slices.Clone(writes)
-		for i := range writes {
-			if writes[i].Fields, err = m.normalize(ctx, conn, writes[i].Fields); err != nil {
+	}
+	err = w.journaled(ctx, nil, nil, func() error {
+		for len(created) < len(writes) {
+			inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
+			if err != nil {
 				return err
 			}
-		}
-		return w.journaled(ctx, func() error {
-			for len(created) < len(writes) {
-				inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
-				if err != nil {
+			w.noteStatement(int64(len(inserted)))
+			for _, row := range inserted {
+				write := writes[len(created)]
+				if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
 					return err
 				}
-				w.noteStatement(int64(len(inserted)))
-				for _, row := range inserted {
-					write := writes[len(created)]
-					if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
-						return err
-					}
-					w.Write, w.values = given[len(created)], write.Fields
-					w.noteChange(row)
-					created = append(created, row.Entity)
-				}
+				w.Write, w.values = given[len(created)], write.Fields
+				w.noteChange(row)
+				created = append(created, source.Written{After: row.Entity})
 			}
-			return nil
-		})
-	}))
+		}
+		return nil
+	})
 	return created, err
 }
 

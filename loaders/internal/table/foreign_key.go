@@ -41,7 +41,14 @@ func (w *rowWrite) explainForeignKey(ctx context.Context, v *database.Violation)
 		if len(fields) > 1 {
 			what = strings.Join(fields, " and ")
 		}
-		return rejectFields(fields, "No row of '"+foreign.Target.Name+"' has this "+what+"."+advice)
+		rejected := rejectFields(fields, "No row of '"+foreign.Target.Name+"' has this "+what+"."+advice).(*source.Rejected)
+		if foreign.Target == w.table.TableName {
+			rejected.MissingParent = map[string]any{}
+			for i, name := range foreign.Columns {
+				rejected.MissingParent[foreign.TargetColumns[i]] = w.values[name]
+			}
+		}
+		return rejected
 	}
 	return rejectFields(fields, "The change would leave a reference to a row that does not exist."+advice)
 }

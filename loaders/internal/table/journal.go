@@ -2,23 +2,18 @@ package table
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 )
 
-// journaled has run make the write, and adds its changes to the journal, with those of any cascade or trigger.
-func (w *rowWrite) journaled(ctx context.Context, run func() error) error {
-	write := database.RowWrite{Table: w.table, Action: w.Action}
-	if w.Action != source.Create {
-		write.Before, write.Sets = []source.Stored{w.before.stored}, slices.Collect(maps.Keys(w.values))
-	}
-	return w.conn.WriteRows(ctx, write, func() (database.Written, error) {
-		w.written = database.Written{}
+// journaled has run make the write, and adds its changes to the journal, with those of any cascade or trigger. Before and
+// sets are those of database.RowWrite.
+func (w *rowWrite) journaled(ctx context.Context, before []source.Stored, sets []string, run func() error) error {
+	return w.conn.WriteRows(ctx, database.RowWrite{Table: w.table, Action: w.Action, Before: before, Sets: sets}, func() (database.Written, error) {
+		*w.written = database.Written{}
 		err := run()
-		return w.written, err
+		return *w.written, err
 	})
 }
 

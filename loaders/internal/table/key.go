@@ -72,6 +72,10 @@ func (k key) matchID(b *database.Builder, id string) string {
 	return strings.Join(parts, " AND ")
 }
 
+func (k key) matchIDs(b *database.Builder, ids []string) string {
+	return database.AnyOf(ids, func(id string) string { return k.matchID(b, id) })
+}
+
 func (c *column) isText() bool {
 	return (c.Type == definitions.TypeString || c.Type == definitions.TypeText) && !c.Binary
 }

@@ -1,7 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -83,40 +85,49 @@ func (r *rowReader) decode(values []any) row {
 // selectRows takes what follows WHERE.
 func (r *rowReader) selectRows(ctx context.Context, b *database.Builder, clauses string) (found []row, err error) {
 	err = b.Select(ctx, "SELECT "+r.columns+" FROM "+r.quoted+" WHERE "+clauses, func(values []any) error {
-		found = append(found, r.decode(values))
+		if found = append(found, r.decode(values)); r.exact != nil {
+			r.exact.NoteWidth(values)
+		}
 		return nil
 	})
 	return found, err
 }
 
-func (r *rowReader) firstTwo(ctx context.Context, b *database.Builder, condition, lock string) ([]row, error) {
-	return r.selectRows(ctx, b, condition+" LIMIT 2"+lock)
+func (r *rowReader) firstTwo(ctx context.Context, b *database.Builder, condition string) ([]row, error) {
+	return r.selectRows(ctx, b, condition+" LIMIT 2")
 }
 
-// find refuses an ID that several rows have, so that no write reaches more than one.
 func (r *rowReader) find(ctx context.Context, conn *database.Conn, id, lock string) (row, error) {
+	found, err := r.findAll(ctx, conn, []string{id}, lock)
+	if len(found) == 0 {
+		return row{}, cmp.Or[error](err, source.ErrNotFound)
+	}
+	return found[id], err
+}
+
+// maxIDs is how many rows one condition names.
+const maxIDs = 250
+
+// findAll returns rows by their IDs. It refuses an ID that several rows have, so that no write reaches more than one.
+func (r *rowReader) findAll(ctx context.Context, conn *database.Conn, ids []string, lock string) (map[string]row, error) {
+	found := make(map[string]row, len(ids))
 	if len(r.key) == 0 {
-		return row{}, source.ErrNoKey
+		return nil, source.ErrNoKey
+	} else if len(ids) == 0 {
+		return found, nil
 	}
 	b := conn.Builder()
-	switch found, err := r.firstTwo(ctx, b, r.key.matchID(b, id), lock); {
-	case err != nil:
-		return row{}, err
-	case len(found) == 0:
-		return row{}, source.ErrNotFound
-	case len(found) > 1:
-		return row{}, r.mistake("id_field", "Several rows of '%s' have the %s '%s'. Set id_field to a column whose values are unique, or to a list of columns.",
-			r.table.Name, strings.Join(r.key.names(), " and "), id)
-	default:
-		return found[0], nil
-	}
-}
-
-// lock finds a row that is about to be written. A row-level policy may show a row, yet keep it from being locked.
-func (r *rowReader) lock(ctx context.Context, conn *database.Conn, id string) (row, error) {
-	found, err := r.find(ctx, conn, id, conn.Traits().RowLock)
-	if err == source.ErrNotFound {
-		return r.find(ctx, conn, id, "")
+	rows, err := r.selectRows(ctx, b, fmt.Sprint(r.key.matchIDs(b, ids), " LIMIT ", len(ids)+1, lock))
+	for _, row := range rows {
+		id := row.ID
+		if len(ids) == 1 {
+			id = ids[0]
+		}
+		if _, taken := found[id]; taken {
+			return nil, r.mistake("id_field", "Several rows of '%s' have the %s '%s'. Set id_field to a column whose values are unique, or to a list of columns.",
+				r.table.Name, strings.Join(r.key.names(), " and "), id)
+		}
+		found[id] = row
 	}
 	return found, err
 }

@@ -58,17 +58,34 @@ func (r *repository) Count(ctx context.Context, query source.Query) (count int, 
 }
 
 func (r *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
-	if !r.entityType.Writable {
-		return nil, nil, database.Unavailable("The type %s is read-only.", r.entityType.ID)
-	}
-	err = r.db.Write(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) (err error) {
-		before, after, err = m.write(ctx, conn, write)
-		return err
-	}))
+	written, err := r.WriteAll(ctx, []source.Write{write})
 	if err != nil {
 		return nil, nil, err
 	}
-	return before, after, nil
+	return written[0].Before, written[0].After, nil
+}
+
+// WriteAll implements source.BulkWriter.
+func (r *repository) WriteAll(ctx context.Context, writes []source.Write) (written []source.Written, err error) {
+	err = r.write(ctx, func(conn *database.Conn, m *mapping) (err error) {
+		switch {
+		case writes[0].Action != source.Create:
+			written, err = m.change(ctx, conn, writes)
+		case len(writes) == 1:
+			written, err = m.create(ctx, conn, writes[0])
+		default:
+			written, err = m.createAll(ctx, conn, writes)
+		}
+		return err
+	})
+	return written, err
+}
+
+func (r *repository) write(ctx context.Context, work func(*database.Conn, *mapping) error) error {
+	if !r.entityType.Writable {
+		return database.Unavailable("The type %s is read-only.", r.entityType.ID)
+	}
+	return r.db.Write(ctx, r.mapped(ctx, work))
 }
 
 // mapped gives work the mapping for the table as it is now, since it may be altered while toolctl runs.

@@ -7,35 +7,35 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
-	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
-// rowWrite is one write under way.
+// rowWrite is one write under way. Each statement is judged by reading its rows back: a trigger or a row-level policy can
+// skip it in silence, and the count is 0 for a view or a routing trigger that did the work.
 type rowWrite struct {
 	*rowReader
 	source.Write
 	conn    *database.Conn
-	journal *source.Journal // nil if none is kept
-	before  row             // empty for a create
-	values  map[string]any  // the fields to set
-	bound   map[int]string  // by a parameter's number, the field that it holds
-	caveats schema.Caveats  // read only for a journal, or a table with hidden columns
-	written database.Written
+	journal *source.Journal   // nil if none is kept
+	before  row               // empty for a create
+	values  map[string]any    // the fields to set
+	bound   map[int]string    // by a parameter's number, the field that it holds
+	caveats schema.Caveats    // read only for a journal, or a table with hidden columns
+	counted bool              // the database claims to have updated the row
+	written *database.Written // shared by the writes of a set
 }
 
-// newWrite reads rows exactly for a journal, or to keep hidden values out of messages.
-func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write) (w *rowWrite, err error) {
+// newWrite reads rows exactly for a journal, to size a set by their width, or to keep hidden values out of messages.
+func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write source.Write, inSet bool) (w *rowWrite, err error) {
 	if len(m.key) == 0 {
 		return nil, source.ErrNoKey
 	}
-	w = &rowWrite{rowReader: m.reader, Write: write, conn: conn, journal: database.JournalOf(ctx), bound: map[int]string{}}
+	w = &rowWrite{rowReader: m.reader, Write: write, conn: conn, journal: database.JournalOf(ctx), bound: map[int]string{}, written: &database.Written{}}
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
-	if w.journal != nil || m.hidden != nil && w.Action != source.Create {
+	if w.journal != nil || inSet || m.hidden != nil && w.Action != source.Create {
 		if w.caveats, err = conn.Caveats(ctx, m.table); err == nil {
 			w.rowReader, err = m.exactReader(ctx, conn, w.caveats.Unreadable)
 		}
@@ -43,62 +43,35 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write sourc
 	return w, cmp.Or(err, conn.CheckRollsBack(ctx, m.table.Name))
 }
 
-// write judges each statement by reading the row back. A trigger or a row-level policy can skip it in silence, and
-// the count is 0 for a view or a routing trigger that did the work.
-func (m *mapping) write(ctx context.Context, conn *database.Conn, write source.Write) (before, after *definitions.Entity, err error) {
-	w, err := m.newWrite(ctx, conn, write)
+func (m *mapping) create(ctx context.Context, conn *database.Conn, write source.Write) ([]source.Written, error) {
+	w, err := m.newWrite(ctx, conn, write, false)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var written row
-	if write.Action == source.Create {
-		if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
-			return nil, nil, err
-		}
-		if w.values, err = conn.NumberRow(ctx, m.table, w.values); err != nil {
-			return nil, nil, err
-		}
-		if written, err = w.apply(ctx, w.insert); err != nil {
-			return nil, nil, err
-		}
-		return nil, written.Entity, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
+	if w.values, err = m.normalize(ctx, conn, write.Fields); err != nil {
+		return nil, err
 	}
-	if w.before, err = w.lock(ctx, conn, write.ID); err != nil {
-		return nil, nil, err
+	if w.values, err = conn.NumberRow(ctx, m.table, w.values); err != nil {
+		return nil, err
 	}
-	if w.values, err = compare.FieldsToSet(write, w.before.Fields); err != nil {
-		return nil, nil, err
-	}
-	if w.values, err = m.normalize(ctx, conn, w.values); err != nil {
-		return nil, nil, err
-	}
-	w.dropUnchanged()
-	if write.Action == source.Delete {
-		_, err = w.apply(ctx, w.delete)
-	} else {
-		written, err = w.apply(ctx, w.update)
-	}
-	return w.before.Entity, written.Entity, err
-}
-
-// apply makes the write of one row, and returns what that has become.
-func (w *rowWrite) apply(ctx context.Context, write func(context.Context) (row, error)) (after row, err error) {
-	err = w.journaled(ctx, func() (err error) {
-		if after, err = write(ctx); err == nil {
-			w.noteChange(after)
+	var created row
+	err = w.journaled(ctx, nil, nil, func() (err error) {
+		if created, err = w.insert(ctx); err == nil {
+			w.noteChange(created)
 		}
 		return err
 	})
-	return after, err
+	if err != nil {
+		return nil, err
+	}
+	return []source.Written{{After: created.Entity}}, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
 }
-
-func (w *rowWrite) matchBefore(b *database.Builder) string { return w.key.matchID(b, w.before.ID) }
 
 func (w *rowWrite) insert(ctx context.Context) (row, error) {
 	given := w.key.values(w.values)
 	if source.FormatID(given) != "" { // or a row that was there before could pass for one that the database skipped
 		b := w.conn.Builder()
-		if found, err := w.firstTwo(ctx, b, w.key.matchValues(b, given), ""); err != nil || len(found) > 0 {
+		if found, err := w.firstTwo(ctx, b, w.key.matchValues(b, given)); err != nil || len(found) > 0 {
 			return row{}, cmp.Or(err, w.duplicateID())
 		}
 	}
@@ -141,68 +114,23 @@ func missingID(c *column) error {
 	return database.Reject(c.Name, "This field is the ID, and the database does not assign it. Give a value that is not empty.")
 }
 
-func (w *rowWrite) update(ctx context.Context) (row, error) {
-	for _, c := range w.key {
-		if value, given := w.values[c.Name]; given && jsonvalue.AsText(value) != jsonvalue.AsText(w.before.Fields[c.Name]) {
-			return row{}, database.Reject(c.Name, "This field is the ID, which cannot be changed. Leave it out.")
-		}
-		delete(w.values, c.Name)
-	}
-	b := w.conn.Builder()
-	names, values, err := w.assignments(ctx, b)
-	for _, name := range w.Given {
-		if c := w.column(name); w.Blind && (w.conn.Preview || w.conn.Held) && c != nil && !c.Generated && !slices.Contains(w.key, c) && !slices.Contains(names, b.Quote(name)) {
-			names, values = append(names, b.Quote(name)), append(values, b.Quote(name))
-		}
-	}
-	if err != nil || len(names) == 0 {
-		return w.before, err
-	}
-	for i := range names {
-		names[i] += " = " + values[i]
-	}
-	result, err := b.Exec(ctx, "UPDATE "+w.quoted+" SET "+strings.Join(names, ", ")+" WHERE "+w.matchBefore(b))
-	if err != nil {
-		return row{}, err
-	}
-	b = w.conn.Builder()
-	after, err := w.readBack(ctx, b, w.matchBefore(b))
-	count, _ := result.RowsAffected()
-	if w.noteStatement(count); err == nil && w.wasSkipped(w.values, w.before.Entity, after.Entity, count > 0) {
-		return row{}, database.Skipped(source.Update, w.table.Name)
-	}
-	return after, err
-}
-
-func (w *rowWrite) delete(ctx context.Context) (row, error) {
-	b := w.conn.Builder()
-	result, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.matchBefore(b))
-	if err != nil {
-		return row{}, err
-	}
-	count, _ := result.RowsAffected()
-	w.noteStatement(count)
-	b = w.conn.Builder()
-	found, err := w.firstTwo(ctx, b, w.matchBefore(b), "")
-	if len(found) > 0 {
-		return row{}, database.Skipped(source.Delete, w.table.Name)
-	}
-	return row{}, err
-}
-
 // readBack returns what defaults and triggers made of a row that has just been written.
 func (w *rowWrite) readBack(ctx context.Context, b *database.Builder, condition string) (row, error) {
-	switch found, err := w.firstTwo(ctx, b, condition, ""); {
+	switch found, err := w.firstTwo(ctx, b, condition); {
 	case err != nil:
 		return row{}, err
 	case len(found) == 0:
-		return row{}, database.Reject("", "With these values the row is not found in '"+w.table.Name+"' by its ID: "+
-			"a trigger skipped it, or a view or policy leaves it out. Give values that keep it there.")
+		return row{}, w.lostRow()
 	case len(found) > 1:
 		return row{}, w.duplicateID()
 	default:
 		return found[0], nil
 	}
+}
+
+func (w *rowWrite) lostRow() error {
+	return database.Reject("", "With these values the row is not found in '"+w.table.Name+"' by its ID: "+
+		"a trigger skipped it, or a view or policy leaves it out. Give values that keep it there.")
 }
 
 func (w *rowWrite) duplicateID() error {

@@ -52,7 +52,10 @@ type Batch[L Line] struct {
 	// WriteSet does what Run would for the first few lines or all, in a few statements. With an error, it has done none.
 	WriteSet func(ctx context.Context, lines []L) (done int, err error)
 
-	// Report gets the lines that have run, one call at a time. An error ends the batch.
+	// Finish, unless it is nil, is the last work of the one transaction.
+	Finish func(ctx context.Context) error
+
+	// Report gets the lines that have run, one call at a time, and may still change their outcomes. An error ends the batch.
 	Report func([]L) error
 	// Skip, unless it is nil, gets each line that was never started.
 	Skip func(L) error
@@ -204,7 +207,11 @@ func (r *run[L]) runInOneTx(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if err := cmp.Or(r.err, r.feed.readError(), ctx.Err()); err != nil || !aborted && (!r.failed || r.KeepSuccesses) {
+		err := cmp.Or(r.err, r.feed.readError(), ctx.Err())
+		if err == nil && !aborted && r.Finish != nil {
+			err = r.Finish(ctx)
+		}
+		if err != nil || !aborted && (!r.failed || r.KeepSuccesses) {
 			return err
 		}
 		return handler.Fail(handler.Input, "%w", ErrLinesFailed)
@@ -251,11 +258,11 @@ func (r *run[L]) report(lines []L) {
 	if len(lines) == 0 {
 		return
 	}
-	r.failed = r.failed || hasFailure(lines)
 	if err := r.Report(lines); err != nil {
 		r.err = cmp.Or(r.err, err)
 		r.abort()
 	}
+	r.failed = r.failed || hasFailure(lines)
 }
 
 // skipRest does not wait long for a producer once ctx has ended, as that may have no end.

@@ -63,8 +63,29 @@ func (t *Tally) PreviewMessage(end End) string {
 	if t.Failed > 0 {
 		message += " " + count(t.Failed, "line") + " failed."
 	}
-	return message + " Nothing was saved."
+	return message + NothingSaved
 }
+
+// ImportMessage returns the closing line of an import that has ended with err.
+func (t *Tally) ImportMessage(counts ImportCounts, preview bool, err error) string {
+	switch {
+	case errors.Is(err, ErrLinesFailed):
+		return fmt.Sprintf("%d of %s failed, so nothing was imported.", t.Failed, count(t.Succeeded+t.Failed, "line"))
+	case err != nil:
+		return err.Error()
+	}
+	message := fmt.Sprintf("%d created, %d updated, %d unchanged", counts.Created, counts.Updated, counts.Unchanged)
+	if counts.Deleted > 0 {
+		message += fmt.Sprintf(", %d deleted", counts.Deleted)
+	}
+	if preview {
+		return "Preview: " + message + "." + NothingSaved
+	}
+	return "Imported " + count(t.Succeeded, "row") + ": " + message + "."
+}
+
+// NothingSaved ends the message of a preview.
+const NothingSaved = " Nothing was saved."
 
 // ClosingMessage returns the closing line of a batch that has ended with err, as its caller gets that.
 func (t *Tally) ClosingMessage(end End, took time.Duration, err error) string {

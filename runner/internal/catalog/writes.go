@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"toolctl/definitions"
@@ -10,6 +11,7 @@ import (
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/steps"
 	"toolctl/runner/internal/toolbelt"
 )
 
@@ -54,16 +56,14 @@ func (w Writes) Home(sources *loaders.Sources) *loaders.Database {
 	return nil
 }
 
-// Writes takes the inputs that are known, of which the built-in tools need their entity type.
+// Writes takes the inputs that are known, of which the built-in tools need their entity type or their SQL.
 func (t *Tool) Writes(inputs map[string]any) Writes {
-	_, entityType, _ := t.Permission.Subject(inputs)
-	return t.writesTo(entityType)
-}
-
-func (t *Tool) writesTo(entityType string) Writes {
-	if !t.IsEntityTool() || !t.Operation.Modifies() {
+	if t.Handler.RawSQL != nil {
+		return t.scriptWrites(inputs)
+	} else if !t.IsEntityTool() || !t.Operation.Modifies() {
 		return t.writes()
 	}
+	_, entityType, _ := t.Permission.Subject(inputs)
 	switch found, err := t.catalog.Registry.Type(entityType); {
 	case err != nil || found.IsConfig():
 		return Writes{}
@@ -105,8 +105,8 @@ func (t *Tool) findWrites() (w Writes) {
 func (t *Tool) whyOutlivesRollback() (reason string) {
 	if t.Query != nil && !t.PreviewDeclared {
 		kind, _ := t.catalog.Registry.Sources.Kind(t.Query.Source)
-		if effect := sqltext.LastingEffect(t.Query.Text, kind); effect != "" {
-			return "what " + effect + " does outlives a rollback. If it is harmless here, say `preview: true` in the manifest of '" + t.ID + "'"
+		if reason := lastingEffect(t.Query.Text, kind); reason != "" {
+			return reason + ". If it is harmless here, say `preview: true` in the manifest of '" + t.ID + "'"
 		}
 	} else if t.Steps != nil {
 		for _, step := range t.Steps.Calls {
@@ -116,6 +116,38 @@ func (t *Tool) whyOutlivesRollback() (reason string) {
 	return reason
 }
 
+func lastingEffect(text string, kind definitions.Kind) string {
+	if effect := sqltext.LastingEffect(text, kind); effect != "" {
+		return "what " + effect + " does outlives a rollback"
+	}
+	return ""
+}
+
+// whyNoUndo is for a statement that does more than write rows.
+func whyNoUndo(text string, kind definitions.Kind) string {
+	if sqltext.WhyNoPreview(text, kind) == "" {
+		return ""
+	}
+	return source.StatementGap(sqltext.FirstKeyword(text, kind))
+}
+
+// scriptWrites is for a tool that takes its SQL as an input, whose mistakes are left to its handler.
+func (t *Tool) scriptWrites(inputs map[string]any) (w Writes) {
+	script, _ := toolbelt.ReadScript(t.catalog.Registry, inputs)
+	if script.Source != "" && t.Operation.Modifies() {
+		w.database = new(database(script.Source))
+	}
+	for _, statement := range script.Statements {
+		text, kind := statement.Text, script.Kind
+		if t.Operation.Modifies() {
+			w.NotAtomic, w.NoUndo = cmp.Or(w.NotAtomic, sqltext.WhyNotAtomic(text, kind)), cmp.Or(w.NoUndo, whyNoUndo(text, kind))
+			w.NoPreview = cmp.Or(w.NoPreview, sqltext.WhyNoPreview(text, kind))
+		}
+		w.NoPreview = cmp.Or(w.NoPreview, lastingEffect(text, kind))
+	}
+	return w
+}
+
 // statementWrites judges NotAtomic by the settings' own text, so that no variable makes or mends a definition error.
 func (t *Tool) statementWrites() Writes {
 	query := t.Query
@@ -123,9 +155,7 @@ func (t *Tool) statementWrites() Writes {
 	w := Writes{
 		NotAtomic: sqltext.WhyNotAtomic(query.Text, definitions.KindOf(t.catalog.Files.Settings.Sources[query.Source].URL)),
 		NoPreview: cmp.Or(sqltext.WhyNoPreview(query.Text, kind), t.whyOutlivesRollback()),
-	}
-	if sqltext.WhyNoPreview(query.Text, kind) != "" {
-		w.NoUndo = source.StatementGap(sqltext.FirstKeyword(query.Text, kind))
+		NoUndo:    whyNoUndo(query.Text, kind),
 	}
 	if sqltext.OnlyReads(query.Text, kind) {
 		w.queried = query.Source
@@ -139,7 +169,10 @@ func (t *Tool) stepWrites() (all Writes) {
 	entityTypes := map[string]string{} // by the name of a step, the type that it works on
 	for _, step := range t.Steps.Calls {
 		entityTypes[step.Name] = stepEntityType(step, entityTypes)
-		w := t.Callee(step).writesTo(entityTypes[step.Name])
+		known := map[string]any{}
+		maps.Copy(known, steps.KnownInputs(step, nil))
+		known[toolbelt.TypeInput] = entityTypes[step.Name]
+		w := t.Callee(step).Writes(known)
 		if w.NotAtomic == "" && w.database != nil && all.database != nil && *w.database != *all.database {
 			w = notAtomic("'" + t.ID + "' writes to both " + all.database.String() + " and " + w.database.String())
 		}

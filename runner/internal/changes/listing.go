@@ -14,8 +14,8 @@ type Listing struct {
 	WhyNot string
 }
 
-// List reads a journal. Without keep, it only counts.
-func List(access entities.Access, journal *source.Journal, keep bool) (Listing, error) {
+// List reads a journal, and keeps the changes that a limit lets through. With no limit, it keeps none.
+func List(access entities.Access, journal *source.Journal, limit *source.DiffLimit) (Listing, error) {
 	listing, canSeal := Listing{Tables: journal.Counts(), WhyNot: source.WhyIrreversible(journal.Gaps())}, access.Sources.History().Key.CanSeal
 	hasRows := false
 	for entry, err := range Entries(journal.Net()) {
@@ -29,8 +29,8 @@ func List(access entities.Access, journal *source.Journal, keep bool) (Listing, 
 			listing.WhyNot = history.NoKey
 		}
 		for _, view := range Visible(access, []source.ChangeView{entry.View}) {
-			if hasRows = hasRows || view.Action != source.SQL && !entry.IsTriggerInsert(); keep {
-				listing.Changes = append(listing.Changes, view)
+			if hasRows = hasRows || view.Action != source.SQL && !entry.IsTriggerInsert(); limit != nil {
+				listing.Changes = append(listing.Changes, limit.Filter([]source.ChangeView{view})...)
 			}
 		}
 	}

@@ -117,7 +117,7 @@ func (m *masker) mask(c source.Change, view *source.ChangeView) (masked []string
 // mayView reports whether an account may see the values of a change. Those of a table with no type are for whoever may query it.
 func mayView(access entities.Access, view source.ChangeView) bool {
 	if view.EntityType == "" {
-		return access.Account.May("query " + view.Source)
+		return access.Account.May(entities.Query.On(view.Source))
 	}
 	return access.MayView(view.EntityType)
 }

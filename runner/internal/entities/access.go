@@ -18,6 +18,8 @@ type Access struct {
 	*Registry
 	Account *account.Account
 	Offline bool // inputs are narrowed by what can be read with no network connection
+	// UsesSeen lets them be narrowed by SeenFields too. Nothing that must say the same on every machine may.
+	UsesSeen bool
 }
 
 // Allowed lists the types that the account may do something to.

@@ -2,8 +2,10 @@
 package entities
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"toolctl/definitions"
@@ -76,6 +78,20 @@ func (t *Type) CheckBundle(ctx context.Context, path, bundle string) error {
 		return err
 	}
 	return validation.Violate(path, "The type %s has no bundle %s. %s", t.ID, validation.Brief(bundle), suggest.Sentence(bundle, ids))
+}
+
+// Database returns the source that a name stands for: itself or, for "", the project's only database.
+func (r *Registry) Database(path, name string) (string, error) {
+	switch names := r.Sources.Databases(); {
+	case len(names) == 0:
+		return "", validation.Violate(path, "The project has no database. Declare one under `sources` in %s.", definitions.SettingsFile)
+	case name == "" && len(names) > 1:
+		return "", validation.Violate(path, "There are several databases, so name one: %s.", strings.Join(names, ", "))
+	case name != "" && !slices.Contains(names, name):
+		return "", validation.Violate(path, "There is no database %s. %s", validation.Brief(name), suggest.Sentence(name, names))
+	default:
+		return cmp.Or(name, names[0]), nil
+	}
 }
 
 // IsLocal reports whether a type can be read without a network connection.

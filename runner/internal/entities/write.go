@@ -18,10 +18,10 @@ func (t *Type) Write(ctx context.Context, write source.Write) (before, after *de
 	return t.Repository.Write(ctx, write)
 }
 
-// CreateAll is that of a source.BulkCreator, which the type's repository need not be.
-func (t *Type) CreateAll(ctx context.Context, writes []source.Write) ([]*definitions.Entity, error) {
-	if creator, able := t.Repository.(source.BulkCreator); able {
-		return creator.CreateAll(ctx, writes)
+// WriteAll is that of a source.BulkWriter, which the type's repository need not be.
+func (t *Type) WriteAll(ctx context.Context, writes []source.Write) ([]source.Written, error) {
+	if writer, able := t.Repository.(source.BulkWriter); able {
+		return writer.WriteAll(ctx, writes)
 	}
 	return nil, errors.ErrUnsupported
 }

@@ -27,6 +27,9 @@ type Handler struct {
 	Atomic bool
 	// Creates says that each Prepared has a Create.
 	Creates bool
+	// RawSQL names the inputs that hold SQL and its values, if it takes any. Those may show a hidden column, so an agent gets the
+	// tool only by name, and the history gets them only once the run has ended.
+	RawSQL []string
 	// RunsCode says that it may change the machine in any way, such as by building a program.
 	RunsCode bool
 	// Rows names the output that it can write to Call.RowsOf as it reads them, if any.
@@ -86,6 +89,8 @@ type Prepared struct {
 	Command []string // the argument list, with secrets masked, if the tool is a program
 	// Create is set if all that Run does is make one entity. A batch may make it with others instead.
 	Create *Create
+	// NamesHidden says that its RawSQL may hold a hidden value, whatever it then changes.
+	NamesHidden bool
 	// Undoes has the runs that it takes back, oldest first.
 	Undoes []*history.Run
 	// Run may be called a second time, after a preview.
@@ -142,7 +147,7 @@ func (u UpdateCounts) LeftAlone() string {
 	return fmt.Sprintf("%d cells differ from the database and were left alone, as they were not edited.", u.CellsLeftAlone)
 }
 
-// Columns gives, by an output's name, the order in which to show the members of that map, or of each map in that list.
+// Columns gives, by the path of an output or of a part of one, the order in which to show the members of that map, or of each map in that list.
 type Columns map[string][]string
 
 // BadOutput returns the failure of a tool whose outputs are not what it declares.

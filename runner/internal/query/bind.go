@@ -15,30 +15,27 @@ import (
 // maxParameters is what every database can bind in one statement.
 const maxParameters = 32766
 
-// parsed is what a statement's text says on one kind of database.
-type parsed struct {
+// Parsed is what a statement's text says on one kind of database.
+type Parsed struct {
+	text                   string
 	kind                   definitions.Kind
 	parts, names           []string
 	isQuery, leavesNoState bool
 }
 
-func parse(query *definitions.Query, kind definitions.Kind) (*parsed, error) {
-	parts, names, err := sqltext.Split(query.Text, kind)
-	if err != nil {
-		return nil, fmt.Errorf("The source '%s' is %s, which cannot take this statement. %w", query.Source, kind, err)
-	}
-	return &parsed{kind, parts, names, sqltext.OnlyReads(query.Text, kind), sqltext.LeavesNoSessionState(query.Text, kind)}, nil
+// ParseText finds a statement's parameters.
+func ParseText(text string, kind definitions.Kind) (*Parsed, error) {
+	parts, names, err := sqltext.Split(text, kind)
+	return &Parsed{text, kind, parts, names, sqltext.OnlyReads(text, kind), sqltext.LeavesNoSessionState(text, kind)}, err
 }
 
-// bind gives a list that stands alone in IN (...) a parameter for each item.
-func (p *parsed) bind(call *job.Call) (source.Statement, error) {
-	query, kind, parts, names := call.Tool.Query, p.kind, p.parts, p.names
-	s := source.Statement{
-		Text: query.Text, Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, LeavesNoSessionState: p.leavesNoState,
-		WantsRows: query.Rows != "" || query.Row != "", Instants: instants(call.Tool),
-	}
-	for i, name := range names {
-		value, declared, err := lookUp(call, name)
+// Bind gets each parameter's value by its name and the text before it. It gives a list that stands alone in IN (...) a
+// parameter for each item.
+func (p *Parsed) Bind(call *job.Call, valueOf func(name, before string) (any, *definitions.Value, error)) (source.Statement, error) {
+	kind, parts := p.kind, p.parts
+	s := source.Statement{Text: p.text, Parts: []string{parts[0]}, Modifies: call.Tool.Operation.Modifies(), IsQuery: p.isQuery, LeavesNoSessionState: p.leavesNoState}
+	for i, name := range p.names {
+		value, declared, err := valueOf(name, parts[i])
 		if err != nil {
 			return s, err
 		}

@@ -4,6 +4,7 @@ package query
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"sync/atomic"
 
@@ -23,7 +24,7 @@ func Handler(query *definitions.Query) job.Handler {
 }
 
 type handlerState struct {
-	parsed atomic.Pointer[parsed] // from the last call
+	parsed atomic.Pointer[Parsed] // from the last call
 }
 
 // prepare binds a call's inputs to its statement. It connects to nothing.
@@ -35,27 +36,29 @@ func (h *handlerState) prepare(_ context.Context, call *job.Call) (*job.Prepared
 	}
 	text := h.parsed.Load()
 	if text == nil || text.kind != kind {
-		if text, err = parse(query, kind); err != nil {
-			return nil, err
+		if text, err = ParseText(query.Text, kind); err != nil {
+			return nil, fmt.Errorf("The source '%s' is %s, which cannot take this statement. %w", query.Source, kind, err)
 		}
 		h.parsed.Store(text)
 	}
-	statement, err := text.bind(call)
+	statement, err := text.Bind(call, func(name, _ string) (any, *definitions.Value, error) { return lookUp(call, name) })
 	if err != nil {
 		return nil, err
 	}
+	statement.WantsRows, statement.Instants = query.Rows != "" || query.Row != "", instants(call.Tool)
 	if query.Guard != nil {
 		err = call.Scope.CheckFields(query.Guard.Else)
 	}
 	return &job.Prepared{Run: func(ctx context.Context) (job.Reply, error) { return run(ctx, call, statement) }}, err
 }
 
-const errTooManyRows job.TooMuchOutput = "The rows are more than the limit of 64 MiB. Select fewer, or stream them with --format=csv or jsonl."
+// ErrTooManyRows is for rows that are held in memory.
+const ErrTooManyRows job.TooMuchOutput = "The rows are more than the limit of 64 MiB. Select fewer, or stream them with --format=csv or jsonl."
 
 func run(ctx context.Context, call *job.Call, statement source.Statement) (reply job.Reply, err error) {
 	query := call.Tool.Query
 	rows := call.RowsOf(query.Rows)
-	rows.Room.Limit(errTooManyRows)
+	rows.Room.Limit(ErrTooManyRows)
 	var writer source.RowWriter = rows
 	if query.Rows == "" {
 		writer = &firstRow{RowWriter: writer}

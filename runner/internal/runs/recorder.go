@@ -5,6 +5,7 @@ package runs
 import (
 	"context"
 	"os/user"
+	"sync/atomic"
 
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
@@ -16,7 +17,9 @@ import (
 // Recorder records one run. It is safe for concurrent use.
 type Recorder struct {
 	*history.Recording
-	registry *entities.Registry
+	// MayHoldHidden says that the run's SQL may hold the value of a hidden column.
+	MayHoldHidden atomic.Bool
+	registry      *entities.Registry
 }
 
 // Start records a run that is about to begin.
@@ -28,7 +31,7 @@ func Start(ctx context.Context, registry *entities.Registry, run history.Run) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Recorder{recording, registry}, nil
+	return &Recorder{Recording: recording, registry: registry}, nil
 }
 
 // RunID returns the run's ID, or "" for a nil Recorder.
@@ -43,6 +46,9 @@ func (r *Recorder) RunID() string {
 func (r *Recorder) Record(ctx context.Context, journal *source.Journal) (*history.Pending, error) {
 	if journal.Len() == 0 && journal.Gaps() == nil {
 		return nil, nil
+	}
+	if journal.SetsHidden {
+		r.MayHoldHidden.Store(true)
 	}
 	var summary history.Summary
 	if summary.AddGaps(journal.Gaps()); journal.Database.Address != "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"toolctl/definitions"
@@ -18,11 +19,26 @@ import (
 
 type call struct {
 	*job.Call
-	entityType *entities.Type
-	create     *job.Create // set by a tool whose work is that alone
+	entityType  *entities.Type
+	create      *job.Create // set by a tool whose work is that alone
+	copies      bool        // it creates an entity that may have been exported
+	namesHidden bool        // that of a job.Prepared
 }
 
 func (c *call) text(name string) string { return jsonvalue.AsText(c.Inputs[name]) }
+
+// names reads a list of text, with each once. It is nil for an empty one.
+func (c *call) names(input string) (names []string) {
+	items, _ := c.Inputs[input].([]any)
+	for _, item := range items {
+		if !slices.Contains(names, item.(string)) {
+			names = append(names, item.(string))
+		}
+	}
+	return names
+}
+
+func number(count int) json.Number { return json.Number(strconv.Itoa(count)) }
 
 func (c *call) entity() *definitions.Entity { return c.Inputs["entity"].(*definitions.Entity) }
 

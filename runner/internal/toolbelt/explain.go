@@ -3,7 +3,9 @@ package toolbelt
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
@@ -57,6 +59,10 @@ func describeFields(ctx context.Context, c *call) (work, error) {
 	if bundle == "" && len(c.entityType.Bundles) > 1 {
 		fields.Values = c.entityType.Fields
 	}
+	details, err := c.entityType.Details(ctx)
+	if err != nil {
+		return nil, err
+	}
 	described := map[string]any{}
 	for _, field := range fields.Values {
 		definition := map[string]any{
@@ -66,12 +72,51 @@ func describeFields(ctx context.Context, c *call) (work, error) {
 		if field.ForeignKey != "" {
 			definition["references"] = field.ForeignKey
 		}
+		c.describeColumn(ctx, definition, field.Name, fields, details)
 		described[field.Name] = definition
 	}
+	outputs := map[string]any{"field_definitions": described}
+	if details.Referrers != nil {
+		outputs["referenced_by"], err = c.referencedBy(ctx)
+	}
 	return done(job.Reply{
-		Outputs: map[string]any{"field_definitions": described}, Columns: job.Columns{"field_definitions": fields.Values.Names()},
-		Message: found(len(described), "field", "fields"),
-	}), nil
+		Outputs: outputs, Columns: job.Columns{"field_definitions": fields.Values.Names()}, Message: found(len(described), "field", "fields"),
+	}), err
+}
+
+// describeColumn adds to a field's definition what its table says of it.
+func (c *call) describeColumn(ctx context.Context, definition map[string]any, name string, fields source.Fields, details source.TableDetails) {
+	switch {
+	case fields.IsKey(name):
+		definition["key"] = true
+	case slices.ContainsFunc(details.Unique, func(columns []string) bool { return slices.Equal(columns, []string{name}) }):
+		definition["unique"] = true
+	}
+	if slices.Contains(fields.Generated, name) {
+		definition["generated"] = true
+	} else if sql := details.Defaults[name]; sql != "" {
+		definition["default_sql"] = sql
+	}
+	for _, key := range details.References {
+		if i := slices.Index(key.Fields, name); i >= 0 && definition["references"] == nil {
+			if t := c.Access.TypeOn(ctx, c.entityType, key.Table); t != nil && !slices.Contains(t.Hidden, key.Targets[i]) {
+				definition["references_field"] = t.ID + "." + key.Targets[i]
+			}
+		}
+	}
+}
+
+func (c *call) referencedBy(ctx context.Context) ([]any, error) {
+	referrers, err := c.Access.Referrers(ctx, c.entityType, func(string) bool { return true })
+	keys := []any{}
+	for _, referrer := range referrers {
+		var fields []any
+		for _, field := range referrer.Fields {
+			fields = append(fields, field)
+		}
+		keys = append(keys, map[string]any{"entity_type": referrer.Type.ID, "fields": fields})
+	}
+	return keys, err
 }
 
 func found(count int, one, many string) string {

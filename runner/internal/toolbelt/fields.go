@@ -61,6 +61,9 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 	if err := c.readRow(f, stored); err != nil {
 		return nil, err
 	}
+	if c.copies {
+		c.finishCopy(f)
+	}
 	if f.given, err = c.Access.ResolveValues(ctx, c.entityType, checker, f.given, stored, f.locate); err != nil {
 		return nil, err
 	}
@@ -136,6 +139,21 @@ func (c *call) givesWhole(input, field string, checker *entities.FieldChecker) b
 // dependsOnStored reports whether other stored values would make for other values to write.
 func (f *fieldValues) dependsOnStored() bool {
 	return f.merged != nil || len(f.checked) < len(f.given) || f.row.Revision.ID != ""
+}
+
+// patch is that of a source.Write.
+func (f *fieldValues) patch(ctx context.Context) func(stored map[string]any) (map[string]any, error) {
+	return func(stored map[string]any) (map[string]any, error) {
+		return f.check(ctx, stored, func(field string) string { return field })
+	}
+}
+
+// relocate moves the violations that a write found in its fields to the inputs that gave them. F is nil for a delete.
+func (f *fieldValues) relocate(err error) error {
+	if violations, invalid := errors.AsType[validation.Violations](err); invalid && f != nil {
+		return f.checker.Relocate(violations, f.locate)
+	}
+	return err
 }
 
 // check returns the values to write to an entity that holds stored, or to a new one for nil.

@@ -3,7 +3,6 @@ package toolbelt
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,13 +33,13 @@ func list(ctx context.Context, c *call) (work, error) {
 			if more || listed == 0 && query.Offset > 0 { // otherwise the last page has told
 				total, err = c.entityType.Repository.Count(ctx, query)
 			}
-			outputs["total"] = json.Number(strconv.Itoa(total))
+			outputs["total"] = number(total)
 			if total != listed {
 				message = fmt.Sprintf("Listed %d of %d.", listed, total)
 			}
 		}
 		if more {
-			outputs["next_offset"] = json.Number(strconv.Itoa(end))
+			outputs["next_offset"] = number(end)
 			message += fmt.Sprintf(" More follow, from offset=%d.", end)
 		}
 		return job.Reply{Outputs: outputs, Columns: job.Columns{"results": rows.Columns()}, Message: withNotes(message, *query.Notes)}, c.locateCondition(err)

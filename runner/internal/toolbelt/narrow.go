@@ -7,6 +7,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/twin"
 	"toolctl/validation"
@@ -18,11 +19,15 @@ type subject struct {
 	bundles        []definitions.Bundle
 	fields         definitions.Values // any may be left out
 	writableFields definitions.Values
+	takesKey       bool // an update may give it, to find the entity by
 	open           bool // there may be more fields
 }
 
 // narrow turns plain strings and maps into the project's own types, bundles and fields.
 func (b builtin) narrow(ctx context.Context, access entities.Access, declared definitions.Values, given map[string]any) (definitions.Values, error) {
+	if b.onSource != "" {
+		return b.narrowSQL(access, declared, given), nil
+	}
 	s, err := b.findSubject(ctx, access, given)
 	inputs := make(definitions.Values, len(declared))
 	for i, input := range declared {
@@ -30,6 +35,15 @@ func (b builtin) narrow(ctx context.Context, access entities.Access, declared de
 		switch v.Name {
 		case "entity_type_id":
 			access.OfferTypes(&v, func(t *entities.Type) bool { return t.Writable || !b.writes })
+		case "by", "sum", "avg", "min", "max", "key":
+			v.Items = &definitions.Value{Type: definitions.TypeString}
+			s.forInput(v.Name).offerFields(v.Items)
+		case "with":
+			v.Items = &definitions.Value{Type: definitions.TypeString}
+			v.Items.AddChoice(allTypes, "Every type that refers to it")
+			for _, t := range s.referrers(ctx, access) {
+				v.Items.AddChoice(t.ID, t.Label)
+			}
 		case "entity_id":
 			v.References, v.Examples = s.typeID, []any{twin.UnknownID}
 		case "bundle":
@@ -66,15 +80,64 @@ func (b builtin) narrow(ctx context.Context, access entities.Access, declared de
 	return inputs, err
 }
 
+func (b builtin) narrowSQL(access entities.Access, declared definitions.Values, given map[string]any) definitions.Values {
+	inputs := slices.Clone(declared)
+	for i, input := range declared {
+		v := *input
+		switch v.Name {
+		case SourceInput:
+			for _, name := range access.Sources.Databases() {
+				if access.Account.May(b.onSource.On(name)) {
+					v.AddChoice(name, "")
+				}
+			}
+			v.Optional = len(access.Sources.Databases()) < 2
+		case SQLInput:
+			v.Examples = []any{validation.Unknown("SQL")}
+		case ParamsInput:
+			script, _ := ReadScript(access.Registry, given)
+			v.Properties = script.declared()
+		}
+		inputs[i] = &v
+	}
+	return inputs
+}
+
+// forInput leaves out the fields that cannot be added, if that is what the input does.
+func (s subject) forInput(name string) subject {
+	if source.Function(name).Adds() {
+		s.fields = slices.DeleteFunc(slices.Clone(s.fields), func(field *definitions.Value) bool { return !canBeAdded(field) })
+	}
+	return s
+}
+
+// referrers returns the types that refer to the subject or, where only its source could tell, all that may.
+func (s subject) referrers(ctx context.Context, access entities.Access) (types []*entities.Type) {
+	t, err := access.Type(s.typeID)
+	if err != nil || t.Source == "" {
+		return nil
+	} else if access.Offline && !access.IsLocal(t) {
+		return slices.DeleteFunc(access.Types(), func(other *entities.Type) bool { return other.Source != t.Source })
+	}
+	referrers, _ := access.Referrers(ctx, t, func(string) bool { return true })
+	for _, referrer := range referrers {
+		types = append(types, referrer.Type)
+	}
+	return slices.Compact(types)
+}
+
 // findSubject takes an entity_id that is text, or the entity itself.
 func (b builtin) findSubject(ctx context.Context, access entities.Access, given map[string]any) (s subject, err error) {
 	t, err := access.Open(builtin{verb: entities.View}.permission().Subject(given))
 	if err != nil {
 		return s, nil //nolint:nilerr // the run will say what is wrong with the type
 	}
-	s.typeID = t.ID
+	s.typeID, s.takesKey = t.ID, slices.Contains(b.also, entities.Create)
 	reachable := !access.Offline || access.IsLocal(t)
 	if !reachable && !t.InStore() { // the fields of a type in the store are in its own file
+		if access.UsesSeen {
+			s.setFields(b.verb, access.SeenFields(t))
+		}
 		return s, nil
 	}
 	if s.bundles, err = t.Repository.Bundles(ctx); err != nil {
@@ -91,6 +154,11 @@ func (b builtin) findSubject(ctx context.Context, access entities.Access, given 
 		bundle = ""
 	}
 	fields, err := access.Fields(ctx, t, bundle)
+	s.setFields(b.verb, fields)
+	return s, err
+}
+
+func (s *subject) setFields(verb entities.Verb, fields source.Fields) {
 	for _, field := range fields.Values {
 		if field.ForeignKey != "" {
 			field.Examples = []any{twin.UnknownID}
@@ -98,14 +166,13 @@ func (b builtin) findSubject(ctx context.Context, access entities.Access, given 
 	}
 	s.fields, s.open = entities.AllOmissible(fields.Values), fields.Open
 	for _, field := range fields.Values {
-		if !slices.Contains(fields.Generated, field.Name) && (b.verb == entities.Create || !fields.IsKey(field.Name)) {
+		if !slices.Contains(fields.Generated, field.Name) && (verb == entities.Create || s.takesKey || !fields.IsKey(field.Name)) {
 			s.writableFields = append(s.writableFields, field)
 		}
 	}
-	if b.verb != entities.Create {
+	if verb != entities.Create {
 		s.writableFields = entities.AllOmissible(s.writableFields)
 	}
-	return s, err
 }
 
 func (s subject) offerFields(v *definitions.Value) {

@@ -23,7 +23,10 @@ func loadByID(ctx context.Context, c *call) (work, error) {
 	}
 	reply := report("Loaded", "loaded_entity", entity)
 	reply.Outputs["field_values"], reply.Columns = selected(entity, nil), job.Columns{"field_values": entity.FieldOrder}
-	return done(reply), nil
+	if c.names("with") != nil {
+		reply.Outputs["related"], err = c.related(ctx, entity, reply.Columns)
+	}
+	return done(reply), err
 }
 
 func readValues(_ context.Context, c *call) (work, error) {

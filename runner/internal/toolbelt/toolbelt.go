@@ -1,4 +1,4 @@
-// Package toolbelt holds the built-in entity tools. Each is declared in manifests/, as a project's tools are.
+// Package toolbelt holds the built-in tools. Each is declared in manifests/, as a project's tools are.
 package toolbelt
 
 import (
@@ -25,14 +25,19 @@ const (
 	FieldsInput = "fields"
 )
 
+// UpsertID is the tool that an import calls for each line.
+const UpsertID = prefix + "entity_upsert"
+
 // WritesLoaded reports whether a built-in tool takes an entity that was loaded earlier, and fails if that has changed.
 func WritesLoaded(id string) bool { return id == prefix+"entity_delete" || id == prefix+"entity_save" }
 
 type builtin struct {
-	verb    entities.Verb // empty if the tool takes no entity type
-	prepare func(context.Context, *call) (work, error)
-	writes  bool
-	unsaved bool // it takes an entity that may be new
+	verb     entities.Verb // empty if the tool takes no entity type
+	also     []entities.Verb
+	onSource entities.Verb // empty unless it takes SQL
+	prepare  func(context.Context, *call) (work, error)
+	writes   bool
+	unsaved  bool // it takes an entity that may be new
 }
 
 // work is what remains of a call once it has been checked.
@@ -52,6 +57,12 @@ func builtins() map[string]builtin {
 		"entity_create":                  {verb: entities.Create, prepare: create, writes: true},
 		"entity_update":                  {verb: entities.Update, prepare: update, writes: true},
 		"entity_delete":                  {verb: entities.Delete, prepare: remove, writes: true},
+		"entity_aggregate":               {verb: entities.View, prepare: aggregate},
+		"entity_upsert":                  {verb: entities.Update, also: []entities.Verb{entities.Create}, prepare: upsert, writes: true},
+		"entity_update_many":             {verb: entities.Update, also: []entities.Verb{entities.View}, prepare: updateMany, writes: true},
+		"entity_delete_many":             {verb: entities.Delete, also: []entities.Verb{entities.View}, prepare: deleteMany, writes: true},
+		"sql_query":                      {onSource: entities.Query, prepare: sqlQuery},
+		"sql_execute":                    {onSource: entities.Execute, prepare: sqlExecute, writes: true},
 	}
 }
 
@@ -83,6 +94,18 @@ func Find(id string) *job.GoTool {
 		handler.FieldsInput = "filter"
 		handler.Rows = "results"
 		handler.AskForLess = "Ask for less: give a smaller `amount` and page with `offset`, name the `fields` that you need, or narrow it with `where`."
+	case "entity_aggregate":
+		handler.FieldsInput, handler.Rows = "filter", "results"
+		handler.AskForLess = "Ask for fewer groups: leave a field out of `by`, or narrow it with `where`."
+	case "entity_update_many":
+		handler.Atomic = true
+	case "entity_delete_many":
+		handler.Atomic, handler.FieldsInput = true, "filter"
+	case "sql_query":
+		handler.Rows, handler.RawSQL = "rows", []string{SQLInput, ParamsInput}
+		handler.AskForLess = "Select fewer columns, or add a LIMIT."
+	case "sql_execute":
+		handler.RawSQL = []string{SQLInput, ParamsInput}
 	case "entity_load_by_property":
 		handler.AskForLess = "Give a smaller `limit`."
 	case "entity_create":
@@ -96,7 +119,9 @@ func Find(id string) *job.GoTool {
 }
 
 func (b builtin) permission() *entities.Permission {
-	return &entities.Permission{Verb: b.verb, OrCreate: b.unsaved, EntityInput: EntityInput, TypeInput: TypeInput}
+	return &entities.Permission{
+		Verb: b.verb, Also: b.also, OrCreate: b.unsaved, EntityInput: EntityInput, TypeInput: TypeInput, SourceVerb: b.onSource, SourceInput: SourceInput,
+	}
 }
 
 // prepareCall makes the checks that depend on the entity type and on stored data.
@@ -107,6 +132,9 @@ func (b builtin) prepareCall(ctx context.Context, given *job.Call) (_ *job.Prepa
 			return nil, err
 		}
 	}
+	if err := b.permission().Check(c.Access, c.Inputs); err != nil { // which validation may have changed, or a handle supplied
+		return nil, err
+	}
 	run, err := b.prepare(ctx, c)
-	return &job.Prepared{Run: run, Create: c.create}, err
+	return &job.Prepared{Run: run, Create: c.create, NamesHidden: c.namesHidden}, err
 }

@@ -3,7 +3,6 @@ package toolbelt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +15,9 @@ import (
 	"toolctl/validation"
 )
 
-func create(ctx context.Context, c *call) (work, error) {
+func create(ctx context.Context, c *call) (work, error) { return c.createAs(ctx, "created_entity") }
+
+func (c *call) createAs(ctx context.Context, output string) (work, error) {
 	bundle, err := c.newBundle(ctx)
 	if err != nil {
 		return nil, err
@@ -25,7 +26,7 @@ func create(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.write(source.Write{Action: source.Create, Bundle: bundle, Fields: fields.checked}, fields, "Created", "created_entity"), nil
+	return c.write(source.Write{Action: source.Create, Bundle: bundle, Fields: fields.checked}, fields, "Created", output), nil
 }
 
 func update(ctx context.Context, c *call) (work, error) {
@@ -36,12 +37,16 @@ func update(ctx context.Context, c *call) (work, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.updateAs(ctx, current, "updated_entity")
+}
+
+func (c *call) updateAs(ctx context.Context, current *definitions.Entity, output string) (work, error) {
 	fields, err := c.readFields(ctx, current.Bundle, entities.Partial, current)
 	if err != nil {
 		return nil, err
 	}
 	write := source.Write{Action: source.Update, ID: current.ID, Fields: fields.checked}
-	return c.write(write, fields, "Updated", "updated_entity"), nil
+	return c.write(write, fields, "Updated", output), nil
 }
 
 func remove(ctx context.Context, c *call) (work, error) {
@@ -86,15 +91,10 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	return func(ctx context.Context) (job.Reply, error) {
 		write := write
 		if write.Action == source.Update && given == nil && fields.dependsOnStored() { // another writer may come before the row is locked
-			write.Patch = func(stored map[string]any) (map[string]any, error) {
-				return fields.check(ctx, stored, func(field string) string { return field })
-			}
+			write.Patch = fields.patch(ctx)
 		}
 		before, after, err := c.entityType.Write(ctx, write)
-		violations, invalid := errors.AsType[validation.Violations](err)
 		switch {
-		case invalid && fields != nil:
-			return job.Reply{}, fields.checker.Relocate(violations, fields.locate)
 		case err == source.ErrNotFound && given == nil:
 			return job.Reply{}, c.entityType.NotFound("entity_id", write.ID)
 		case err == source.ErrNotFound:
@@ -102,7 +102,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 			failure.Cause = err
 			return job.Reply{}, failure
 		case err != nil:
-			return job.Reply{}, err
+			return job.Reply{}, fields.relocate(err)
 		}
 		return reportWrite(before, after), nil
 	}

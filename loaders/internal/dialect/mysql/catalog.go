@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"toolctl/definitions/sqltext"
+	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 )
@@ -78,8 +78,11 @@ func (d *dialect) Table(ctx context.Context, conn *database.Conn, name string) (
 		column.JSON, column.KeepsKeyOrder = column.Native == "json", column.Native == "json" && isMariaDB(table)
 		column.AutoIncrement, column.Generated = strings.Contains(extra, "auto_increment"), strings.Contains(extra, " GENERATED")
 		column.HasDefault = initial != "NULL" || column.AutoIncrement
-		// Only MariaDB puts quotes around a default that is text.
-		column.DefaultVaries = (isMariaDB(table) || strings.Contains(extra, "DEFAULT_GENERATED")) && !sqltext.IsConstant(initial, sqltext.MySQL)
+		if isSQL := isMariaDB(table) || strings.Contains(extra, "DEFAULT_GENERATED") || column.Type.IsNumber() || column.Type == definitions.TypeBoolean; initial != "NULL" && isSQL {
+			column.Default = initial
+		} else if initial != "NULL" { // only MariaDB puts quotes around a default that is text
+			column.Default = database.SingleQuote(strings.ReplaceAll(initial, `\`, `\\`))
+		}
 		column.Indexed = key != ""
 		position := slices.Index(table.UniqueIndexes["PRIMARY"], column.Name) + 1
 		if key == "PRI" && position == 0 { // a unique index stands in for a missing primary key

@@ -15,6 +15,7 @@ import (
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
 )
 
 // columnType is a type of MySQL.
@@ -203,6 +204,23 @@ func (c *codec) Selected() string {
 }
 
 func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
+
+func (c *codec) Aggregate(function source.Function) (string, database.Decoder) {
+	value, t := c.Selected(), c.of
+	switch {
+	case c.SortExpr == "":
+		return "", nil
+	case c.SortExpr != c.Quoted:
+		value = c.SortExpr
+	case t.bit:
+		value, t.bit = value+" + 0", false
+	}
+	if function == database.GroupValue { // MySQL does not see that an expression of the group's own is the same for all its rows
+		function = source.Min
+	}
+	t.Single = t.Single && function != source.Sum
+	return string(function) + "(" + value + ")", t.Decode
+}
 
 func (c *codec) Normalize(ctx context.Context, conn *database.Conn, value any) (any, error) {
 	if c.As != definitions.TypeDatetime {

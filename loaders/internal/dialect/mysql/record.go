@@ -84,7 +84,7 @@ func (*dialect) Referrers(ctx context.Context, conn *database.Conn, table *schem
 		ORDER BY 1, 2, 3, k.ordinal_position`, table.Schema, table.Name)
 }
 
-func (*dialect) VaryingDefaults(context.Context, *database.Conn, *schema.Table) ([]string, error) {
+func (*dialect) Defaults(context.Context, *database.Conn, *schema.Table) (map[string]string, error) {
 	return nil, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/dialect/server"
 	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
 )
 
 type codec struct {
@@ -109,6 +110,17 @@ func (c *codec) MatchID(b *database.Builder, id string) string {
 
 func (c *codec) Selected() string      { return c.Quoted }
 func (c *codec) Decode(stored any) any { return c.of.Decode(stored) }
+
+func (c *codec) Aggregate(function source.Function) (string, database.Decoder) {
+	if function == database.GroupValue {
+		return c.SortExpr, c.Decode
+	}
+	lacksMinAndMax := c.As == definitions.TypeBoolean || c.Binary || slices.Contains([]string{"uuid", "macaddr", "range"}, c.of.base)
+	if c.SortExpr == "" || lacksMinAndMax {
+		return "", nil
+	}
+	return string(function) + "(" + c.SortExpr + ")", c.Decode
+}
 
 func (c *codec) Normalize(ctx context.Context, conn *database.Conn, value any) (any, error) {
 	if c.As != definitions.TypeDatetime {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 )
@@ -53,15 +52,16 @@ func (*dialect) Identity(ctx context.Context, conn *database.Conn) (string, erro
 	return rows[0][0], nil
 }
 
-func (d *dialect) VaryingDefaults(ctx context.Context, conn *database.Conn, table *schema.Table) (names []string, err error) {
+func (d *dialect) Defaults(ctx context.Context, conn *database.Conn, table *schema.Table) (map[string]string, error) {
 	rows, err := conn.QueryTexts(ctx, `SELECT attname, coalesce(pg_get_expr(adbin, adrelid), (SELECT typdefault FROM pg_type WHERE oid = atttypid))
 		FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) WHERE attrelid = to_regclass($1) AND attnum > 0`, database.QuoteTable(d, table.TableName))
+	defaults := map[string]string{}
 	for _, row := range rows {
-		if !sqltext.IsConstant(row[1], sqltext.PostgreSQL) {
-			names = append(names, row[0])
+		if row[1] != "" {
+			defaults[row[0]] = row[1]
 		}
 	}
-	return names, err
+	return defaults, err
 }
 
 func (d *dialect) Caveats(ctx context.Context, conn *database.Conn, table *schema.Table) (schema.Caveats, error) {

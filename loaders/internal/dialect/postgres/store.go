@@ -67,6 +67,9 @@ func (m member) SortKey() string {
 	return m.json
 }
 
+// Aggregate is left to toolctl, as what is stored need not be of the type that is declared today.
+func (member) Aggregate(source.Function) (string, database.Decoder) { return "", nil }
+
 func (m member) Equals(b *database.Builder, value any) string {
 	if value == nil {
 		return m.json + " IS NULL"

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"toolctl/definitions"
-	"toolctl/definitions/sqltext"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
@@ -51,7 +50,9 @@ func (*dialect) Table(ctx context.Context, conn *database.Conn, name string) (*s
 		column, _ := parseDeclaration(row[3])
 		column.Name, column.Nullable, column.Generated, column.HasDefault, column.Indexed = row[2], row[5] == "1", row[6] == "1", row[7] == "1", row[8] == "1"
 		position, _ := strconv.Atoi(row[4])
-		column.Virtual, column.DefaultVaries = row[11] == "1", column.HasDefault && row[12] == "" || !sqltext.IsConstant(row[12], sqltext.SQLite)
+		if column.Virtual = row[11] == "1"; !strings.EqualFold(row[12], "NULL") {
+			column.Default = row[12]
+		}
 		table.AddColumn(column, position)
 		hasRowID = hasRowID && !strings.EqualFold(column.Name, "rowid")
 	}

@@ -19,14 +19,11 @@ func newDriver() *sqlite.Driver {
 	d := new(sqlite.Driver)
 	register := func(name string, more int32, apply func(value any, as definitions.Type, rest []driver.Value) driver.Value) {
 		d.MustRegisterDeterministicScalarFunction(name, operandArguments+more, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-			storedKind, _ := args[1].(int64)
-			scale, _ := args[2].(int64)
-			as, _ := args[3].(string)
-			value := format{kind: kind(storedKind), scale: int(scale)}.decode(args[0])
+			value, as := readOperand(args)
 			if value == nil {
 				return nil, nil
 			}
-			return apply(value, definitions.Type(as), args[operandArguments:]), nil
+			return apply(value, as, args[operandArguments:]), nil
 		})
 	}
 	register("toolctl_text", 0, func(value any, _ definitions.Type, _ []driver.Value) driver.Value { return jsonvalue.AsText(value) })
@@ -58,5 +55,14 @@ func newDriver() *sqlite.Driver {
 		text, _ := args[0].(string)
 		return compare.Fold(text), nil
 	})
+	d.MustRegisterFunction("toolctl_aggregate", &sqlite.FunctionImpl{NArgs: operandArguments + 1, Deterministic: true, MakeAggregate: newAggregate})
 	return d
+}
+
+// readOperand returns the JSON value that a function's first arguments stand for.
+func readOperand(args []driver.Value) (any, definitions.Type) {
+	storedKind, _ := args[1].(int64)
+	scale, _ := args[2].(int64)
+	as, _ := args[3].(string)
+	return format{kind: kind(storedKind), scale: int(scale)}.decode(args[0]), definitions.Type(as)
 }

@@ -38,7 +38,7 @@ func (*dialect) Referrers(ctx context.Context, conn *database.Conn, table *schem
 		ORDER BY t.name, k.id, k.seq`, table.Name)
 }
 
-func (*dialect) VaryingDefaults(context.Context, *database.Conn, *schema.Table) ([]string, error) {
+func (*dialect) Defaults(context.Context, *database.Conn, *schema.Table) (map[string]string, error) {
 	return nil, nil
 }
 

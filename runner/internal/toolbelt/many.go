@@ -1,0 +1,130 @@
+package toolbelt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/job"
+	"toolctl/validation"
+)
+
+// These tools write every entity that matches.
+
+func updateMany(ctx context.Context, c *call) (work, error) {
+	many, err := c.readMatching(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := c.readSharedFields(ctx, many.Query)
+	if err != nil {
+		return nil, err
+	}
+	many.Write = source.Write{Action: source.Update, Fields: fields.checked, KeyOrder: fields.keyOrder, Secrets: c.Secrets()}
+	return func(ctx context.Context) (job.Reply, error) {
+		many := many
+		if fields.dependsOnStored() {
+			many.Write.Patch = fields.patch(ctx)
+		}
+		matched, changed, err := c.entityType.WriteMany(ctx, many)
+		message := "Changed " + c.rows(changed) + "."
+		if changed < matched {
+			message += fmt.Sprintf(" %d more matched, and had those values already.", matched-changed)
+		}
+		return job.Reply{Outputs: map[string]any{"matched": number(matched), "changed": number(changed)}, Message: message}, fields.relocate(err)
+	}, nil
+}
+
+func deleteMany(ctx context.Context, c *call) (work, error) {
+	many, err := c.readMatching(ctx)
+	many.Write = source.Write{Action: source.Delete, Secrets: c.Secrets()}
+	return func(ctx context.Context) (job.Reply, error) {
+		deleted, _, err := c.entityType.WriteMany(ctx, many)
+		return job.Reply{Outputs: map[string]any{"deleted": number(deleted)}, Message: "Deleted " + c.rows(deleted) + "."}, c.locateCondition(err)
+	}, err
+}
+
+func (c *call) rows(count int) string {
+	return english.Plural(count, "row", "") + " of " + c.entityType.ID
+}
+
+// readMatching checks the inputs that say which entities to write.
+func (c *call) readMatching(ctx context.Context) (many entities.Many, err error) {
+	if err := c.checkWritable(ctx, TypeInput); err != nil {
+		return many, err
+	} else if !c.entityType.WritesMany() {
+		return many, validation.Violate(TypeInput, "A Drupal site cannot test a condition as it writes, nor change many entities as one. "+
+			"List the entities, and give their IDs to a batch.")
+	}
+	query, checker, err := c.startQuery(ctx, c.queriedFields()...)
+	if err != nil {
+		return many, err
+	} else if checker.NoKey {
+		return many, c.entityType.NoKey(TypeInput)
+	}
+	tested := c.queriedFields()
+	if err := c.readConditions(ctx, checker, &query); err != nil {
+		return many, err
+	}
+	if many.Query = query; c.Inputs["expect"] != nil {
+		many.Expect = new(c.count("expect"))
+	}
+	return many, checkNarrows(query, tested, c.Inputs["all"] == true)
+}
+
+// checkNarrows refuses what a list would pass over, and so would widen a write: such conditions come of an unset variable.
+func checkNarrows(query source.Query, tested []string, all bool) error {
+	conditions := query.Conditions()
+	switch {
+	case len(conditions) == 0 && !all:
+		return validation.Violate("where", "Give a condition or, to take every entity, all=true.")
+	case len(conditions) > 0 && all:
+		return validation.Violate("all", "Give a condition or all=true, not both.")
+	}
+	for _, field := range tested {
+		if !slices.ContainsFunc(conditions, func(c source.Condition) bool { return c.Field == field || strings.HasPrefix(c.Field, field+".") }) {
+			return noOperator(field)
+		}
+	}
+	for _, c := range conditions {
+		if (c.Operator == source.Contains || c.Operator == source.StartsWith) && c.Value == "" {
+			return validation.Violate("where."+c.Field+"."+string(c.Operator), "The text is empty, which every value would match. Give some.")
+		}
+	}
+	return nil
+}
+
+// readSharedFields checks values that are for any of the entities that match.
+func (c *call) readSharedFields(ctx context.Context, query source.Query) (*fieldValues, error) {
+	t, sample := c.entityType, &definitions.Entity{Type: c.entityType.ID, Fields: map[string]any{}}
+	given, _ := c.Inputs[FieldsInput].(map[string]any)
+	if len(given) == 0 {
+		return nil, validation.Violate(FieldsInput, "Give at least one field to set.")
+	}
+	bundle := query.Bundle
+	if len(t.Bundles) == 1 {
+		bundle = t.Bundles[0].ID
+	}
+	for _, field := range slices.Sorted(maps.Keys(given)) {
+		if bundle == "" && slices.ContainsFunc(t.Bundles, func(b definitions.Bundle) bool { return b.Fields.Get(field) != nil }) {
+			return nil, validation.Violate(BundleInput, "Name a bundle, as the field %s is not the same in all of them.", field)
+		}
+	}
+	if t.InStore() && slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(field string) bool { return c.givesMembers(FieldsInput, field) }) {
+		query.Limit = 1 // a map may require members that are not given, which only an entity has
+		found, err := source.List(ctx, t.Repository, query)
+		if err != nil {
+			return nil, err
+		} else if len(found) > 0 {
+			sample = found[0]
+		}
+	}
+	return c.readFields(ctx, bundle, entities.Partial, sample)
+}
