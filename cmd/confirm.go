@@ -19,12 +19,32 @@ import (
 type confirmation struct {
 	tool     *runner.Tool
 	proposal *runner.Proposal
+	command  string                      // the short command that was typed, which shows the preview at once; or ""
 	size     string                      // a batch's, in words
 	preview  func(context.Context) error // prints one; nil if there is none
 }
 
-func confirmCall(ctx context.Context, inv *invocation, tool *runner.Tool, proposal *runner.Proposal) error {
-	return confirmation{tool: tool, proposal: proposal, preview: previewOf(inv, tool, proposal)}.ask(ctx, inv)
+func confirmCall(ctx context.Context, inv *invocation, tool *runner.Tool, proposal *runner.Proposal, command string) error {
+	question := confirmation{tool: tool, proposal: proposal, command: command, preview: previewOf(inv, tool, proposal)}
+	if command != "" && proposal.Preview != nil {
+		question.preview = func(ctx context.Context) error {
+			result, err := proposal.Preview(ctx)
+			if err == nil {
+				printForQuestion(inv, result.Preview, result.Message)
+			}
+			return err
+		}
+	}
+	return question.ask(ctx, inv)
+}
+
+// printForQuestion prints the preview that a short command's question is about.
+func printForQuestion(inv *invocation, preview *runner.Preview, message string) {
+	inv.stderr.Print(inv.stderr.Preview(preview))
+	if message = strings.TrimSuffix(message, runner.NothingSaved); preview.Undoable {
+		message += " This can be undone."
+	}
+	inv.status(screen.Plain, message)
 }
 
 // previewOf returns what prints a proposal's preview, or nil if it has none.
@@ -45,22 +65,39 @@ func previewOf(inv *invocation, tool *runner.Tool, proposal *runner.Proposal) fu
 func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 	environment := inv.project.Environment()
 	reason := "is destructive"
-	if !c.tool.Destructive {
+	if !c.proposal.Destructive {
 		reason = "modifies the protected environment '" + environment.Name + "'"
 	}
 	if !inv.canAsk() {
 		return runner.Refuse(runner.ConfirmationRequired, "Tool '%s' %s, and there is no terminal to ask on. Pass --yes to run it.", c.tool.ID, reason)
 	}
-	inv.stderr.Values(c.facts(environment))
-	inv.stderr.Say(screen.Warning, c.tool.ID+" "+reason+".")
+	if c.command == "" {
+		inv.stderr.Values(c.facts(environment))
+		inv.stderr.Say(screen.Warning, c.tool.ID+" "+reason+".")
+	} else if err := c.showPreview(ctx, inv); err != nil {
+		return err
+	}
 	if c.proposal.NoUndo != "" {
 		inv.stderr.Say(screen.Warning, screen.Line("It cannot be undone: "+c.proposal.NoUndo+"."))
 	}
 	question := "Run it" + screen.OnSubjects(c.proposal.Subjects)
-	if c.tool.Destructive && environment.Name != "" {
+	if (c.tool.Destructive || c.command != "") && environment.Name != "" {
 		question += " in '" + environment.Name + "'"
 	}
 	return askToConfirm(ctx, inv, question+"?", c.preview)
+}
+
+// showPreview is for a short command. A call whose preview fails is not worth a question, but one that has none is.
+func (c *confirmation) showPreview(ctx context.Context, inv *invocation) error {
+	preview := c.preview
+	if c.preview = nil; preview != nil {
+		if err := preview(ctx); !refusedAs(err, runner.PreviewUnavailable) {
+			return err
+		}
+	}
+	inv.stderr.Values(c.facts(inv.project.Environment())[1:])
+	inv.stderr.Say(screen.Warning, "This has no preview.")
+	return nil
 }
 
 // askToConfirm returns nil for a yes. It offers the preview, unless that is nil.

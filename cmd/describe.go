@@ -21,7 +21,7 @@ func newDescribeCommand(inv *invocation) *cobra.Command {
 		Use:     "describe <id>",
 		Aliases: []string{"tool:info", "tinfo"},
 		Short:   "Show a tool's inputs, outputs, permission and an example",
-		Example: `  toolctl describe tool_belt:entity_create
+		Example: `  toolctl describe entity_create
   toolctl describe greet --json`,
 		Args: takes(1, 1, "the ID of one tool"),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -74,6 +74,9 @@ func facts(d *runner.Description) []fact {
 	}
 	if d.Instead != "" {
 		facts = append(facts, fact{"From a shell", "use " + d.Instead + ", which takes an entity's type and ID"})
+	}
+	if command := shortCommandFor(d.ID); command != "" {
+		facts = append(facts, fact{"Short command", command})
 	}
 	return facts
 }

@@ -30,7 +30,7 @@ Preview shows what a tool would change; Run then saves only that.
 After the result comes the "toolctl run" line that repeats the call.`,
 		Example: `  toolctl explore
   toolctl explore word_count
-  toolctl explore tool_belt:entity_create --user=editor`,
+  toolctl explore entity_create --user=editor`,
 		Args: takes(0, 1, "at most the ID of a tool"),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.id = strings.Join(args, "")
@@ -67,7 +67,7 @@ func runExplore(ctx context.Context, inv *invocation, options runOptions) error 
 			return err
 		}
 	}
-	tool, err := project.Tool(id)
+	tool, err := inv.tool(id)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func fillAndRun(ctx context.Context, inv *invocation, questions *form.Form, tool
 			inv.printError(err, format == formatJSON)
 			err = alreadyReported{}
 		default:
-			printResult(inv, tool, result, format)
+			printResult(inv, tool, result, runOptions{format: format})
 		}
 		if line := tool.CommandLine(request); line != "" {
 			inv.stderr.Println(inv.stderr.Paint(screen.Heading, "To run it again:") + "\n" + screen.Line(line))

@@ -24,6 +24,11 @@ func commandsIn(root *cobra.Command, group *cobra.Group) []*cobra.Command {
 	return slices.DeleteFunc(slices.Clone(root.Commands()), func(command *cobra.Command) bool { return command.GroupID != group.ID })
 }
 
+// printHelp starts with what a command is for, and examples of it.
+func printHelp(command *cobra.Command, _ []string) {
+	_, _ = fmt.Fprint(command.OutOrStdout(), command.Short+".\n\n"+command.UsageString()) // the stream keeps its error
+}
+
 // printUsage replaces Cobra's own, which does not wrap the flags. A template could, but would keep the linker from
 // dropping unused methods.
 func printUsage(command *cobra.Command) error {
@@ -33,9 +38,12 @@ func printUsage(command *cobra.Command) error {
 			sections = append(sections, title+":\n"+lines+"\n")
 		}
 	}
+	add("Examples", command.Example)
 	add("Usage", "  "+command.UseLine())
 	add("Aliases", "  "+strings.Join(command.Aliases, ", "))
-	add("Examples", command.Example)
+	if command.Long != "" {
+		sections = append(sections, command.Long+"\n")
+	}
 	for _, group := range command.Groups() {
 		var lines strings.Builder
 		for _, child := range commandsIn(command, group) {

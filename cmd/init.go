@@ -96,6 +96,9 @@ func runInit(ctx context.Context, inv *invocation, options initOptions) (err err
 			}
 		}
 	}
+	if options.source != "" {
+		inv.rememberFields(ctx)
+	}
 	if options.format == formatJSON {
 		report := jsonvalue.Object{{Name: "success", Value: true}, {Name: "written", Value: written}, {Name: "kept", Value: kept}}
 		if options.source != "" {
@@ -111,7 +114,7 @@ func runInit(ctx context.Context, inv *invocation, options initOptions) (err err
 	if options.writable && slices.ContainsFunc(kept, func(name string) bool { return strings.HasPrefix(name, "entities/") }) {
 		inv.stderr.Say(screen.Plain, writableHint)
 	}
-	next := slices.Concat([]string{inv.Name, "run"}, project.next)
+	next := slices.Concat([]string{inv.Name}, project.next)
 	if root != "." {
 		next = append(next, "-C", root)
 	}
@@ -120,7 +123,7 @@ func runInit(ctx context.Context, inv *invocation, options initOptions) (err err
 }
 
 func exampleProject() starterProject {
-	project := starterProject{next: []string{"greet", "name=Ada"}}
+	project := starterProject{next: []string{"run", "greet", "name=Ada"}}
 	for _, name := range []string{definitions.SettingsFile, "entities/node.yaml", "tools/greet.yaml", "tools/word_count.yaml"} {
 		text, _ := starter.ReadFile("starter/" + name)
 		project.files = append(project.files, projectFile{name: name, text: string(text)})

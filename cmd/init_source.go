@@ -27,13 +27,13 @@ func sourceProject(ctx context.Context, root string, options initOptions) (proje
 	if err != nil {
 		return project, err
 	}
-	project = starterProject{files: []projectFile{settingsWith(name, url)}, skipped: skipped, next: []string{"tool_belt:entity_type_list"}}
+	project = starterProject{files: []projectFile{settingsWith(name, url)}, skipped: skipped, next: []string{"types"}}
 	for _, t := range types {
 		path, text := t.TableFile()
 		project.files = append(project.files, projectFile{path, text, describeHidden(t)})
 	}
 	if len(types) > 0 {
-		project.next = []string{"tool_belt:entity_list", "entity_type_id=" + types[0].ID}
+		project.next = []string{"get", types[0].ID}
 	}
 	return project, nil
 }

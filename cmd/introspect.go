@@ -69,6 +69,7 @@ func runIntrospect(ctx context.Context, inv *invocation, options runner.Introspe
 			}
 		}
 	}
+	inv.rememberFields(ctx)
 	report.Message = "Wrote " + screen.Count(len(report.Written), "entity type") + ", and skipped " + screen.Count(len(report.Skipped), "table") + "."
 	if format == formatJSON {
 		inv.stdout.JSON(report)

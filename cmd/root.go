@@ -69,7 +69,8 @@ the same way, and every call is checked against the schema that it publishes.`,
   toolctl list
   toolctl describe greet
   toolctl run greet name=Ada
-  toolctl init --source shop=sqlite:shop.sqlite --writable`,
+  toolctl init --source shop=sqlite:shop.sqlite --writable
+  toolctl get customer 3`,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -79,8 +80,11 @@ the same way, and every call is checked against the schema that it publishes.`,
 	root.SetOut(inv.stdout)
 	root.SetErr(inv.stderr)
 	root.SetUsageFunc(printUsage)
+	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(flagError)
 	inv.addSettings(root.PersistentFlags())
+	addGroup(root, "Read and change data", newTypesCommand(inv), newGetCommand(inv), newCountCommand(inv), newAddCommand(inv), newSetCommand(inv),
+		newDeleteCommand(inv), newImportCommand(inv), newSQLCommand(inv))
 	addGroup(root, "Find and run tools", newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv))
 	addGroup(root, "Review changes", newHistoryCommand(inv), newUndoCommand(inv))
 	addGroup(root, "Build a project", newInitCommand(inv), newIntrospectCommand(inv), newLintCommand(inv), newTestCommand(inv))

@@ -32,12 +32,18 @@ type runOptions struct {
 	preview     bool
 	yes         bool
 	batch       batchOptions
+
+	// The rest is set by a short command.
+	command    string         // its name
+	given      map[string]any // the inputs that its flags and arguments give, beside the pairs
+	stdinTaken string
+	print      func(*runner.Result) error // for people, in place of the outputs; may be nil
 }
 
 func newRunCommand(inv *invocation) *cobra.Command {
 	var options runOptions
 	command := &cobra.Command{
-		Use:     "run <id> [name=value ...]",
+		Use:     "run <id> [value ...] [name=value ...]",
 		Aliases: []string{"tool:run", "trun"},
 		Short:   "Run a tool",
 		Long: `Run a tool. Give its inputs as pairs, or as JSON with --input:
@@ -48,13 +54,15 @@ func newRunCommand(inv *invocation) *cobra.Command {
   map.member=value  one member of a map
   tag=a tag=b       the items of a list
 
+Values before the first pair go to the required inputs, in order. A built-in
+tool needs no tool_belt: before its name.
+
 The shell cannot pass entities. Run a tool's twin, <id>_by_id, to give an entity
 type and ID instead. Add --help after an ID to see that tool's inputs.`,
 		Example: `  toolctl run greet name=Ada
   toolctl run greet --input='{"name":"Ada"}' --json
-  toolctl run tool_belt:entity_list entity_type_id=node filter.status=true
-  toolctl run tool_belt:entity_list entity_type_id=node amount=0 --format=csv
-  toolctl run tool_belt:entity_update entity_type_id=node --batch=edited.csv
+  toolctl run merge_by_id 3 1
+  toolctl run entity_update node --batch=edited.csv
   toolctl run deploy --input=@staging.yaml token@=token.txt --dry-run
   toolctl run greet --batch=people.jsonl --jobs=4 --failed=retry.jsonl
   toolctl @prod run refund invoice=98 --preview
@@ -65,6 +73,21 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 			return runTool(inv.catchSignals(command), inv, options)
 		},
 	}
+	flags := command.Flags()
+	addRunFlags(inv, command, &options)
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
+	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
+		if flags.NArg() == 0 {
+			command.Root().HelpFunc()(command, args)
+			return
+		}
+		command.PreRun(command, nil)
+		inv.helpErr = runDescribe(inv, describeOptions{flags.Arg(0), options.format})
+	})
+	return command
+}
+
+func addRunFlags(inv *invocation, command *cobra.Command, options *runOptions) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&options.inputs, "input", "i", nil, "give `inputs` as a JSON object, @file, - or name=value")
 	flags.StringVar(&options.field, "field", "", "print only this `output`, such as created_entity.id")
@@ -78,16 +101,6 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	options.batch.addTo(command)
 	addFormat(command, &options.format, formatMarkdown, formatCSV, formatJSONL)
 	flags.BoolVar(&options.raw, "raw", false, "in CSV, leave out _rev, and do not add or remove the ' that keeps a spreadsheet from running a formula")
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
-	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
-		if flags.NArg() == 0 {
-			command.Root().HelpFunc()(command, args)
-			return
-		}
-		command.PreRun(command, nil)
-		inv.helpErr = runDescribe(inv, describeOptions{flags.Arg(0), options.format})
-	})
-	return command
 }
 
 func runTool(ctx context.Context, inv *invocation, options runOptions) error {
@@ -113,7 +126,7 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 		return err
 	}
 	if out != nil {
-		request.Rows = out.stream(options.format, options.raw)
+		request.Rows = out.stream(options)
 	}
 	result, err := tool.Run(ctx, request)
 	switch {
@@ -148,9 +161,12 @@ func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options
 	if options.format != formatJSON {
 		request.Stdout = inv.stdout.Raw
 	}
+	forPeople := options.format != formatJSON && !printsOnlyRows(options.format) && options.field == ""
+	request.Inputs, request.Abridge = options.given, inv.abridges(options.format, options.preview)
+	request.ListSaved = options.command != "" && tool.Operation.Modifies() && forPeople && (options.batch.imports || !options.batch.wanted())
 	if !options.yes {
 		request.Approve = func(ctx context.Context, proposal *runner.Proposal) error {
-			return confirmCall(ctx, inv, tool, proposal)
+			return confirmCall(ctx, inv, tool, proposal, options.command)
 		}
 	}
 	if tool.Steps != nil && inv.stderr.IsTerminal() {
@@ -167,9 +183,9 @@ func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options
 			return request, err
 		}
 	}
-	reader := inputReader{tool: tool, stdin: inv.stdin, room: definitions.MaxInputBytes}
+	reader := inputReader{tool: tool, stdin: inv.stdin, stdinTaken: options.stdinTaken, room: definitions.MaxInputBytes}
 	if options.batch.file == "-" {
-		reader.stdinTaken = "--batch=-"
+		reader.stdinTaken = options.batch.name()
 	}
 	if request.Arguments, err = unlessInterrupted(ctx, func() ([]validation.Argument, error) { return reader.read(options.inputs, options.pairs) }); err != nil {
 		return request, err

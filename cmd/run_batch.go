@@ -84,7 +84,7 @@ func (r *batchRun) readAll(ctx context.Context) (err error) {
 	r.spool, err = unlessInterrupted(ctx, func() (*batch.Spool, error) {
 		spool, err := batch.ReadAll(r.input.Input)
 		if err != nil {
-			return nil, runner.Refuse(runner.ExecutionFailed, "--batch=%s cannot be copied to a temporary file: %w.", r.options.file, definitions.WithoutPath(err))
+			return nil, runner.Refuse(runner.ExecutionFailed, "%s cannot be copied to a temporary file: %w.", r.options.name(), definitions.WithoutPath(err))
 		}
 		return spool, nil
 	})

@@ -29,17 +29,17 @@ func openBatch(options batchOptions, from io.Reader) (input batchInput, err erro
 	path := options.file
 	if path != "-" {
 		if from, err = os.Open(path); err != nil {
-			return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: %w.", path, definitions.WithoutPath(err))
+			return input, runner.Refuse(runner.InvalidOption, "%s cannot be read: %w.", options.name(), definitions.WithoutPath(err))
 		}
 	}
 	input.Input, input.typed = batch.NewInput(from, options.encoding), screen.IsTerminal(from)
 	file, _ := from.(*os.File)
 	switch info, _ := file.Stat(); {
 	case info != nil && info.IsDir():
-		return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read: it is not a file.", path)
+		return input, runner.Refuse(runner.InvalidOption, "%s cannot be read: it is not a file.", options.name())
 	case info == nil || !info.Mode().IsRegular(): // a stream
 	case startsArray(file):
-		return input, runner.Refuse(runner.InvalidOption, "--batch=%s cannot be read.%s", path, jsonLinesHint([]byte("[")))
+		return input, runner.Refuse(runner.InvalidOption, "%s cannot be read.%s", options.name(), jsonLinesHint([]byte("[")))
 	default:
 		input.file, input.size = info, info.Size()
 		if path != "-" {
@@ -47,6 +47,17 @@ func openBatch(options batchOptions, from io.Reader) (input batchInput, err erro
 		}
 	}
 	return input, nil
+}
+
+// openImport is openBatch for a file that is taken for CSV unless it starts as JSON does.
+func openImport(options *batchOptions, stdin io.Reader) (input batchInput, err error) {
+	if err := options.findEncoding(); err != nil {
+		return input, err
+	}
+	if input, err = openBatch(*options, stdin); err == nil && options.format == "" && !input.StartsAsJSON() {
+		options.looksLikeCSV = true
+	}
+	return input, err
 }
 
 // startsArray spots an indented JSON array, of which a line or two would otherwise run by accident.

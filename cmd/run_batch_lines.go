@@ -64,5 +64,8 @@ func (r *batchRun) arguments(line batch.Line) ([]validation.Argument, error) {
 	if err != nil {
 		return nil, runner.Refuse(runner.InvalidOption, "%w%s", err, jsonLinesHint(line.Text))
 	}
+	if r.options.imports {
+		inputs = exportedRow(line, inputs.(validation.Object))
+	}
 	return []validation.Argument{inputs}, nil
 }

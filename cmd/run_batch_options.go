@@ -24,6 +24,8 @@ type batchOptions struct {
 	file, failed     string
 	jobs             int
 	failFast, atomic bool
+	imports          bool // the file is that of `import`
+	looksLikeCSV     bool
 	format           string
 	columns          []string
 	ignoreUnknown    bool
@@ -53,11 +55,19 @@ func (o *batchOptions) addTo(command *cobra.Command) {
 	flags.StringVar(&o.failed, "failed", "", "in a batch, keep lines to retry in this `file`")
 }
 
-func (o *batchOptions) wanted() bool { return o.flags.Changed("batch") }
+func (o *batchOptions) wanted() bool { return o.imports || o.flags.Changed("batch") }
+
+// name is what messages call the file.
+func (o *batchOptions) name() string {
+	if o.imports {
+		return "The file " + o.file
+	}
+	return "--batch=" + o.file
+}
 
 func (o *batchOptions) isCSV() bool {
 	ending := strings.ToLower(filepath.Ext(o.file))
-	return o.format == formatCSV || o.format == formatMySQL || o.format == "" && (ending == ".csv" || ending == ".tsv")
+	return o.format == formatCSV || o.format == formatMySQL || o.format == "" && (o.looksLikeCSV || ending == ".csv" || ending == ".tsv")
 }
 
 // header returns what the flags say of a batch of CSV.

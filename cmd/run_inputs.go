@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"toolctl/definitions"
@@ -25,6 +26,7 @@ type inputReader struct {
 
 func (r *inputReader) read(inputs, pairs []string) ([]validation.Argument, error) {
 	var arguments []validation.Argument
+	values, pairs := cutValues(pairs)
 	for i, text := range slices.Concat(inputs, pairs) {
 		r.room -= len(text)
 		read := r.flag
@@ -37,7 +39,43 @@ func (r *inputReader) read(inputs, pairs []string) ([]validation.Argument, error
 		}
 		arguments = append(arguments, argument)
 	}
+	for i, input := range inputsByPosition(r.tool, arguments, len(values)) {
+		if input == nil {
+			return nil, runner.Refuse(runner.InvalidOption, "%w", r.notPair(values[i]))
+		} else if !utf8.ValidString(values[i]) {
+			return nil, runner.Refuse(runner.InvalidOption, "%w", notUTF8(input.Name))
+		}
+		arguments = append(arguments, validation.Pair{Name: input.Name, Text: values[i]})
+	}
 	return arguments, nil
+}
+
+// cutValues returns the arguments before the first pair. Those after it need a name, or they could be the rest of a value that lacks
+// its quotes. A statement such as "select 1 = 1" is no pair, as an input's name has no space.
+func cutValues(args []string) (values, pairs []string) {
+	first := slices.IndexFunc(args, func(arg string) bool {
+		input := arg[:max(strings.IndexAny(arg, "=."), 0)]
+		return isPair(arg) && !strings.ContainsFunc(input, unicode.IsSpace) || strings.HasPrefix(arg, "{") || strings.HasPrefix(arg, "@")
+	})
+	if first < 0 {
+		return args, nil
+	}
+	return args[:first], args[first:]
+}
+
+// inputsByPosition returns the input for each of so many values, or nil for one too many. They are the required inputs that no other
+// argument gives, and the last takes all the rest if it is a list.
+func inputsByPosition(tool *runner.Tool, others []validation.Argument, count int) []*definitions.Value {
+	inputs := make([]*definitions.Value, count)
+	if count == 0 {
+		return nil
+	}
+	given, _ := validation.Assemble(tool.Inputs.AsMap(), others)
+	missing := slices.DeleteFunc(slices.Clone(tool.Inputs), func(v *definitions.Value) bool { return !v.Required() || given[v.Name] != nil })
+	for i := copy(inputs, missing); i < count && i > 0 && inputs[i-1].Items != nil; i++ {
+		inputs[i] = inputs[i-1]
+	}
+	return inputs
 }
 
 func (r *inputReader) flag(text string) (validation.Argument, error) {
@@ -63,7 +101,15 @@ func (r *inputReader) bare(text string) (validation.Argument, error) {
 	case strings.HasPrefix(text, "@"):
 		return nil, fmt.Errorf("Each argument after the tool's ID must be name=value%s. An @environment goes before `run`, and an @file after --input=.", r.notThis(text))
 	}
-	return nil, fmt.Errorf("Each argument after the tool's ID must be name=value%s. Put quotes around a value that holds spaces.", r.notThis(text))
+	return nil, r.notPair(text)
+}
+
+func (r *inputReader) notPair(text string) error {
+	return fmt.Errorf("Each argument after the tool's required inputs must be name=value%s. Put quotes around a value that holds spaces.", r.notThis(text))
+}
+
+func notUTF8(name string) error {
+	return fmt.Errorf("The value of %s is not UTF-8 text. Set the terminal or script to UTF-8.", name)
 }
 
 // notThis quotes a bad argument back, unless it may be a secret that lost its name.
@@ -101,7 +147,7 @@ func (r *inputReader) pair(text string) (validation.Argument, error) {
 		if fromFile {
 			return nil, fmt.Errorf("The file for %s cannot be read: %w.", name, jsonvalue.ErrNotUTF8)
 		}
-		return nil, fmt.Errorf("The value of %s is not UTF-8 text. Set the terminal or script to UTF-8.", name)
+		return nil, notUTF8(name)
 	}
 	return validation.Pair{Name: name, Text: value, JSON: isJSON}, nil
 }

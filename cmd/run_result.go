@@ -21,8 +21,14 @@ import (
 
 // printOutputs prints the output that --field names, or else the whole result.
 func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, options runOptions) error {
-	if options.field == "" || result.DryRun {
-		printResult(inv, tool, result, options.format)
+	if options.print != nil && options.field == "" && !result.DryRun {
+		err := options.print(result)
+		if err == nil {
+			printMessage(inv, result, options)
+		}
+		return err
+	} else if options.field == "" || result.DryRun {
+		printResult(inv, tool, result, options)
 		return nil
 	}
 	if showsDiff(tool, result) {
@@ -31,8 +37,8 @@ func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, opt
 	return printField(inv, tool, result, options.field)
 }
 
-func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, format string) {
-	if format == formatJSON {
+func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, options runOptions) {
+	if options.format == formatJSON {
 		inv.stdout.JSON(runner.Report(result, nil))
 		return
 	}
@@ -43,12 +49,15 @@ func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, form
 			shown.Add("command", shellescape.QuoteCommand(result.Command))
 		}
 	}
-	if showsDiff(tool, result) {
-		printPreview(inv, inv.stdout, tool, result)
-	} else {
-		printOutline(inv.stdout, shown, format)
+	switch {
+	case showsDiff(tool, result):
+		printPreview(inv.stdout, tool, result)
+	case result.Saved != nil:
+		inv.stdout.Print(inv.stdout.Saved(result.Saved))
+	case options.command == "" || result.DryRun: // a short command's question has shown its changes
+		printOutline(inv.stdout, shown, options.format)
 	}
-	printMessage(inv, result)
+	printMessage(inv, result, options)
 }
 
 // printOutline prints named values. In Markdown they are a table of one row.
@@ -62,9 +71,13 @@ func printOutline(stream *screen.Stream, values jsonvalue.Object, format string)
 	table.End()
 }
 
-func printMessage(inv *invocation, result *runner.Result) {
+func printMessage(inv *invocation, result *runner.Result, options runOptions) {
+	message := result.Message
+	if options.command != "" {
+		message = inv.reword(&options, message)
+	}
 	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
-		inv.status(screen.Success, result.Message)
+		inv.status(screen.Success, message)
 		printRecorded(inv, result.Recorded)
 	}
 }
@@ -78,6 +91,11 @@ func printRecorded(inv *invocation, recorded runner.Recorded) {
 	}
 }
 
+// abridges reports whether a diff has only the first rows of each table. JSON has all, though a question before it has not.
+func (inv *invocation) abridges(format string, preview bool) bool {
+	return !inv.allChanges && (format != formatJSON || !preview)
+}
+
 // showsDiff reports whether a result is shown as a preview. A tool that does not modify just runs.
 func showsDiff(tool *runner.Tool, result *runner.Result) bool {
 	return result.Preview != nil && tool.Operation.Modifies()
@@ -85,12 +103,12 @@ func showsDiff(tool *runner.Tool, result *runner.Result) bool {
 
 // printPreviewForQuestion prints a preview on standard error, where the question about it follows.
 func printPreviewForQuestion(inv *invocation, tool *runner.Tool, result *runner.Result) {
-	printPreview(inv, inv.stderr, tool, result)
+	printPreview(inv.stderr, tool, result)
 	inv.status(screen.Plain, result.Message)
 }
 
 // printPreview leaves out the outputs of a built-in tool, which only name the entity again, and a count that the diff has.
-func printPreview(inv *invocation, stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
+func printPreview(stream *screen.Stream, tool *runner.Tool, result *runner.Result) {
 	stream.Print(stream.Preview(result.Preview))
 	if outputs := result.Shown(); len(outputs) > 0 && result.HasOutputs() && definitions.Provider(tool.ID) != definitions.BuiltinProvider {
 		stream.Values(jsonvalue.Object{{Name: "outputs", Value: outputs}})

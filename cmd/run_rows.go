@@ -24,7 +24,7 @@ func printsOnlyRows(format string) bool { return format == formatCSV || format =
 
 // chooseRows returns nil where the outputs are printed as an outline or as JSON.
 func chooseRows(inv *invocation, tool *runner.Tool, options runOptions) (*rowOutput, error) {
-	if options.format == formatJSON || !options.formatGiven && !inv.stdout.IsTerminal() {
+	if options.format == formatJSON || options.print != nil && !printsOnlyRows(options.format) || !options.formatGiven && !inv.stdout.IsTerminal() {
 		return nil, nil
 	}
 	field, _ := findField(tool, options) // it has been checked
@@ -55,18 +55,23 @@ func chooseRows(inv *invocation, tool *runner.Tool, options runOptions) (*rowOut
 		out.printer = rows.NewJSONLines(inv.stdout, inv.stderr)
 	default:
 		out.printer = rows.NewTable(inv.stdout, inv.stderr, options.format == formatMarkdown)
+		if options.command != "" && options.format == formatTable {
+			out.printer = rows.NewTableOrFields(inv.stdout, inv.stderr)
+		}
 	}
 	return out, nil
 }
 
 // stream asks the tool to give the rows to the printer as it reads them.
-func (o *rowOutput) stream(format string, raw bool) *runner.RowStream {
+func (o *rowOutput) stream(options runOptions) *runner.RowStream {
+	format := options.format
 	if len(o.path) > 1 {
 		return nil
 	}
 	return &runner.RowStream{
 		Output: o.path[0], Writer: o.printer, Held: !printsOnlyRows(format),
-		Flat: format != formatJSONL, Cells: format == formatCSV, Revisions: format == formatCSV && !raw,
+		Flat: format != formatJSONL, Cells: format == formatCSV, Revisions: format == formatCSV && !options.raw,
+		Compact: options.command != "" && !printsOnlyRows(format),
 	}
 }
 
@@ -92,13 +97,15 @@ func (o *rowOutput) print(inv *invocation, tool *runner.Tool, result *runner.Res
 	o.printer.End()
 	if showsDiff(tool, result) && isTable {
 		inv.stdout.Print("\n" + inv.stdout.Preview(result.Preview))
+	} else if result.Saved != nil {
+		inv.stdout.Print("\n" + inv.stdout.Saved(result.Saved))
 	}
 	others := slices.DeleteFunc(shown, func(output jsonvalue.Member) bool { return output.Name == o.path[0] })
-	if isTable && options.field == "" && len(others) > 0 {
+	if isTable && options.field == "" && options.command == "" && len(others) > 0 {
 		inv.stdout.Println("")
 		printOutline(inv.stdout, others, options.format)
 	}
-	printMessage(inv, result)
+	printMessage(inv, result, options)
 	return nil
 }
 

@@ -102,12 +102,19 @@ func (inv *invocation) open() (*runner.Project, error) {
 	return inv.project, nil
 }
 
+// tool takes a built-in one without its provider, unless the project has a tool of that name.
 func (inv *invocation) tool(id string) (*runner.Tool, error) {
 	project, err := inv.open()
 	if err != nil {
 		return nil, err
 	}
-	return project.Tool(id)
+	tool, err := project.Tool(id)
+	if refusedAs(err, runner.ToolNotFound) {
+		if tool, err := project.Tool(builtin(id)); err == nil {
+			return tool, nil
+		}
+	}
+	return tool, err
 }
 
 // duration reads a setting's value, and returns nil if it is empty.

@@ -27,7 +27,9 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 	}
 	switch command.Name() {
 	case "run":
-		command.ValidArgsFunction = inProject(inv, offerRunArguments).complete
+		command.ValidArgsFunction = inProject(inv, inv.offerRunArguments).complete
+	case "types", "get", "count", "add", "set", "delete", "import", "sql":
+		command.ValidArgsFunction = inProject(inv, offerShortArguments).complete
 	case "describe", "explore":
 		command.ValidArgsFunction = inProject(inv, offerOneTool).complete
 	case "test":
@@ -62,7 +64,12 @@ func flagValues(inv *invocation, flag *pflag.Flag) offer {
 			return words
 		}
 	}
+	if input := flag.Annotations[inputAnnotation]; input != nil {
+		return inProject(inv, offerInput(input[0]))
+	}
 	switch flag.Name {
+	case "where":
+		return inProject(inv, offerConditions)
 	case "env":
 		return fromSettings(inv, completions.Environments)
 	case "user", "by":
@@ -74,9 +81,9 @@ func flagValues(inv *invocation, flag *pflag.Flag) offer {
 	case "tools":
 		return inProject(inv, offerToolList)
 	case "field":
-		return inProject(inv, offerOutputs)
+		return inProject(inv, inv.offerOutputs)
 	case "input":
-		return inProject(inv, offerInputFlag)
+		return inProject(inv, inv.offerInputFlag)
 	}
 	switch kind, _ := pflag.UnquoteUsage(flag); strings.ToLower(kind) {
 	case "folder":
@@ -146,7 +153,7 @@ func offerOneTool(project completions.Project, tab tabPress) []completions.Candi
 	if len(tab.args) > 0 {
 		return nil
 	}
-	return project.Tools(tab.typed)
+	return withShortNames(project.Tools, tab.typed)
 }
 
 func offerTools(project completions.Project, tab tabPress) []completions.Candidate {
@@ -170,9 +177,28 @@ func offerToolList(project completions.Project, tab tabPress) []completions.Cand
 	return completions.Prefixed(tab.typed[:last], project.Tools(tab.typed[last:]))
 }
 
-func offerRunArguments(project completions.Project, tab tabPress) []completions.Candidate {
+// withShortNames adds the built-in tools without their provider, once the start of such a name has been typed.
+func withShortNames(tools func(typed string) []completions.Candidate, typed string) []completions.Candidate {
+	candidates := tools(typed)
+	if typed == "" {
+		return candidates
+	}
+	for _, tool := range tools(builtin(typed)) {
+		tool.Word = strings.TrimPrefix(tool.Word, builtin(""))
+		if !slices.ContainsFunc(candidates, func(own completions.Candidate) bool { return own.Word == tool.Word }) {
+			candidates = append(candidates, tool)
+		}
+	}
+	return candidates
+}
+
+func (inv *invocation) offerRunArguments(project completions.Project, tab tabPress) []completions.Candidate {
 	if len(tab.args) == 0 {
-		return project.RunnableTools(tab.typed)
+		return withShortNames(project.RunnableTools, tab.typed)
+	}
+	tool, err := inv.tool(tab.args[0])
+	if err != nil {
+		return nil
 	}
 	var flags []string
 	if flag := tab.command.Flag("input"); flag != nil {
@@ -180,22 +206,39 @@ func offerRunArguments(project completions.Project, tab tabPress) []completions.
 			flags = values.GetSlice()
 		}
 	}
-	return project.Inputs(tab.command.Context(), tab.args[0], slices.Concat(flags, tab.args[1:]), tab.typed)
+	values, pairs := cutValues(tab.args[1:])
+	byPosition, earlier := inputsByPosition(tool, nil, len(values)+1), slices.Concat(flags, pairs)
+	for i, value := range values {
+		if byPosition[i] != nil {
+			earlier = append(earlier, byPosition[i].Name+"="+value)
+		}
+	}
+	candidates := completions.Matching(tab.typed, project.Inputs(tab.command.Context(), tool.ID, earlier, tab.typed))
+	if next := byPosition[len(values)]; candidates == nil && next != nil && len(pairs) == 0 { // no name fits, so it is a value
+		candidates = project.InputsUnder(tab.command.Context(), tool.ID, earlier, next.Name+"=", tab.typed)
+	}
+	return candidates
 }
 
-func offerInputFlag(project completions.Project, tab tabPress) []completions.Candidate {
+func (inv *invocation) offerInputFlag(project completions.Project, tab tabPress) []completions.Candidate {
 	if path, isFile := strings.CutPrefix(tab.typed, "@"); isFile {
 		return completions.Prefixed("@", completions.Files(path))
 	}
 	if len(tab.args) == 0 {
 		return nil
 	}
-	return offerRunArguments(project, tab)
+	return inv.offerRunArguments(project, tab)
 }
 
-func offerOutputs(project completions.Project, tab tabPress) []completions.Candidate {
+func (inv *invocation) offerOutputs(project completions.Project, tab tabPress) []completions.Candidate {
 	if len(tab.args) == 0 {
 		return nil
+	} else if tab.command.Name() == "add" {
+		return project.Outputs(builtin("entity_create"), tab.typed)
 	}
-	return project.Outputs(tab.args[0], tab.typed)
+	tool, err := inv.tool(tab.args[0])
+	if err != nil {
+		return nil
+	}
+	return project.Outputs(tool.ID, tab.typed)
 }

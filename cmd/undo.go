@@ -65,6 +65,7 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 		request.Inputs["skip_changed"] = true
 	}
 	request.Waiting, request.Volatile = waitNotice(inv.stderr, inv.stderr.Raw), options.volatile
+	request.Abridge = inv.abridges(options.format, options.preview)
 	if !options.yes {
 		request.Approve = func(ctx context.Context, proposal *runner.Proposal) error {
 			return confirmUndo(ctx, inv, tool, proposal)
@@ -72,7 +73,7 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 	}
 	result, err := tool.Run(ctx, request)
 	if err == nil {
-		printResult(inv, tool, result, options.format)
+		printResult(inv, tool, result, runOptions{format: options.format})
 	}
 	return err
 }

@@ -49,6 +49,15 @@ func (p Project) Inputs(ctx context.Context, toolID string, earlier []string, ty
 	return Prefixed(path+"=", c.values(ctx, path, value))
 }
 
+// InputsUnder is Inputs for what follows the start of a pair, such as "fields." or "bundle=", where that is not typed.
+func (p Project) InputsUnder(ctx context.Context, toolID string, earlier []string, start, typed string) []Candidate {
+	candidates := p.Inputs(ctx, toolID, earlier, start+typed)
+	for i := range candidates {
+		candidates[i].Word = strings.TrimPrefix(candidates[i].Word, start)
+	}
+	return candidates
+}
+
 func arguments(words []string) (arguments []validation.Argument) {
 	for _, word := range words {
 		document, _ := jsonvalue.Parse([]byte(word))

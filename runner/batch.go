@@ -5,13 +5,17 @@ import (
 	"context"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
+	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/columns"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/batch"
+	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
@@ -84,6 +88,14 @@ type BatchResult struct {
 	Recorded  Recorded
 }
 
+// Details returns what the JSON result of a call has besides its message and outputs, for a batch that has ended with err.
+func (r BatchResult) Details(err error) jsonvalue.Object {
+	report := Report(&Result{Preview: r.Preview, Recorded: r.Recorded, tool: &catalog.Tool{OutputMap: definitions.Values{}.AsMap()}}, err)
+	return slices.DeleteFunc(report, func(member jsonvalue.Member) bool {
+		return slices.Contains([]string{"success", "message", "outputs"}, member.Name)
+	})
+}
+
 // ErrLinesFailed is the cause of the failure of a batch in which some lines have failed.
 const ErrLinesFailed = batch.ErrLinesFailed
 
@@ -115,7 +127,7 @@ func (c *call) admitBatch(ctx context.Context, b Batch) error {
 		return err
 	}
 	if b.Import != nil {
-		if err := c.admitImport(b); err != nil {
+		if err := c.timed(ctx, func(ctx context.Context) error { return c.admitImport(ctx, b) }); err != nil {
 			return err
 		}
 	} else if reason := c.tool.Writes(c.given).NotAtomic; reason != "" && b.Commit == CommitAll {

@@ -3,6 +3,9 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -10,6 +13,7 @@ import (
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/toolbelt"
+	"toolctl/validation"
 )
 
 // Import makes a batch of tool_belt:entity_upsert one change to one type. It is one transaction, in which a child may come before
@@ -20,7 +24,7 @@ type Import struct {
 }
 
 // admitImport makes the checks that its lines would each repeat, and those of Prune.
-func (c *call) admitImport(b Batch) error {
+func (c *call) admitImport(ctx context.Context, b Batch) error {
 	if c.tool.ID != toolbelt.UpsertID {
 		return Refuse(InvalidOption, "An import is a batch of %s.", toolbelt.UpsertID)
 	}
@@ -32,6 +36,18 @@ func (c *call) admitImport(b Batch) error {
 		refusal := Refuse(InvalidOption, "An import is one transaction, and %s.", reason)
 		refusal.Hint = "To write each line by itself, use `" + cmp.Or(c.Program, "toolctl") + " run entity_upsert " + t.ID + " --batch=FILE`."
 		return refusal
+	}
+	shared := &call{Request: c.Request, project: c.project, tool: c.tool, access: c.access, given: c.given}
+	err = shared.prepare(ctx)
+	violations, invalid := errors.AsType[validation.Violations](err)
+	isForLines := func(v validation.Violation) bool {
+		return strings.HasPrefix(v.Path, toolbelt.FieldsInput) || v.Path == toolbelt.BundleInput && c.given[v.Path] == nil
+	}
+	if invalid {
+		err = slices.DeleteFunc(violations, isForLines).Err()
+	}
+	if err != nil {
+		return err
 	}
 	if c.prunes = b.Import.Prune; c.prunes {
 		return cmp.Or(c.access.Require(entities.Delete, t.ID), c.access.Require(entities.View, t.ID))

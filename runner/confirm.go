@@ -19,6 +19,7 @@ import (
 type Proposal struct {
 	Tool        *definitions.Tool
 	Environment string // empty if there is none
+	Destructive bool   // the tool is, or it is an import that prunes
 
 	// Inputs are as they are printed: secrets are masked, and entities are references. For a batch they are those
 	// that its lines share.
@@ -86,6 +87,7 @@ func (c *call) shownInputs() jsonvalue.Object {
 func (c *call) proposal() *Proposal {
 	proposal := &Proposal{
 		Tool: c.tool.Tool, Environment: c.project.Environment().Name, Inputs: c.shownInputs(), Subjects: c.inputEntities(), call: c,
+		Destructive: c.tool.Destructive || c.prunes,
 	}
 	if proposal.NoUndo = c.tool.Writes(c.given).NoUndo; c.prepared != nil {
 		proposal.NoUndo = c.tool.Writes(c.inputs()).NoUndo

@@ -53,7 +53,7 @@ func (e *Entities) NarrowInputs(ctx context.Context, tool *Tool, given map[strin
 
 // RememberFields keeps the fields of these types or, with none, of all, for NarrowInputs to use offline. It gives up in silence.
 func (e *Entities) RememberFields(ctx context.Context, ids ...string) {
-	e.access.RememberFields(ctx, slices.DeleteFunc(e.access.Types(), func(t *entities.Type) bool { return ids != nil && !slices.Contains(ids, t.ID) }))
+	e.access.RememberFields(ctx, slices.DeleteFunc(e.access.Types(), func(t *entities.Type) bool { return len(ids) > 0 && !slices.Contains(ids, t.ID) }))
 }
 
 // Load returns one entity. If there is none, the error wraps source.ErrNotFound.

@@ -54,6 +54,11 @@ const (
 	IsNull         Operator = "is_null"     // takes a boolean
 )
 
+// Operators returns them all.
+func Operators() []Operator {
+	return []Operator{Equals, NotEquals, Less, LessOrEqual, Greater, GreaterOrEqual, In, Contains, StartsWith, IsNull}
+}
+
 // Conditions returns Filter and Where as one list. IsNull comes as Equals or NotEquals with null.
 func (q Query) Conditions() (conditions []Condition) {
 	for _, field := range slices.Sorted(maps.Keys(q.Filter)) {

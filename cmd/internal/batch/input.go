@@ -44,6 +44,13 @@ func NewInput(text io.Reader, from encoding.Encoding) *Input {
 	return &Input{reader: bufio.NewReaderSize(definitions.Decoded(text, from), bufferSize), number: 1, splitter: csv.Splitter{LineEnd: '\n'}}
 }
 
+// StartsAsJSON reports whether the text, before any of it has been read, starts with an object or a list of them.
+func (in *Input) StartsAsJSON() bool {
+	start, _ := in.reader.Peek(bufferSize)
+	start = bytes.TrimLeft(start, "[ \t\r\n")
+	return bytes.HasPrefix(start, []byte("{"))
+}
+
 // findLineEnd has lines end with CR if the first does, outside quotes. It waits for no more text than it needs.
 func (in *Input) findLineEnd() {
 	quoted, afterCR := false, false

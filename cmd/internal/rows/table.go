@@ -18,6 +18,11 @@ func NewTable(stdout, stderr *screen.Stream, markdown bool) Printer {
 	return &table{stdout: stdout, stderr: stderr, markdown: markdown}
 }
 
+// NewTableOrFields is NewTable, but prints a single row that is too wide for the terminal as one field a line.
+func NewTableOrFields(stdout, stderr *screen.Stream) Printer {
+	return &table{Rows: screen.Rows{MayTurn: true}, stdout: stdout, stderr: stderr}
+}
+
 func (t *table) WriteHeader(columns []string) error {
 	t.started = true
 	return t.Rows.WriteHeader(columns)

@@ -16,6 +16,10 @@ const minColumnWidth = 10
 
 // Rows is a source.RowWriter that keeps rows as text, to print as a table.
 type Rows struct {
+	// MayTurn has a single row printed as Fields, if it does not fit whole.
+	MayTurn bool
+
+	first   jsonvalue.Object
 	names   []string
 	cells   [][]string
 	hasText []bool // for each column; one that has only numbers is set to the right
@@ -32,7 +36,9 @@ func (r *Rows) WriteRow(values []any) error {
 	cells := make([]string, len(values))
 	for i, value := range values {
 		if _, absent := value.(source.Absent); !absent {
-			cells[i] = jsonvalue.AsText(value)
+			if cells[i] = jsonvalue.AsText(value); r.MayTurn && r.cells == nil {
+				r.first.Add(r.names[i], value)
+			}
 		}
 		r.hasText[i] = r.hasText[i] || cells[i] != "" && !isNumber(cells[i])
 	}
@@ -55,7 +61,12 @@ func (s *Stream) Rows(r *Rows) (leftOut []string) {
 		}
 	}
 	if terminal := s.Width(); terminal > 0 {
-		widths = fit(widths, r.hasText, terminal)
+		fitted := fit(widths, r.hasText, terminal)
+		if r.MayTurn && len(r.cells) == 1 && !slices.Equal(fitted, widths) {
+			s.Fields(r.first)
+			return nil
+		}
+		widths = fitted
 	}
 	out := s.Buffered()
 	for n, cells := range lines {

@@ -2,6 +2,9 @@ package screen
 
 import (
 	"strings"
+
+	"github.com/mattn/go-runewidth"
+
 	"toolctl/definitions/jsonvalue"
 )
 
@@ -10,6 +13,23 @@ func (s *Stream) Values(values jsonvalue.Object) {
 	if len(values) > 0 {
 		s.Println(s.Outline(values))
 	}
+}
+
+// Fields prints one row as its names, with their values lined up beside them. No value is cut.
+func (s *Stream) Fields(fields jsonvalue.Object) {
+	width := 0
+	for _, field := range fields {
+		width = max(width, runewidth.StringWidth(Line(field.Name)))
+	}
+	var text strings.Builder
+	for _, field := range fields {
+		value := block(plain(field.Value), strings.Repeat(" ", width)+gap)
+		if field.Value == nil {
+			value = s.Paint(Faint, value)
+		}
+		text.WriteString(s.Paint(Name, runewidth.FillRight(Line(field.Name), width)) + gap + value + "\n")
+	}
+	s.Print(text.String())
 }
 
 // Outline returns what Values prints.

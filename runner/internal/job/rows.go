@@ -23,6 +23,8 @@ type RowStream struct {
 	Items bool
 	// Flat gives an entity the columns _id and _bundle in place of _metadata, as in a table.
 	Flat bool
+	// Compact leaves _id out of such rows where the fields of the key are among their columns.
+	Compact bool
 	// Cells gives a field that holds JSON as JSON text, so that a batch reads it back as it was.
 	Cells bool
 	// Revisions adds the column _rev to such rows, if their entities can be updated.

@@ -2,15 +2,19 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"toolctl/definitions"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
+	"toolctl/runner/internal/toolbelt"
+	"toolctl/validation"
 )
 
 // Prepare checks what can be known of a call's steps before the first one runs.
@@ -103,7 +107,7 @@ func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope p
 
 func runOnce(ctx context.Context, call *job.Call, step definitions.Step, scope placeholders.Scope) (job.Reply, error) {
 	inputs, err := fill(step.With, scope)
-	if err != nil {
+	if err := cmp.Or(err, checkConditionsPresent(step, scope)); err != nil {
 		return job.Reply{}, err
 	}
 	for name, value := range call.Inputs {
@@ -114,6 +118,18 @@ func runOnce(ctx context.Context, call *job.Call, step definitions.Step, scope p
 	scope = maps.Clone(scope)
 	scope["inputs"] = inputs
 	return call.RunStep(ctx, step, scope)
+}
+
+// checkConditionsPresent keeps a write to many entities from losing a condition, as a value that is absent is otherwise left out.
+func checkConditionsPresent(step definitions.Step, scope placeholders.Scope) error {
+	for _, input := range toolbelt.ConditionInputs(step.Tool) {
+		for _, p := range slices.Concat(step.With.Members[input].Templates()...).Placeholders() {
+			if _, present := validation.Lookup(map[string]any(scope), p.Path); !present {
+				return handler.Fail(handler.Input, "%s has no value, and without it the condition in `%s` would take in more. Give one, or skip the step with `if`.", p, input)
+			}
+		}
+	}
+	return nil
 }
 
 // WouldFail is the failure of a tool whose step was found, before the first one ran, to be unable to run.

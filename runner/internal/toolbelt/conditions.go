@@ -72,7 +72,7 @@ func checkRepeatedPairs(arguments []validation.Argument, checker *entities.Field
 
 // cutOperator parts what follows "where." in a pair's name. The operator is empty if the name does not end in one.
 func cutOperator(name string) (field, operator string) {
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && memberOperators().Get(name[dot+1:]) != nil {
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && slices.Contains(source.Operators(), source.Operator(name[dot+1:])) {
 		return name[:dot], name[dot+1:]
 	}
 	return name, ""

@@ -24,9 +24,9 @@ const (
 // entityRows writes entities as rows.
 type entityRows struct {
 	*job.Rows
-	fields     []string
-	hasBundles bool
-	row        []any
+	fields            []string
+	hasID, hasBundles bool
+	row               []any
 
 	cells     *cellFormatter   // nil unless they are for a file that a batch can read back
 	revisions *revision.Writer // nil unless they have the column _rev
@@ -76,6 +76,9 @@ func (c *call) writeEntities(ctx context.Context, query source.Query, checker *e
 			return err
 		}
 	}
+	isShown := func(field string) bool { return slices.Contains(rows.fields, field) }
+	showsKey := isShown(checker.Key) || checker.CompositeKey != nil && !slices.ContainsFunc(checker.CompositeKey, func(field string) bool { return !isShown(field) })
+	rows.hasID = to.Flat && (!to.Compact || !showsKey && !checker.NoKey)
 	columns := rows.columns()
 	if err := to.WriteHeader(slices.Concat(columns, revisionColumn)); err != nil {
 		return 0, false, err
@@ -99,13 +102,14 @@ func fieldsOf(all []*definitions.Entity) []string {
 // columns leaves out a field that is named twice, or as one of the other columns.
 func (r *entityRows) columns() []string {
 	var before, after []string
-	switch {
-	case !r.Flat:
+	if r.hasID {
+		before = append(before, idColumn)
+	}
+	if r.hasBundles {
+		before = append(before, bundleColumn)
+	}
+	if !r.Flat {
 		after = []string{metadataColumn}
-	case r.hasBundles:
-		before = []string{idColumn, bundleColumn}
-	default:
-		before = []string{idColumn}
 	}
 	var fields []string
 	for _, name := range r.fields {
@@ -119,7 +123,7 @@ func (r *entityRows) columns() []string {
 
 func (r *entityRows) write(entity *definitions.Entity) error {
 	r.row = r.row[:0]
-	if r.Flat {
+	if r.hasID {
 		r.row = append(r.row, jsonvalue.NullIfEmpty(entity.ID))
 	}
 	if r.hasBundles {

@@ -18,6 +18,14 @@ import (
 
 // These tools write every entity that matches.
 
+// ConditionInputs returns the inputs that narrow what a tool writes, if it is one of these.
+func ConditionInputs(id string) []string {
+	if id != prefix+"entity_update_many" && id != prefix+"entity_delete_many" {
+		return nil
+	}
+	return []string{"filter", "where", BundleInput}
+}
+
 func updateMany(ctx context.Context, c *call) (work, error) {
 	many, err := c.readMatching(ctx)
 	if err != nil {

@@ -1,0 +1,186 @@
+package cmd
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"toolctl/definitions"
+	"toolctl/loaders/source"
+	"toolctl/runner"
+	"toolctl/runner/handler"
+	"toolctl/validation"
+)
+
+// A short command only builds a call of a built-in tool, which then goes the way of `run`. This file is what they share.
+
+// newShortCommand gives a command the flags of `run`. Its help lists only those named, besides --format and its own.
+func newShortCommand(inv *invocation, command *cobra.Command, options *runOptions, listed []string, run func(context.Context, []string) error) *cobra.Command {
+	command.Flags().VisitAll(func(own *pflag.Flag) { listed = append(listed, own.Name) })
+	addRunFlags(inv, command, options)
+	command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "format" && !slices.Contains(listed, flag.Name) })
+	command.RunE = func(command *cobra.Command, args []string) error {
+		options.command, options.given = command.Name(), map[string]any{}
+		options.formatGiven = command.Flags().Changed("format") || !options.batch.wanted()
+		return inv.rewordError(run(inv.catchSignals(command), args), options)
+	}
+	return command
+}
+
+// writeFlags are those of `run` that matter to a write.
+func writeFlags(more ...string) []string {
+	return append([]string{"preview", "all-changes", "yes", "reason"}, more...)
+}
+
+func builtin(name string) string { return definitions.BuiltinProvider + ":" + name }
+
+// shortCommandFor returns the command that calls a built-in tool, with its arguments, or "".
+func shortCommandFor(id string) string {
+	return map[string]string{
+		builtin("entity_type_list"):               "types",
+		builtin("entity_field_value_definitions"): "types <type>",
+		builtin("entity_list"):                    "get <type> [condition ...]",
+		builtin("entity_load_by_id"):              "get <type> <id>",
+		builtin("entity_aggregate"):               "count <type> [condition ...]",
+		builtin("entity_create"):                  "add <type> field=value ...",
+		builtin("entity_update"):                  "set <type> <id> field=value ...",
+		builtin("entity_update_many"):             "set <type> --where <condition> field=value ...",
+		builtin("entity_delete_by_id"):            "delete <type> <id>",
+		builtin("entity_delete_many"):             "delete <type> --where <condition>",
+		builtin("entity_upsert"):                  "import <type> <file>",
+		builtin("sql_query"):                      "sql <statement>",
+		builtin("sql_execute"):                    "sql <statement>",
+	}[id]
+}
+
+// giveList adds an input, if its flag was given.
+func (o *runOptions) giveList(input string, items []string) {
+	if items != nil {
+		trimmed := make([]string, len(items))
+		for i, item := range items {
+			trimmed[i] = strings.TrimSpace(item)
+		}
+		o.given[input] = trimmed
+	}
+}
+
+func (o *runOptions) giveText(input, text string) {
+	if text != "" {
+		o.given[input] = text
+	}
+}
+
+// givePairs adds pairs as the members of an input.
+func (o *runOptions) givePairs(input string, pairs []string) error {
+	for _, pair := range pairs {
+		if !isPair(pair) {
+			return invalidOption("Each value is written as name=value, and one argument is not.", "Put quotes around a value that holds spaces.")
+		}
+		o.pairs = append(o.pairs, input+"."+pair)
+	}
+	return nil
+}
+
+const conditionHint = "Write field=value, or field.OP=value, where OP is ne, lt, lte, gt, gte, in, contains, starts_with or is_null."
+
+func (o *runOptions) giveConditions(conditions []string) error {
+	for _, condition := range conditions {
+		if name, _, _ := strings.Cut(condition, "="); !isPair(condition) || strings.ContainsAny(name, "<>!~") {
+			return invalidOption(validation.Brief(condition)+" is no condition.", conditionHint)
+		}
+		o.pairs = append(o.pairs, conditionInput(condition)+condition)
+	}
+	return nil
+}
+
+// conditionInput returns what stands before a condition to make it a pair of the tool.
+func conditionInput(condition string) string {
+	name, _, _ := strings.Cut(condition, "=")
+	name = strings.TrimRight(name, "@:")
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && slices.Contains(source.Operators(), source.Operator(name[dot+1:])) {
+		return "where."
+	}
+	return "filter."
+}
+
+// cutID parts the arguments after a type. An ID such as url:a?b=c is no pair, as a field's name has no colon.
+func cutID(args []string) (id *string, rest []string) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	if name, _, _ := strings.Cut(args[0], "="); !isPair(args[0]) || strings.Contains(strings.TrimRight(name, "@:"), ":") {
+		return &args[0], args[1:]
+	}
+	return nil, args
+}
+
+// rewordError puts a tool's error in the terms of the command that was typed. JSON keeps the tool's own, but for its hint.
+func (inv *invocation) rewordError(err error, options *runOptions) error {
+	failure, ran := err.(*handler.Failure)
+	refusal, refused := err.(*runner.Refusal)
+	switch {
+	case ran && options.format != formatJSON:
+		failure.Message = inv.reword(options, failure.Message)
+	case refused:
+		if refusal.Hint = inv.reword(options, refusal.Hint); refusal.Hint == "" && hasUnknownOperator(refusal, options.pairs) {
+			refusal.Hint = conditionHint
+		}
+		if options.format != formatJSON {
+			refusal.Message, refusal.Violations = inv.rewordRefusal(options, refusal, "\n"), nil
+		}
+	}
+	return err
+}
+
+func (inv *invocation) rewordRefusal(options *runOptions, refusal *runner.Refusal, separator string) string {
+	violations := refusal.Violations
+	if violations == nil {
+		return inv.reword(options, refusal.Message)
+	}
+	lines := make([]string, len(violations))
+	for i, violation := range violations {
+		lines[i] = strings.TrimPrefix(typedAs(options.command, violation.Path)+": ", ": ") + inv.reword(options, violation.Message)
+	}
+	return strings.Join(lines, separator)
+}
+
+// typedAs returns what the command line has for an input, or "" where a message about it needs no subject.
+func typedAs(command, path string) string {
+	input, member, _ := strings.Cut(path, ".")
+	switch input {
+	case "entity_type_id", "entity_id", "sql":
+		return ""
+	case "fields":
+		if command == "get" {
+			return "--fields"
+		}
+		return member
+	case "filter", "where", "params":
+		return member
+	case "sort_field":
+		return "--sort"
+	case "amount":
+		return "--limit"
+	}
+	return "--" + input
+}
+
+// reword changes only toolctl's own phrases, as the text may quote a value.
+func (inv *invocation) reword(options *runOptions, text string) string {
+	text = strings.NewReplacer(
+		"repeat where.", "repeat ", "as in where.", "as in ", "Repeat the pair: where.", "Repeat the pair: ", "=A where.", "=A ",
+		"from offset=", "from --offset ", "all=true", "--all", "The batch ", "The file ",
+	).Replace(text)
+	return regexp.MustCompile(`[Tt]ool '`+builtin(`\w+'`)).ReplaceAllLiteralString(text, "`"+inv.Name+" "+options.command+"`")
+}
+
+// hasUnknownOperator reports whether a refusal is about a field that a condition has led into with a dot.
+func hasUnknownOperator(refusal *runner.Refusal, pairs []string) bool {
+	return slices.ContainsFunc(refusal.Violations, func(v validation.Violation) bool {
+		return strings.HasPrefix(v.Path, "filter.") && slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, v.Path+".") })
+	})
+}
