@@ -77,7 +77,7 @@ func runGet(ctx context.Context, inv *invocation, o *getOptions, args []string) 
 		}
 	}
 	if printsOnlyRows(o.format) || o.fields != nil && o.format == formatJSON {
-		return invalidOption("That is for a list, and does not go with an ID or --with.", "To list one row, give its key as a condition, such as id=3.")
+		return invalidOption("CSV, JSON Lines and JSON with --fields are for a list, and do not go with an ID or --with.", "To list one row, give its key as a condition, such as id=3.")
 	}
 	if id == nil {
 		only, err := findOnly(ctx, inv, o)
@@ -154,21 +154,28 @@ func printRow(inv *invocation, result *runner.Result, o *getOptions) error {
 		inv.stdout.Fields(fields)
 	}
 	related, _ := outputs["related"].(jsonvalue.Object)
+	var unrelated []string
 	for _, t := range related {
 		members := t.Value.(jsonvalue.Object).Map()
 		items, total := members["results"].([]any), jsonvalue.AsText(members["total"])
+		if len(items) == 0 {
+			unrelated = append(unrelated, t.Name)
+			continue
+		}
 		title := t.Name + ": " + total
 		if fmt.Sprint(len(items)) != total {
 			title = fmt.Sprintf("%s: the first %d of %s", t.Name, len(items), total)
 		}
-		if inv.stdout.Println("\n" + inv.stdout.Paint(screen.Heading, title)); len(items) == 0 {
-			continue
-		} else if o.format == formatMarkdown {
+		if inv.stdout.Println("\n" + inv.stdout.Paint(screen.Heading, title)); o.format == formatMarkdown {
 			inv.stdout.Println("")
 		}
 		table := rows.NewTable(inv.stdout, inv.stderr, o.format == formatMarkdown)
 		rows.WriteList(table, "", slices.DeleteFunc(rows.ColumnsOf(items, ""), func(name string) bool { return name == "_metadata" }), items)
 		table.End()
+	}
+	if unrelated != nil {
+		inv.stdout.Println("")
+		inv.stdout.Paragraph("None in " + strings.Join(unrelated, ", ") + ".")
 	}
 	return nil
 }

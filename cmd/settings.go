@@ -113,6 +113,9 @@ func (inv *invocation) tool(id string) (*runner.Tool, error) {
 		if tool, err := project.Tool(builtin(id)); err == nil {
 			return tool, nil
 		}
+		if isShortCommand(id) {
+			err.(*runner.Refusal).Hint = "It is a command. See `" + inv.Name + " " + id + " --help`."
+		}
 	}
 	return tool, err
 }

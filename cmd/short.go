@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -29,6 +30,10 @@ func newShortCommand(inv *invocation, command *cobra.Command, options *runOption
 		return inv.rewordError(run(inv.catchSignals(command), args), options)
 	}
 	return command
+}
+
+func isShortCommand(name string) bool {
+	return slices.Contains([]string{"types", "get", "count", "add", "set", "delete", "import", "sql"}, name)
 }
 
 // writeFlags are those of `run` that matter to a write.
@@ -126,9 +131,7 @@ func (inv *invocation) rewordError(err error, options *runOptions) error {
 	case ran && options.format != formatJSON:
 		failure.Message = inv.reword(options, failure.Message)
 	case refused:
-		if refusal.Hint = inv.reword(options, refusal.Hint); refusal.Hint == "" && hasUnknownOperator(refusal, options.pairs) {
-			refusal.Hint = conditionHint
-		}
+		refusal.Hint = cmp.Or(inv.reword(options, refusal.Hint), hintFor(refusal, options))
 		if options.format != formatJSON {
 			refusal.Message, refusal.Violations = inv.rewordRefusal(options, refusal, "\n"), nil
 		}
@@ -144,6 +147,9 @@ func (inv *invocation) rewordRefusal(options *runOptions, refusal *runner.Refusa
 	lines := make([]string, len(violations))
 	for i, violation := range violations {
 		lines[i] = strings.TrimPrefix(typedAs(options.command, violation.Path)+": ", ": ") + inv.reword(options, violation.Message)
+	}
+	if len(lines) > 1 && separator == "\n" {
+		lines = slices.Insert(lines, 0, "Nothing was done, for these reasons:")
 	}
 	return strings.Join(lines, separator)
 }
@@ -178,9 +184,15 @@ func (inv *invocation) reword(options *runOptions, text string) string {
 	return regexp.MustCompile(`[Tt]ool '`+builtin(`\w+'`)).ReplaceAllLiteralString(text, "`"+inv.Name+" "+options.command+"`")
 }
 
-// hasUnknownOperator reports whether a refusal is about a field that a condition has led into with a dot.
-func hasUnknownOperator(refusal *runner.Refusal, pairs []string) bool {
-	return slices.ContainsFunc(refusal.Violations, func(v validation.Violation) bool {
-		return strings.HasPrefix(v.Path, "filter.") && slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, v.Path+".") })
-	})
+// hintFor explains a condition that has led into a field with a dot, and a lookup that the type does not have.
+func hintFor(refusal *runner.Refusal, options *runOptions) string {
+	id, _ := options.given["entity_id"].(string)
+	for _, v := range refusal.Violations {
+		if strings.HasPrefix(v.Path, "filter.") && slices.ContainsFunc(options.pairs, func(pair string) bool { return strings.HasPrefix(pair, v.Path+".") }) {
+			return conditionHint
+		} else if v.Path == "entity_id" && strings.Contains(id, ":") && strings.Contains(v.Message, "has the ID") {
+			return "To find a row as field:value, name the field under `lookup` in the type's file. Or else give the condition field=value."
+		}
+	}
+	return ""
 }

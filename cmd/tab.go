@@ -25,11 +25,12 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 	if !command.HasParent() {
 		command.ValidArgsFunction = offerAliases(inv).complete
 	}
+	if isShortCommand(command.Name()) {
+		command.ValidArgsFunction = inProject(inv, offerShortArguments).complete
+	}
 	switch command.Name() {
 	case "run":
 		command.ValidArgsFunction = inProject(inv, inv.offerRunArguments).complete
-	case "types", "get", "count", "add", "set", "delete", "import", "sql":
-		command.ValidArgsFunction = inProject(inv, offerShortArguments).complete
 	case "describe", "explore":
 		command.ValidArgsFunction = inProject(inv, offerOneTool).complete
 	case "test":

@@ -115,7 +115,9 @@ func fieldNotes(definition map[string]any) (notes []string) {
 	add("→ ", "references_field")
 	add("default ", "default_sql")
 	add("default ", "value_schema", "default")
-	add("one of ", "value_schema", "enum")
+	if choices, has := validation.Lookup(definition, validation.Path{"value_schema", "enum"}); has {
+		notes = append(notes, "one of "+validation.ListChoices(slices.DeleteFunc(slices.Clone(choices.([]any)), func(choice any) bool { return choice == nil })))
+	}
 	return notes
 }
 

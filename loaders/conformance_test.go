@@ -78,6 +78,8 @@ func (s subject) conforms(t *testing.T) {
 		"orders text":         s.ordersTextByCodePoint,
 		"reads chosen fields": readsChosenFields,
 		"writes back":         writesBack,
+		"aggregates":          s.aggregates,
+		"writes sets":         writesSets,
 		"journals its writes": journalsItsWrites,
 		"searches":            searches,
 		"loses no update":     losesNoUpdate,

@@ -3,6 +3,7 @@ package cmdline
 import (
 	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	"toolctl/definitions"
@@ -55,6 +56,7 @@ func (s Shell) Example(tool *catalog.Tool) string {
 			given[declared.Name] = sample
 		}
 	}
+	maps.Copy(given, tool.Handler.Example)
 	return s.Run(tool.ID, tool.Inputs, markMissing(tool.Inputs, given))
 }
 

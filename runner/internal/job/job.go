@@ -38,6 +38,8 @@ type Handler struct {
 	FieldsInput string
 	// AskForLess is a sentence on how to get a smaller result.
 	AskForLess string
+	// Example has the inputs that an example must give, where no sample of the required ones would do.
+	Example map[string]any
 	// Permission takes the place of the manifest's.
 	Permission *entities.Permission
 	// Narrow makes inputs more exact from those given so far. With an error, it still returns them all.

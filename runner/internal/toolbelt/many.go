@@ -77,6 +77,11 @@ func (c *call) readMatching(ctx context.Context) (many entities.Many, err error)
 	} else if checker.NoKey {
 		return many, c.entityType.NoKey(TypeInput)
 	}
+	for _, argument := range c.Arguments {
+		if pair, _ := argument.(validation.Pair); pair.Text == "" && (strings.HasPrefix(pair.Name, "filter.") || strings.HasPrefix(pair.Name, "where.")) {
+			return many, validation.Violate(pair.Name, `The value is empty, as that of an unset variable is. For null write :=null, and for empty text :='""'.`)
+		}
+	}
 	tested := c.queriedFields()
 	if err := c.readConditions(ctx, checker, &query); err != nil {
 		return many, err
@@ -87,7 +92,7 @@ func (c *call) readMatching(ctx context.Context) (many entities.Many, err error)
 	return many, checkNarrows(query, tested, c.Inputs["all"] == true)
 }
 
-// checkNarrows refuses what a list would pass over, and so would widen a write: such conditions come of an unset variable.
+// checkNarrows refuses what a list would pass over, and so would widen a write.
 func checkNarrows(query source.Query, tested []string, all bool) error {
 	conditions := query.Conditions()
 	switch {

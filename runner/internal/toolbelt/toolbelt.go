@@ -89,6 +89,7 @@ func Find(id string) *job.GoTool {
 	if b.verb == entities.Create || b.verb == entities.Update {
 		handler.MarkSecrets, handler.FieldsInput = b.markSecrets, FieldsInput
 	}
+	somePair := map[string]any{"FIELD": "VALUE"}
 	switch name {
 	case "entity_list":
 		handler.FieldsInput = "filter"
@@ -98,9 +99,9 @@ func Find(id string) *job.GoTool {
 		handler.FieldsInput, handler.Rows = "filter", "results"
 		handler.AskForLess = "Ask for fewer groups: leave a field out of `by`, or narrow it with `where`."
 	case "entity_update_many":
-		handler.Atomic = true
+		handler.Atomic, handler.Example = true, map[string]any{"filter": somePair, FieldsInput: somePair}
 	case "entity_delete_many":
-		handler.Atomic, handler.FieldsInput = true, "filter"
+		handler.Atomic, handler.FieldsInput, handler.Example = true, "filter", map[string]any{"filter": somePair}
 	case "sql_query":
 		handler.Rows, handler.RawSQL = "rows", []string{SQLInput, ParamsInput}
 		handler.AskForLess = "Select fewer columns, or add a LIMIT."
