@@ -13,7 +13,7 @@ func newAddCommand(inv *invocation) *cobra.Command {
 		Use:   "add <type> [field=value ...]",
 		Short: "Create a row",
 		Long: `Create a row, and print it as it was stored. A field that is left out gets its
-default. Write field@=file to read a value from a file, and field:=JSON for JSON.`,
+default. Write field@=file for a value from a file, and field:=JSON for JSON.`,
 		Example: `  toolctl add customer name=Alan email=alan@example.com
   toolctl add customer name=Alan --field created_entity.id`,
 		Args: takes(1, -1, "a type, and then its values"),

@@ -66,12 +66,12 @@ func TestOneRowThatIsTooWideIsPrintedAsFields(t *testing.T) {
 
 func TestShortCommandsOnDrupal(t *testing.T) {
 	s := newDrupalSite(t)
-	s.ok("toolctl add node --bundle article title=First field_tags=name:Apples field_topic=name:Apples")
+	s.ok("toolctl add node --bundle article title=First field_tags=name:Apples field_tags=name:Plums field_topic=name:Apples")
 	s.ok("toolctl add node --bundle article title=Second field_topic=name:Apples")
 	s.ok("toolctl add node --bundle article title=Third field_tags=name:Pears")
 	wantText(t, s.ok("toolctl set node 3 status=false"), "true → false")
 	wantText(t, s.ok("toolctl count node --by status --json"), `[{"status":false,"count":1},{"status":true,"count":2}]`)
-	wantText(t, s.ok("toolctl get tag name:Apples --with node --json"), `"related":{"node":{"total":2,`)
+	wantText(t, s.ok("toolctl get tag name:Apples --with node --json"), `],"total":2}}`)
 	wantText(t, s.ok("toolctl run entity_upsert tag key=name fields.name=Pears --json"), `"action":"unchanged"`)
 	wantText(t, s.ok("toolctl run entity_upsert tag key=name fields.name=Figs --json"), `"action":"created"`)
 	s.fails("toolctl delete node --where status=true --yes", "A Drupal site cannot test a condition as it writes")

@@ -17,10 +17,10 @@ say "Point toolctl at a database."
 show "toolctl init --source shop=sqlite:shop.sqlite --writable"
 
 say "List some rows."
-show "toolctl run tool_belt:entity_list entity_type_id=customer fields=name fields=city --format=table"
+show "toolctl get customer --fields id,name,city"
 
 say "Preview a change, run it, and undo it."
-update="toolctl run tool_belt:entity_update entity_type_id=customer entity_id=1 fields.city=Paris"
+update="toolctl set customer 1 city=Paris"
 show "$update --preview"
 show "$update"
 show "toolctl undo 1 --yes"

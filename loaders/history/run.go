@@ -111,6 +111,7 @@ type Gap struct {
 	Reason             string           `json:"reason"`
 	Rows               source.RowCounts `json:"rows,omitzero"`
 	OnlyTriggerInserts bool             `json:"only_trigger_inserts,omitempty"`
+	ThroughView        bool             `json:"-"`
 }
 
 // Writes are those to one entity type.

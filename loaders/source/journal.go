@@ -46,6 +46,8 @@ type Gap struct {
 	Rows   RowCounts
 	// OnlyTriggerInserts says that it is only rows that a trigger inserted. An undo leaves those, and any other gap rules it out.
 	OnlyTriggerInserts bool
+	// ThroughView says that Table is a view, and that it is not known which tables were written.
+	ThroughView bool
 }
 
 // StatementGap is the reason for a statement that does more than write rows.

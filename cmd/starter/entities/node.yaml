@@ -1,5 +1,5 @@
 # The entity type `node`, kept in the project's store. Make one with:
-#   toolctl run tool_belt:entity_create entity_type_id=node bundle=page fields.title=Hello
+#   toolctl add node --bundle page title=Hello
 label: Content
 label_field: title
 fields:

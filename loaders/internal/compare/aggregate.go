@@ -123,7 +123,11 @@ func AggregateByScan(ctx context.Context, repository source.Repository, query so
 		if groups[string(key)] == nil {
 			g := &group{values: values}
 			for _, measure := range a.Measures {
-				g.accumulators = append(g.accumulators, Accumulator{Function: measure.Function, As: declared.Member(measure.Field).Leaf().Type})
+				as := declared.Member(measure.Field).Leaf().Type
+				if fields.Open && as == definitions.TypeString { // a Drupal site gives its decimals as text
+					as = definitions.TypeDecimal
+				}
+				g.accumulators = append(g.accumulators, Accumulator{Function: measure.Function, As: as})
 			}
 			groups[string(key)] = g
 		}

@@ -2,10 +2,12 @@ package entities
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
+	"toolctl/validation"
 )
 
 // Referrer is one way in which the entities of a type refer to those of another.
@@ -32,6 +34,7 @@ func (a Access) Referrers(ctx context.Context, t *Type, wanted func(id string) b
 	if err != nil || t.Source == "" {
 		return nil, err
 	}
+	slices.SortStableFunc(details.Referrers, func(a, b source.Reference) int { return slices.Compare(a.Fields, b.Fields) })
 	for _, other := range a.typesIn(t.Source) {
 		if !wanted(other.ID) {
 			continue
@@ -69,6 +72,8 @@ func (t *Type) referringTo(ctx context.Context, resource string) (names []string
 		if field := fields.Values[i]; field.Type == definitions.TypeAny {
 			if target, err = resolver.ReferredResource(ctx, field.Name); target == resource {
 				names = append(names, field.Name)
+			} else if errors.As(err, new(validation.Violations)) { // no entity has a value in it, so none refers to anything
+				err = nil
 			}
 		}
 	}

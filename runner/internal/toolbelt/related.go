@@ -68,21 +68,30 @@ func (c *call) notRelated(ctx context.Context, path, id string) error {
 
 // listReferring takes the ways in which one type refers to an entity.
 func listReferring(ctx context.Context, entity *definitions.Entity, referrers []entities.Referrer) (related map[string]any, columns []string, err error) {
-	repository, total, results := referrers[0].Type.Repository, 0, []any{}
+	t, total, results := referrers[0].Type, 0, []any{}
+	// On Drupal, a field with several items may both equal a value and differ from it. Its count is a scan in any case.
+	isDrupal, seen := t.Resource != "", map[string]bool{}
 	for _, conditions := range disjoint(entity, referrers) {
-		query := source.Query{Where: conditions, Limit: maxRelated + 1}
-		found, err := source.List(ctx, repository, query)
-		count := len(found)
-		if err == nil && count > maxRelated {
-			count, err = repository.Count(ctx, query)
+		query, count := source.Query{Where: conditions}, 0
+		if !isDrupal {
+			query.Limit = maxRelated + 1
+		}
+		err := t.Repository.Scan(ctx, query, func(other *definitions.Entity) error {
+			if isDrupal && seen[other.ID] {
+				return nil
+			}
+			if seen[other.ID], count = true, count+1; len(results) < maxRelated {
+				row := selected(other, nil)
+				row[metadataColumn], results = metadata(other), append(results, row)
+				columns = append(slices.Clone(other.FieldOrder), metadataColumn)
+			}
+			return nil
+		})
+		if err == nil && !isDrupal && count > maxRelated {
+			count, err = t.Repository.Count(ctx, query)
 		}
 		if err != nil {
 			return nil, nil, err
-		}
-		for _, other := range found[:min(len(found), maxRelated-len(results))] {
-			row := selected(other, nil)
-			row[metadataColumn], results = metadata(other), append(results, row)
-			columns = append(slices.Clone(other.FieldOrder), metadataColumn)
 		}
 		total += count
 	}

@@ -118,6 +118,8 @@ func (g *guard) checkRows(journal *source.Journal) error {
 			continue
 		} else if err := g.checkTable(gap.Table); err != nil {
 			return err
+		} else if gap.ThroughView && !slices.ContainsFunc(g.typesNamed("", gap.Table), isWritable) {
+			return handler.Fail(handler.Input, "The tables behind the view '%s' cannot be seen, and one may be read-only. Write to the table itself, or give the view a writable type.", gap.Table)
 		}
 		for i := 0; i < len(g.Statements) && gap.Table == ""; i++ { // as when a DO block, which is a string, has truncated a table
 			if t := g.readOnlyAmong(allWords(g.Statements[i].Text)); t != nil {

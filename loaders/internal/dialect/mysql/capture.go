@@ -8,6 +8,7 @@ import (
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/exact"
+	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
@@ -119,8 +120,12 @@ func (c *capture) Statement(ctx context.Context, statement source.Statement, res
 	case statement.IsQuery && counted.statements == 0:
 		return false, nil
 	case reason != "":
-		database.JournalOf(ctx).AddGap(source.Gap{Table: s.write.Table, Reason: reason})
-		return true, nil
+		var caveats schema.Caveats
+		if s.table != nil {
+			caveats, err = c.conn.Caveats(ctx, s.table.Table)
+		}
+		database.JournalOf(ctx).AddGap(source.Gap{Table: s.write.Table, Reason: reason, ThroughView: caveats.Partial})
+		return true, err
 	}
 	counted.statements--
 	return true, s.after(ctx, counted, result.Count)
