@@ -89,14 +89,17 @@ func (c confirmation) ask(ctx context.Context, inv *invocation) error {
 
 // showPreview is for a short command. A call whose preview fails is not worth a question, but one that has none is.
 func (c *confirmation) showPreview(ctx context.Context, inv *invocation) error {
-	preview := c.preview
+	preview, notice := c.preview, "This has no preview."
 	if c.preview = nil; preview != nil {
-		if err := preview(ctx); !refusedAs(err, runner.PreviewUnavailable) {
+		err := preview(ctx)
+		if !refusedAs(err, runner.PreviewUnavailable) {
 			return err
 		}
+		notice = inv.reword(c.command, err.Error())
+		c.proposal.NoUndo = cmp.Or(c.proposal.NoUndo, "what a preview cannot show is not recorded")
 	}
-	inv.stderr.Values(c.facts(inv.project.Environment())[1:])
-	inv.stderr.Say(screen.Warning, "This has no preview.")
+	inv.stderr.Values(c.facts(inv.project.Environment())[1:]) // all but the tool
+	inv.stderr.Say(screen.Warning, notice)
 	return nil
 }
 

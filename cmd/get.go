@@ -166,10 +166,11 @@ func printRow(inv *invocation, result *runner.Result, o *getOptions) error {
 		if fmt.Sprint(len(items)) != total {
 			title = fmt.Sprintf("%s: the first %d of %s", t.Name, len(items), total)
 		}
+		table := rows.NewTableOrFields(inv.stdout, inv.stderr, "pipe it to less -S")
 		if inv.stdout.Println("\n" + inv.stdout.Paint(screen.Heading, title)); o.format == formatMarkdown {
 			inv.stdout.Println("")
+			table = rows.NewTable(inv.stdout, inv.stderr, true)
 		}
-		table := rows.NewTable(inv.stdout, inv.stderr, o.format == formatMarkdown)
 		rows.WriteList(table, "", slices.DeleteFunc(rows.ColumnsOf(items, ""), func(name string) bool { return name == "_metadata" }), items)
 		table.End()
 	}

@@ -177,7 +177,7 @@ func (r *importRun) endBar() {
 func (r *importRun) noteFailure(outcome runner.Outcome) {
 	message := outcome.Err.Error()
 	if refusal, refused := outcome.Err.(*runner.Refusal); refused {
-		message = r.inv.rewordRefusal(&runOptions{command: "import"}, refusal, " ")
+		message = r.inv.rewordRefusal("import", refusal, " ")
 	}
 	at, _ := slices.BinarySearchFunc(r.failed, outcome.Line.Number, func(f failedLine, line int) int { return f.Line - line })
 	r.failed = slices.Insert(r.failed, at, failedLine{outcome.Line.Number, message})

@@ -74,7 +74,7 @@ func printOutline(stream *screen.Stream, values jsonvalue.Object, format string)
 func printMessage(inv *invocation, result *runner.Result, options runOptions) {
 	message := result.Message
 	if options.command != "" {
-		message = inv.reword(&options, message)
+		message = inv.reword(options.command, message)
 	}
 	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
 		inv.status(screen.Success, message)

@@ -56,7 +56,7 @@ func chooseRows(inv *invocation, tool *runner.Tool, options runOptions) (*rowOut
 	default:
 		out.printer = rows.NewTable(inv.stdout, inv.stderr, options.format == formatMarkdown)
 		if options.command != "" && options.format == formatTable {
-			out.printer = rows.NewTableOrFields(inv.stdout, inv.stderr)
+			out.printer = rows.NewTableOrFields(inv.stdout, inv.stderr, "pipe it to less -S, or add --format=csv")
 		}
 	}
 	return out, nil

@@ -1,9 +1,7 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,8 +10,6 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
-	"toolctl/runner"
-	"toolctl/runner/handler"
 	"toolctl/validation"
 )
 
@@ -121,78 +117,4 @@ func cutID(args []string) (id *string, rest []string) {
 		return &args[0], args[1:]
 	}
 	return nil, args
-}
-
-// rewordError puts a tool's error in the terms of the command that was typed. JSON keeps the tool's own, but for its hint.
-func (inv *invocation) rewordError(err error, options *runOptions) error {
-	failure, ran := err.(*handler.Failure)
-	refusal, refused := err.(*runner.Refusal)
-	switch {
-	case ran && options.format != formatJSON:
-		failure.Message = inv.reword(options, failure.Message)
-	case refused:
-		refusal.Hint = cmp.Or(inv.reword(options, refusal.Hint), hintFor(refusal, options))
-		if options.format != formatJSON {
-			refusal.Message, refusal.Violations = inv.rewordRefusal(options, refusal, "\n"), nil
-		}
-	}
-	return err
-}
-
-func (inv *invocation) rewordRefusal(options *runOptions, refusal *runner.Refusal, separator string) string {
-	violations := refusal.Violations
-	if violations == nil {
-		return inv.reword(options, refusal.Message)
-	}
-	lines := make([]string, len(violations))
-	for i, violation := range violations {
-		lines[i] = strings.TrimPrefix(typedAs(options.command, violation.Path)+": ", ": ") + inv.reword(options, violation.Message)
-	}
-	if len(lines) > 1 && separator == "\n" {
-		lines = slices.Insert(lines, 0, "Nothing was done, for these reasons:")
-	}
-	return strings.Join(lines, separator)
-}
-
-// typedAs returns what the command line has for an input, or "" where a message about it needs no subject.
-func typedAs(command, path string) string {
-	input, member, _ := strings.Cut(path, ".")
-	switch input {
-	case "entity_type_id", "entity_id", "sql":
-		return ""
-	case "fields":
-		if command == "get" {
-			return "--fields"
-		}
-		return member
-	case "filter", "where", "params":
-		return member
-	case "sort_field":
-		return "--sort"
-	case "amount":
-		return "--limit"
-	}
-	return "--" + input
-}
-
-// reword changes only toolctl's own phrases, as the text may quote a value.
-func (inv *invocation) reword(options *runOptions, text string) string {
-	text = strings.NewReplacer(
-		"repeat where.", "repeat ", "as in where.", "as in ", "Repeat the pair: where.", "Repeat the pair: ", "=A where.", "=A ",
-		"from offset=", "from --offset ", "all=true", "--all", "The batch ", "The file ",
-	).Replace(text)
-	return regexp.MustCompile(`[Tt]ool '`+builtin(`\w+'`)).ReplaceAllLiteralString(text, "`"+inv.Name+" "+options.command+"`")
-}
-
-// hintFor explains a condition that has led into a field with a dot, and a lookup that the type does not have.
-func hintFor(refusal *runner.Refusal, options *runOptions) string {
-	id, _ := options.given["entity_id"].(string)
-	for _, v := range refusal.Violations {
-		if strings.HasPrefix(v.Path, "filter.") && slices.ContainsFunc(options.pairs, func(pair string) bool { return strings.HasPrefix(pair, v.Path+".") }) {
-			return conditionHint
-		} else if v.Path == "entity_id" && strings.Contains(id, ":") && strings.Contains(v.Message, "has the ID") {
-			return "To find a row as field:value, name the field under `lookup` in the type's file. Or else give the condition field=value."
-		}
-	}
-	return ""
 }

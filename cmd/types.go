@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -113,7 +114,9 @@ func fieldNotes(definition map[string]any) (notes []string) {
 	}
 	add("→ ", "references")
 	add("→ ", "references_field")
-	add("default ", "default_sql")
+	if sql, has := definition["default_sql"].(string); has { // less the casts that PostgreSQL adds to text
+		notes = append(notes, "default "+regexp.MustCompile(`'::[\w .]+(\)?)$`).ReplaceAllString(sql, "'$1"))
+	}
 	add("default ", "value_schema", "default")
 	if choices, has := validation.Lookup(definition, validation.Path{"value_schema", "enum"}); has {
 		notes = append(notes, "one of "+validation.ListChoices(slices.DeleteFunc(slices.Clone(choices.([]any)), func(choice any) bool { return choice == nil })))

@@ -168,7 +168,8 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 	if c.imports {
 		engine.KeepSuccesses, engine.Finish = false, r.finishImport
 	}
-	if c.ListSaved = c.ListSaved && inOneTx; b.Skip != nil {
+	c.ListSaved = c.ListSaved && inOneTx
+	if b.Skip != nil {
 		engine.Skip = func(line *batchLine) error { return b.Skip(line.outcome.Line) }
 	}
 	start := time.Now()

@@ -202,11 +202,7 @@ func (r *Result) report(report *jsonvalue.Object) {
 	} else if r.Preview != nil {
 		report.Add("preview", true)
 		report.Add("outputs", r.Shown())
-		report.Add("changes", append([]Change{}, r.Preview.Changes...))
-		if r.Preview.Tables != nil {
-			report.Add("tables", r.Preview.Tables)
-		}
-		reportUndoable(report, r.Preview.Unrecorded, r.Preview.WhyNot)
+		reportChanges(report, r.Preview)
 	} else {
 		report.Add("outputs", r.Shown())
 	}
@@ -220,6 +216,14 @@ func (r *Result) report(report *jsonvalue.Object) {
 		reportUndo(report, r.Undo)
 	}
 	reportRecorded(report, r.Recorded)
+}
+
+func reportChanges(report *jsonvalue.Object, preview *Preview) {
+	report.Add("changes", append([]Change{}, preview.Changes...))
+	if preview.Tables != nil {
+		report.Add("tables", preview.Tables)
+	}
+	reportUndoable(report, preview.Unrecorded, preview.WhyNot)
 }
 
 func reportUndo(report *jsonvalue.Object, undo *job.UndoReport) {
@@ -252,6 +256,15 @@ func reportUndoable(report *jsonvalue.Object, unrecorded []Gap, whyNot string) {
 
 func reportFailure(report *jsonvalue.Object, f *handler.Failure) {
 	report.Add("message", f.Message)
+	reportCause(report, f)
+	report.Add("outputs", jsonvalue.Object{})
+	if f.Stdout != nil {
+		report.Add("stdout", *f.Stdout)
+	}
+	reportRecorded(report, f.Recorded)
+}
+
+func reportCause(report *jsonvalue.Object, f *handler.Failure) {
 	report.Add("category", f.Category)
 	report.Add("failure", f.Kind)
 	if f.RolledBack {
@@ -263,11 +276,6 @@ func reportFailure(report *jsonvalue.Object, f *handler.Failure) {
 	if f.ExitCode != nil {
 		report.Add("exit_code", *f.ExitCode)
 	}
-	report.Add("outputs", jsonvalue.Object{})
-	if f.Stdout != nil {
-		report.Add("stdout", *f.Stdout)
-	}
-	reportRecorded(report, f.Recorded)
 }
 
 func (r *Refusal) report(report *jsonvalue.Object) {

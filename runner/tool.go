@@ -70,10 +70,9 @@ func TakesRawSQL(id string) bool {
 }
 
 // LooksLikeRead reports whether SQL is for tool_belt:sql_query rather than sql_execute. The source may be "" if there is only one.
-// SQL that neither can take counts as a read, whose refusal will say why.
 func (p *Project) LooksLikeRead(source, sql string) bool {
-	script, _ := toolbelt.ReadScript(p.catalog.Registry, map[string]any{toolbelt.SourceInput: source, toolbelt.SQLInput: sql})
-	return script.LooksLikeRead()
+	script, err := toolbelt.ReadScript(p.catalog.Registry, map[string]any{toolbelt.SourceInput: source, toolbelt.SQLInput: sql})
+	return err == nil && script.LooksLikeRead()
 }
 
 // Run reads a tool and runs it once. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.

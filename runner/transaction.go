@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders"
 	"toolctl/loaders/history"
@@ -145,7 +146,7 @@ func (c *call) withHistory(ctx context.Context, work func() (message string, err
 	if message == "" && err != nil {
 		message = err.Error()
 	}
-	if c.tool.Handler.RawSQL != nil && !c.recorder.MayHoldHidden.Load() {
+	if c.tool.Handler.RawSQL != nil && !c.mayHoldHidden(err) {
 		c.recorder.ReplaceInputs(inputs)
 	} else if c.tool.Handler.RawSQL != nil && err != nil {
 		message = "It failed. The message is not kept, as it may quote a hidden value."
@@ -170,6 +171,16 @@ func (c *call) withoutRawSQL(inputs jsonvalue.Object) jsonvalue.Object {
 		}
 	}
 	return masked
+}
+
+// mayHoldHidden is for a run of raw SQL that has ended with err. One that failed has no rows to go by, and may have misspelt the
+// name of a hidden column.
+func (c *call) mayHoldHidden(err error) bool {
+	if c.recorder.MayHoldHidden.Load() || err == nil {
+		return c.recorder.MayHoldHidden.Load()
+	}
+	types, _ := c.access.Project.EntityTypes()
+	return slices.ContainsFunc(types, func(t *definitions.EntityType) bool { return t.Table != "" && t.Hidden != nil })
 }
 
 // inputTypes returns the entity types that the call's inputs name.
