@@ -5,17 +5,14 @@ import (
 	"context"
 	"io"
 	"iter"
-	"slices"
 	"time"
 
-	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/columns"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/batch"
-	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
@@ -90,10 +87,15 @@ type BatchResult struct {
 
 // Details returns what the JSON result of a call has besides its message and outputs, for a batch that has ended with err.
 func (r BatchResult) Details(err error) jsonvalue.Object {
-	report := Report(&Result{Preview: r.Preview, Recorded: r.Recorded, tool: &catalog.Tool{OutputMap: definitions.Values{}.AsMap()}}, err)
-	return slices.DeleteFunc(report, func(member jsonvalue.Member) bool {
-		return slices.Contains([]string{"success", "message", "outputs"}, member.Name)
-	})
+	var report jsonvalue.Object
+	if failure, ran := err.(*handler.Failure); ran {
+		reportCause(&report, failure)
+	} else if r.Preview != nil {
+		report.Add("preview", true)
+		reportChanges(&report, r.Preview)
+	}
+	reportRecorded(&report, r.Recorded)
+	return report
 }
 
 // ErrLinesFailed is the cause of the failure of a batch in which some lines have failed.
