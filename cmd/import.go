@@ -47,7 +47,7 @@ Pairs give fields that the file lacks. If any line fails, nothing is kept.`,
 	completesAs(command, "key", "key")
 	listed := writeFlags("batch-format", "column", "ignore-unknown", "dates", "decimal-comma", "null", "encoding")
 	return newShortCommand(inv, command, &options.runOptions, listed, func(ctx context.Context, args []string) error {
-		for _, name := range []string{"batch", "jobs", "failed"} {
+		for _, name := range []string{"batch", "jobs", "failed", "field"} {
 			if command.Flags().Changed(name) {
 				return runner.Refuse(runner.InvalidOption, "--%s does not go with an import, which reads one file in one transaction.", name)
 			}
@@ -204,12 +204,13 @@ func (r *importRun) printJSON(result runner.BatchResult, err error, dryRun bool)
 		return err
 	}
 	report := jsonvalue.Object{{Name: "success", Value: err == nil}, {Name: "message", Value: r.message(result, dryRun)}}
-	report.Add("created", result.Imported.Created)
-	report.Add("updated", result.Imported.Updated)
-	report.Add("unchanged", result.Imported.Unchanged)
-	report.Add("deleted", result.Imported.Deleted)
-	if dryRun {
+	if counts := result.Imported; dryRun {
 		report.Add("dry_run", true)
+	} else {
+		report.Add("created", counts.Created)
+		report.Add("updated", counts.Updated)
+		report.Add("unchanged", counts.Unchanged)
+		report.Add("deleted", counts.Deleted)
 	}
 	if err != nil {
 		report.Add("failed", append([]failedLine{}, r.failed...))

@@ -74,7 +74,7 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 		},
 	}
 	flags := command.Flags()
-	addRunFlags(inv, command, &options)
+	addRunFlags(inv, command, &options, formatMarkdown, formatCSV, formatJSONL)
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return runFlagError(inv, command, err) })
 	command.SetHelpFunc(func(_ *cobra.Command, args []string) {
 		if flags.NArg() == 0 {
@@ -87,7 +87,8 @@ type and ID instead. Add --help after an ID to see that tool's inputs.`,
 	return command
 }
 
-func addRunFlags(inv *invocation, command *cobra.Command, options *runOptions) {
+// addRunFlags takes the formats besides table and json.
+func addRunFlags(inv *invocation, command *cobra.Command, options *runOptions, formats ...string) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&options.inputs, "input", "i", nil, "give `inputs` as a JSON object, @file, - or name=value")
 	flags.StringVar(&options.field, "field", "", "print only this `output`, such as created_entity.id")
@@ -99,7 +100,7 @@ func addRunFlags(inv *invocation, command *cobra.Command, options *runOptions) {
 	addYes(flags, &options.yes)
 	addReason(flags, &options.reason)
 	options.batch.addTo(command)
-	addFormat(command, &options.format, formatMarkdown, formatCSV, formatJSONL)
+	addFormat(command, &options.format, formats...)
 	flags.BoolVar(&options.raw, "raw", false, "in CSV, leave out _rev, and do not add or remove the ' that keeps a spreadsheet from running a formula")
 }
 

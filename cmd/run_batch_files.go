@@ -6,6 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 
@@ -49,12 +52,13 @@ func openBatch(options batchOptions, from io.Reader) (input batchInput, err erro
 	return input, nil
 }
 
-// openImport is openBatch for a file that is taken for CSV unless it starts as JSON does.
+// openImport is openBatch for a file that is taken for CSV unless it is named or starts as JSON does.
 func openImport(options *batchOptions, stdin io.Reader) (input batchInput, err error) {
 	if err := options.findEncoding(); err != nil {
 		return input, err
 	}
-	if input, err = openBatch(*options, stdin); err == nil && options.format == "" && !input.StartsAsJSON() {
+	isNamedJSON := slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(options.file)))
+	if input, err = openBatch(*options, stdin); err == nil && options.format == "" && !isNamedJSON && !input.StartsAsJSON() {
 		options.looksLikeCSV = true
 	}
 	return input, err

@@ -18,7 +18,9 @@ import (
 // newShortCommand gives a command the flags of `run`. Its help lists only those named, besides --format and its own.
 func newShortCommand(inv *invocation, command *cobra.Command, options *runOptions, listed []string, run func(context.Context, []string) error) *cobra.Command {
 	command.Flags().VisitAll(func(own *pflag.Flag) { listed = append(listed, own.Name) })
-	addRunFlags(inv, command, options)
+	forRows := []string{formatMarkdown, formatCSV, formatJSONL}
+	formats := map[string][]string{"types": {formatMarkdown}, "get": forRows, "count": forRows, "sql": forRows}
+	addRunFlags(inv, command, options, formats[command.Name()]...)
 	command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "format" && !slices.Contains(listed, flag.Name) })
 	command.RunE = func(command *cobra.Command, args []string) error {
 		options.command, options.given = command.Name(), map[string]any{}

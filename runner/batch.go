@@ -138,7 +138,11 @@ func (c *call) admitBatch(ctx context.Context, b Batch) error {
 	if b.Header != nil {
 		var all *columns.Columns
 		err := c.timed(ctx, func(ctx context.Context) (err error) {
-			all, err = columns.New(ctx, c.access, c.tool, c.inputsWithSecrets(), c.given)
+			inputs := c.inputsWithSecrets()
+			if b.Import != nil { // no column may give a line another type or key
+				inputs = nil
+			}
+			all, err = columns.New(ctx, c.access, c.tool, inputs, c.given)
 			return err
 		})
 		if err != nil {
