@@ -74,6 +74,7 @@ func TestShortCommandsOnDrupal(t *testing.T) {
 	wantText(t, s.ok("toolctl get tag name:Apples --with node --json"), `],"total":2}}`)
 	wantText(t, s.ok("toolctl run entity_upsert tag key=name fields.name=Pears --json"), `"action":"unchanged"`)
 	wantText(t, s.ok("toolctl run entity_upsert tag key=name fields.name=Figs --json"), `"action":"created"`)
+	s.fails("toolctl count node --by field_topic.name", "Name a whole field")
 	s.fails("toolctl delete node --where status=true --yes", "A Drupal site cannot test a condition as it writes")
 	s.fails("echo name | toolctl import tag -", "a write to Drupal cannot be rolled back", "run entity_upsert tag --batch=FILE")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -26,7 +27,7 @@ func aggregate(ctx context.Context, c *call) (work, error) {
 	var faults entities.Faults
 	faults.Add(c.readConditions(ctx, checker, &query))
 	for i, field := range a.By {
-		faults.Add(checker.CheckName(ctx, "by."+strconv.Itoa(i), field))
+		faults.Add(checkWholeField(ctx, checker, "by."+strconv.Itoa(i), field))
 	}
 	columns := slices.Clone(a.By)
 	addColumn := func(name string) {
@@ -65,6 +66,14 @@ func aggregate(ctx context.Context, c *call) (work, error) {
 	}, faults.Err()
 }
 
+// checkWholeField refuses a path into a field, which a source with open fields would take, and which would read as null.
+func checkWholeField(ctx context.Context, checker *entities.FieldChecker, path, name string) error {
+	if field, _, dotted := strings.Cut(name, "."); dotted && checker.Values.Get(name) == nil {
+		return validation.Violate(path, "Name a whole field, such as %s, and not a part of one.", field)
+	}
+	return checker.CheckName(ctx, path, name)
+}
+
 func canBeAdded(field *definitions.Value) bool {
 	return field.Type.IsNumber() || field.Type == definitions.TypeDecimal || field.Type == definitions.TypeAny
 }
@@ -73,7 +82,7 @@ func canBeAdded(field *definitions.Value) bool {
 func checkMeasure(ctx context.Context, checker *entities.FieldChecker, measure source.Measure) error {
 	path, field := string(measure.Function), checker.Values.Get(measure.Field)
 	if field == nil || checker.Open || !measure.Function.Adds() {
-		return checker.CheckName(ctx, path, measure.Field)
+		return checkWholeField(ctx, checker, path, measure.Field)
 	}
 	if canBeAdded(field) {
 		return nil

@@ -32,7 +32,7 @@ func newGuard(project *definitions.Project, s Script) (*guard, error) {
 		if !g.changesSchema(statement.Text) {
 			continue
 		}
-		if t := g.readOnlyAmong(sqltext.Words(statement.Text, s.Kind)); t != nil {
+		if t := g.readOnlyAmong(g.names(statement.Text)); t != nil {
 			return nil, s.locate(i, validation.Violate(SQLInput, "The statement names %s", describeReadOnly(t)))
 		}
 	}
@@ -122,7 +122,7 @@ func (g *guard) checkRows(journal *source.Journal) error {
 			return handler.Fail(handler.Input, "The tables behind the view '%s' cannot be seen, and one may be read-only. Write to the table itself, or give the view a writable type.", gap.Table)
 		}
 		for i := 0; i < len(g.Statements) && gap.Table == ""; i++ { // as when a DO block, which is a string, has truncated a table
-			if t := g.readOnlyAmong(allWords(g.Statements[i].Text)); t != nil {
+			if t := g.readOnlyAmong(g.names(g.Statements[i].Text)); t != nil {
 				return handler.Fail(handler.Input, "Not all that the SQL does can be seen, and it names %s", describeReadOnly(t))
 			}
 		}
@@ -141,6 +141,20 @@ func (g *guard) checkTable(names ...string) error {
 	return nil
 }
 
+// names returns the words of a statement in upper case, with those of any code that it has in a string or, on MySQL, in a comment.
+func (g *guard) names(text string) (names []string) {
+	isBlock := sqltext.FirstKeyword(text, g.Kind) == "DO"
+	takesStrings := g.Kind == sqltext.SQLite && g.changesSchema(text) // for a table's name
+	for _, word := range sqltext.Words(text, g.Kind) {
+		if isBlock || strings.HasPrefix(word, "/*") {
+			names = append(names, allWords(word)...)
+		} else if word != "" && (word[0] != '\'' || takesStrings) {
+			names = append(names, strings.Trim(word, "'"))
+		}
+	}
+	return names
+}
+
 // allWords includes those in strings.
 func allWords(text string) []string {
 	return strings.FieldsFunc(text, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
@@ -148,11 +162,7 @@ func allWords(text string) []string {
 
 // namesHidden reports whether a statement may hold a hidden column's value or a password, even if it then changes no row.
 func (g *guard) namesHidden(text string) bool {
-	words := slices.DeleteFunc(sqltext.Words(text, g.Kind), func(word string) bool { return word == "" || word[0] == '\'' })
-	keyword := sqltext.FirstKeyword(text, g.Kind)
-	if keyword == "DO" {
-		words = allWords(strings.ToUpper(text))
-	}
+	words, keyword := g.names(text), sqltext.FirstKeyword(text, g.Kind)
 	hides := func(t *definitions.EntityType) bool { return t.Hidden != nil }
 	for _, write := range sqltext.Writes(text, g.Kind) {
 		if write.Verb != "UPDATE" && write.Verb != "DELETE" && write.Columns == nil && slices.ContainsFunc(g.typesNamed(write.Schema, write.Table), hides) {
