@@ -215,7 +215,7 @@ func (r *importRun) printJSON(result runner.BatchResult, err error, dryRun bool)
 	if err != nil {
 		report.Add("failed", append([]failedLine{}, r.failed...))
 	}
-	r.inv.stdout.JSON(append(report, result.Details(err)...))
+	r.inv.stdout.JSON(append(report, result.ReportDetails(err)...))
 	if err != nil {
 		return alreadyReported{}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
+	"toolctl/runner"
 	"toolctl/validation"
 )
 
@@ -23,6 +24,11 @@ func newShortCommand(inv *invocation, command *cobra.Command, options *runOption
 	addRunFlags(inv, command, options, formats[command.Name()]...)
 	command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "format" && !slices.Contains(listed, flag.Name) })
 	command.RunE = func(command *cobra.Command, args []string) error {
+		for _, name := range []string{"bundle", "key"} { // an unset variable must not pass for no such limit
+			if flag := command.Flag(name); flag != nil && flag.Changed && strings.Trim(flag.Value.String(), "[]") == "" {
+				return runner.Refuse(runner.InvalidOption, "--%s is empty. Give it a value, or leave the flag out.", name)
+			}
+		}
 		options.command, options.given = command.Name(), map[string]any{}
 		options.formatGiven = command.Flags().Changed("format") || !options.batch.wanted()
 		return inv.rewordError(run(inv.catchSignals(command), args), options)

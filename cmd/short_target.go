@@ -34,7 +34,7 @@ func (o *runOptions) giveExpect(flags *pflag.FlagSet) {
 	}
 }
 
-// choose picks the tool for one row or that for many. An empty flag is refused, as an unset variable must not widen a write.
+// choose picks the tool for one row or that for many.
 func (o *targetOptions) choose(entityType string, id *string, one, many string) error {
 	o.given["entity_type_id"] = entityType
 	switch takesMany := o.where != nil || o.all; {
@@ -44,8 +44,6 @@ func (o *targetOptions) choose(entityType string, id *string, one, many string) 
 		return invalidOption("Which rows? Give an ID, --where CONDITION or, for every row, --all.", "Nothing was changed.")
 	case !takesMany && (o.flags.Changed("expect") || o.flags.Changed("bundle")):
 		return runner.Refuse(runner.InvalidOption, "--expect and --bundle go with --where or --all, and not with an ID.")
-	case o.flags.Changed("bundle") && o.bundle == "":
-		return runner.Refuse(runner.InvalidOption, "--bundle is empty. Name a bundle, or leave the flag out.")
 	case !takesMany:
 		if o.id = builtin(one); id != nil {
 			o.given["entity_id"] = *id

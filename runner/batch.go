@@ -85,8 +85,8 @@ type BatchResult struct {
 	Recorded  Recorded
 }
 
-// Details returns what the JSON result of a call has besides its message and outputs, for a batch that has ended with err.
-func (r BatchResult) Details(err error) jsonvalue.Object {
+// ReportDetails returns what the JSON result of a call has besides its message and outputs, for a batch that has ended with err.
+func (r BatchResult) ReportDetails(err error) jsonvalue.Object {
 	var report jsonvalue.Object
 	if failure, ran := err.(*handler.Failure); ran {
 		reportCause(&report, failure)
@@ -183,6 +183,9 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 	end.Err = cmp.Or(end.Err, r.reportLastLines())
 	result, c.started = r.result, r.result.Succeeded+r.result.Failed > 0
 	result.ReadAll, result.Committed = end.ReadAll, end.TxErr == nil && !c.Preview
+	if end.TxErr == nil && inOneTx && result.Failed == 0 { // so every line has run, and an interruption came too late to stop the commit
+		end.Stopped = false
+	}
 	if end.TxErr == nil {
 		result.Imported, result.Saved = r.importer.ImportCounts, c.saved
 	}

@@ -95,9 +95,17 @@ func (r *batchRun) finishImport(ctx context.Context) (err error) {
 	}
 	c := r.call
 	t, err := c.access.Open(c.tool.Permission.Subject(c.given))
-	if err == nil {
-		query := source.Query{Bundle: jsonvalue.AsText(c.given[toolbelt.BundleInput])}
-		r.importer.Deleted, _, err = t.WriteMany(c.withLockWait(ctx), entities.Many{Query: query, Write: source.Write{Action: source.Delete}, Except: r.importer.Has})
+	if err != nil {
+		return err
+	}
+	query := source.Query{Bundle: jsonvalue.AsText(c.given[toolbelt.BundleInput])}
+	r.importer.Deleted, _, err = t.WriteMany(c.withLockWait(ctx), entities.Many{Query: query, Write: source.Write{Action: source.Delete}, Except: r.importer.Has})
+	if err != nil || r.importer.Deleted == 0 {
+		return err
+	}
+	left, err := t.Repository.Count(ctx, source.Query{})
+	if err == nil && left < r.result.Succeeded {
+		return handler.Fail(handler.Input, "Through a cascade or a trigger, --prune would also delete rows that the file has. Add the rows that they refer to.")
 	}
 	return err
 }

@@ -33,7 +33,14 @@ func (im *Importer[L]) Note(line int, entity *definitions.Entity, action string)
 		return handler.Fail(handler.Input, "Lines %d and %d are both for %s %s. Keep one of them.", min(other, line), max(other, line), entity.Type, entity.ID)
 	}
 	im.lineOf[hash] = line
-	*map[string]*int{"created": &im.Created, "updated": &im.Updated, "unchanged": &im.Unchanged}[action]++
+	switch action {
+	case "created":
+		im.Created++
+	case "updated":
+		im.Updated++
+	default:
+		im.Unchanged++
+	}
 	return nil
 }
 

@@ -69,7 +69,7 @@ func (t *Tally) PreviewMessage(end End) string {
 // ImportMessage returns the closing line of an import that has ended with err.
 func (t *Tally) ImportMessage(counts ImportCounts, preview bool, err error) string {
 	switch {
-	case errors.Is(err, ErrLinesFailed):
+	case errors.Is(err, ErrLinesFailed) && !source.MayHaveWritten(err):
 		return fmt.Sprintf("%d of %s failed, so nothing was imported.", t.Failed, count(t.Succeeded+t.Failed, "line"))
 	case err != nil:
 		return err.Error()

@@ -15,6 +15,7 @@ import (
 	"toolctl/runner/internal/program"
 	"toolctl/runner/internal/query"
 	"toolctl/runner/internal/steps"
+	"toolctl/runner/internal/toolbelt"
 	"toolctl/runner/internal/twin"
 	"toolctl/validation"
 )
@@ -152,6 +153,12 @@ func (c *Catalog) check(t *Tool) definitions.Errors {
 	if t.HasTwin() && !c.declares(t.ID+twin.Suffix) {
 		_, clashes := twin.Inputs(t.Inputs)
 		errs = append(errs, clashes...)
+	}
+	for _, step := range cmp.Or(t.Steps, &definitions.Steps{}).Calls {
+		sql := step.With.Members[toolbelt.SQLInput]
+		if callee := t.Called[step.Tool]; callee != nil && callee.Handler.RawSQL != nil && sql.Template.Placeholders() != nil && sql.Template.Alone() == nil {
+			errs = append(errs, sql.At.Errorf("A placeholder within SQL would be run as code. Write :name there, and give its value under `params`."))
+		}
 	}
 	if t.Instead != "" && !c.declares(t.Instead) && !c.declaresTwin(t.Instead) {
 		errs = append(errs, t.Keys["instead"].Errorf("There is no tool '%s'. %s", t.Instead, c.Suggest(t.Instead)))

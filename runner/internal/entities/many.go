@@ -1,6 +1,7 @@
 package entities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"toolctl/definitions"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
@@ -40,23 +42,40 @@ func (t *Type) WriteMany(ctx context.Context, many Many) (matched, changed int, 
 	if many.Expect != nil && matches.Count != *many.Expect {
 		return 0, 0, handler.Fail(handler.Input, "The condition matches %s of %s, where %d was expected.", english.Plural(matches.Count, "row", ""), t.ID, *many.Expect)
 	}
+	missing := map[string]bool{}
 	for {
 		ids, err := matches.NextSet(idsAtOnce)
 		if len(ids) == 0 || err != nil {
-			return matched, changed, err
+			return matched, changed, cmp.Or(err, t.checkGone(ctx, many.Query, missing))
 		}
 		if many.Except != nil {
 			ids = slices.DeleteFunc(ids, many.Except)
 		}
-		count, err := t.writeEach(ctx, many.Write, ids)
+		count, err := t.writeEach(ctx, many.Write, ids, missing)
 		if matched, changed = matched+len(ids), changed+count; err != nil {
 			return matched, changed, err
 		}
 	}
 }
 
-// writeEach gives each set a savepoint, so that one which fails can be taken apart to name the entity at fault.
-func (t *Type) writeEach(ctx context.Context, write source.Write, ids []string) (changed int, fault error) {
+// checkGone takes the matches that their IDs did not find. A cascade or a trigger may have deleted them, but an ID may also fail
+// to lead back to its row, as one does that is not valid text.
+func (t *Type) checkGone(ctx context.Context, query source.Query, missing map[string]bool) error {
+	if len(missing) == 0 {
+		return nil
+	}
+	query.Fields, query.Reuse = []string{}, true
+	return t.Repository.Scan(ctx, query, func(entity *definitions.Entity) error {
+		if missing[entity.ID] {
+			return handler.Fail(handler.Input, "A row of %s matches, but its ID %s does not find it. Write it with SQL.", t.ID, validation.Brief(entity.ID))
+		}
+		return nil
+	})
+}
+
+// writeEach gives each set a savepoint, so that one which fails can be taken apart to name the entity at fault. It adds to
+// missing the IDs that find nothing.
+func (t *Type) writeEach(ctx context.Context, write source.Write, ids []string, missing map[string]bool) (changed int, fault error) {
 	writes := make([]source.Write, len(ids))
 	for i, id := range ids {
 		writes[i] = write
@@ -79,7 +98,8 @@ func (t *Type) writeEach(ctx context.Context, write source.Write, ids []string) 
 		case ctx.Err() != nil || loaders.Aborted(ctx) || source.MayHaveWritten(err):
 			fault = err
 		case len(set) > 1:
-		case err == source.ErrNotFound: // a cascade or a trigger of an earlier one has deleted it
+		case err == source.ErrNotFound:
+			missing[set[0].ID] = true
 			return 1, nil
 		case invalid:
 			violations[0].Message = fmt.Sprintf("In %s %s: %s", t.ID, set[0].ID, violations[0].Message)

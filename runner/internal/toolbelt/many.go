@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -77,10 +78,8 @@ func (c *call) readMatching(ctx context.Context) (many entities.Many, err error)
 	} else if checker.NoKey {
 		return many, c.entityType.NoKey(TypeInput)
 	}
-	for _, argument := range c.Arguments {
-		if pair, _ := argument.(validation.Pair); pair.Text == "" && (strings.HasPrefix(pair.Name, "filter.") || strings.HasPrefix(pair.Name, "where.")) {
-			return many, validation.Violate(pair.Name, `The value is empty, as that of an unset variable is. For null write :=null, and for empty text :='""'.`)
-		}
+	if err := checkNoneEmpty(c.Arguments); err != nil {
+		return many, err
 	}
 	tested := c.queriedFields()
 	if err := c.readConditions(ctx, checker, &query); err != nil {
@@ -90,6 +89,19 @@ func (c *call) readMatching(ctx context.Context) (many entities.Many, err error)
 		many.Expect = new(c.count("expect"))
 	}
 	return many, checkNarrows(query, tested, c.Inputs["all"] == true)
+}
+
+// checkNoneEmpty refuses an empty pair or cell for an input that limits the write. It would read as null, or as no limit.
+func checkNoneEmpty(arguments []validation.Argument) error {
+	for _, argument := range arguments {
+		path, value := nameAndValue(argument)
+		cell, _ := argument.(validation.Cell)
+		input, _, _ := strings.Cut(path, ".")
+		if (value == jsonvalue.Untyped("") && !cell.Quoted || cell.Blank) && slices.Contains([]string{"filter", "where", BundleInput, "expect"}, input) {
+			return validation.Violate(path, `The value is empty, as that of an unset variable is. For null write :=null, and for empty text :='""'.`)
+		}
+	}
+	return nil
 }
 
 // checkNarrows refuses what a list would pass over, and so would widen a write.

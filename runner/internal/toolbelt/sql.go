@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -73,7 +74,7 @@ func (c *call) bindScript(s Script) (statements []source.Statement, err error) {
 	for i, text := range s.Statements {
 		var statement source.Statement
 		switch keyword, why := sqltext.FirstKeyword(text.Text, s.Kind), sqltext.WhyNotAtomic(text.Text, s.Kind); {
-		case keyword == `\` || keyword == "DELIMITER" || keyword[0] == '.':
+		case keyword == `\` || keyword == "DELIMITER" || strings.HasPrefix(keyword, "."):
 			err = validation.Violate(SQLInput, "This is a command of the database's own shell, and no SQL. Take it out.")
 		case sqltext.ControlsTransaction(text.Text, s.Kind):
 			err = validation.Violate(SQLInput, "toolctl begins and ends the transaction itself. Take out the %s; to try the statements, preview them.", keyword)
@@ -133,7 +134,7 @@ func sqlExecute(_ context.Context, c *call) (work, error) {
 		return nil, err
 	}
 	for i := range statements {
-		statements[i].NamesHidden = guard.namesHidden(statements[i].Text)
+		statements[i].NamesHidden = guard.namesHidden(statements[i].Text) || source.HoldsSecret(statements[i].Text, statements[i].Secrets)
 		c.namesHidden = c.namesHidden || statements[i].NamesHidden
 	}
 	return func(ctx context.Context) (reply job.Reply, err error) {

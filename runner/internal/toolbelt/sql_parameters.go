@@ -45,7 +45,6 @@ func (p *parameters) bind(c *call, text string) (source.Statement, error) {
 	if err != nil {
 		return source.Statement{}, validation.Violate(SQLInput, "%v", err)
 	}
-	keyword := sqltext.FirstKeyword(text, p.kind)
 	return parsed.Bind(c.Call, func(name, before string) (any, *definitions.Value, error) {
 		path := ParamsInput + "." + name
 		value, given := validation.Lookup(p.values, strings.Split(name, "."))
@@ -56,31 +55,54 @@ func (p *parameters) bind(c *call, text string) (source.Statement, error) {
 		case p.untyped[name] > 1:
 			return nil, nil, validation.Violate(path, "It is given twice. For a list, as in IN (:%s), write %[1]s:='[1, 2]'.", name)
 		case p.untyped[name] == 1:
-			value, err = p.read(name, jsonvalue.AsText(value), keyword, sqltext.Words(before, p.kind))
+			value, err = p.read(name, jsonvalue.AsText(value), text, before)
 		}
 		return value, &definitions.Value{Type: definitions.TypeAny}, err
 	})
 }
 
-// read gives a pair's text the type with which it means what it would as a literal. PostgreSQL finds that by itself.
-func (p *parameters) read(name, text, keyword string, before []string) (any, error) {
-	last := strings.Join(before[max(len(before)-2, 0):], " ")
-	isNumber := regexp.MustCompile(`^-?(0|[1-9]\d{0,17})(\.\d+)?$`).MatchString(text) && len(text) <= len("-123456789012345678")
+// read gives a pair's text the type that its place in a statement calls for. PostgreSQL finds that by itself.
+func (p *parameters) read(name, value, statement, before string) (any, error) {
+	ambiguous := func(kind string) error {
+		return validation.Violate(ParamsInput+"."+name, `This may be %s or text. Write %s:=%s or %[2]s:='"%[3]s"'.`, kind, name, value)
+	}
+	follows := func(pattern string) bool { return regexp.MustCompile(`(?i)` + pattern + `\s*$`).MatchString(before) }
 	switch {
 	case p.kind == sqltext.PostgreSQL:
-	case text == "true" || text == "false": // which as text would be zero
-		return nil, validation.Violate(ParamsInput+"."+name, `This may be a boolean or text. Write %s:=%s or %[1]s:='"%[2]s"'.`, name, text)
-	case !isNumber:
+	case value == "true" || value == "false": // which as text would be zero
+		return nil, ambiguous("a boolean")
+	case !regexp.MustCompile(`^-?(0|[1-9]\d{0,17})(\.\d+)?$`).MatchString(value):
+	case follows(`\b(LIMIT|OFFSET)`):
+		return json.Number(value), nil
 	case p.kind == sqltext.MySQL: // it converts text wherever it needs a number, but would compare a text column with one as a number
-		if strings.HasSuffix(last, "LIMIT") || strings.HasSuffix(last, "OFFSET") {
-			return json.Number(text), nil
+
+	// SQLite converts a value only for a column, and otherwise sorts any text above every number.
+	case meetsColumn(statement, before) || sqltext.FirstKeyword(statement, p.kind) == "INSERT" && follows(`(^\s*,|VALUES\s*\((.*,)?|\)\s*,\s*\()`):
+		if !strings.Contains(value, ".") || !strings.HasSuffix(value, "0") && len(value) < len("1234567890.123456") { // or a text column would lose digits
+			return json.Number(value), nil
 		}
-	case strings.Contains(text, ".") && (strings.HasSuffix(text, "0") || len(text) > 16) && (keyword == "INSERT" || strings.HasSuffix(last, "=") && last != ") ="):
-		// As a number it would lose digits that a text column keeps, and a column of numbers converts it.
-	default: // SQLite sorts any text above every number
-		return json.Number(text), nil
+	case computesText(statement):
+		return nil, ambiguous("a number")
+	default:
+		return json.Number(value), nil
 	}
-	return text, nil
+	return value, nil
+}
+
+// meetsColumn reports whether the parameter after some text is assigned to a column, or compared with one, and not with an alias.
+func meetsColumn(statement, before string) bool {
+	found := regexp.MustCompile(`(?i)(^\s*,|[(,]|\b(WHERE|AND|OR|ON|SET|WHEN))\s*(\w+\.)?"?(\w+)"?\s*([<>=!]+|\bIN\s*\()\s*$`).FindStringSubmatch(before)
+	return found != nil && !regexp.MustCompile(`(?i)(\bAS\s|\))\s*"?`+found[4]+`\b`).MatchString(statement)
+}
+
+// computesText reports whether a statement of SQLite has an expression whose value may be digits as text.
+func computesText(statement string) bool {
+	functions := []string{
+		"CAST", "CHAR", "CONCAT", "CONCAT_WS", "DATE", "DATETIME", "FORMAT", "GROUP_CONCAT", "HEX", "LOWER", "LTRIM", "PRINTF", "QUOTE", "REPLACE", "RTRIM",
+		"STRFTIME", "SUBSTR", "SUBSTRING", "TIME", "TRIM", "UPPER", "COALESCE", "IFNULL", "JSON_EXTRACT",
+	}
+	return strings.Contains(statement, "||") || strings.Contains(statement, "->") ||
+		slices.ContainsFunc(sqltext.Calls(statement, sqltext.SQLite), func(name string) bool { return slices.Contains(functions, name) })
 }
 
 // checkAllUsed finds a value whose name is misspelt in the statement, or that was meant as a flag.
