@@ -35,7 +35,8 @@ func newImportCommand(inv *invocation) *cobra.Command {
 		Short: "Update and create rows from CSV or JSON Lines, all or none",
 		Long: `Read CSV, or JSON Lines as "get" prints them, from a file or from -. Each row is
 found by --key, or else by _id or the primary key, and is updated or created.
-Pairs give fields that the file lacks. If any line fails, nothing is kept.`,
+Pairs give fields that the file lacks. If any line fails, nothing is kept, or
+with --chunk only the chunks before it.`,
 		Example: `  toolctl import product prices.csv --key sku
   toolctl import country countries.csv --prune --preview
   toolctl import customer people.csv --key email --column 'E-mail=email'`,
@@ -44,6 +45,7 @@ Pairs give fields that the file lacks. If any line fails, nothing is kept.`,
 	command.Flags().StringSliceVar(&options.key, "key", nil, "find each row by these `fields`, which no two rows share")
 	command.Flags().BoolVar(&options.prune, "prune", false, "delete the rows that the file lacks")
 	addBundle(command, &options.bundle)
+	addChunks(command.Flags())
 	completesAs(command, "key", "key")
 	listed := writeFlags("batch-format", "column", "ignore-unknown", "dates", "decimal-comma", "null", "encoding")
 	return newShortCommand(inv, command, &options.runOptions, listed, func(ctx context.Context, args []string) error {
@@ -55,7 +57,7 @@ Pairs give fields that the file lacks. If any line fails, nothing is kept.`,
 		options.id, options.given["entity_type_id"], options.batch.file, options.batch.imports = builtin("entity_upsert"), args[0], args[1], true
 		options.giveList("key", options.key)
 		options.giveText("bundle", options.bundle)
-		if err := options.givePairs("fields", args[2:]); err != nil {
+		if err := cmp.Or(options.givePairs("fields", args[2:]), options.readChunks(command.Flags())); err != nil {
 			return err
 		}
 		return runImport(ctx, inv, options)
@@ -145,7 +147,7 @@ func (r *importRun) start(ctx context.Context, b *runner.Batch) error {
 	if err := r.readAll(ctx); err != nil {
 		return err
 	}
-	r.failed, r.bar = nil, r.inv.stderr.StartProgress("line", r.input.size, r.inv.stdout)
+	r.failed, r.bar = nil, r.inv.stderr.StartProgress("line", r.input.size, r.inv.stderr)
 	if r.bar != nil {
 		b.Stderr, b.Waiting = r.bar, waitNotice(r.inv.stderr, r.bar)
 	}
@@ -195,6 +197,9 @@ func (r *importRun) printFailure(result runner.BatchResult, err error, dryRun bo
 		r.inv.stderr.Say(screen.Error, fmt.Sprintf("… and %d more.", more))
 	}
 	r.inv.status(screen.Error, r.message(result, dryRun))
+	if result.Recorded.Undoable { // by its earlier chunks
+		printRecorded(r.inv, result.Recorded)
+	}
 	return alreadyReported{}
 }
 

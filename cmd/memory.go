@@ -4,21 +4,24 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// collectLessOften lets 16 MiB or more be allocated between two collections of garbage. Most commands then end before
-// the first, and a long one that keeps little spends less of its time there. That saves a fifth of an import.
+// collectLessOften lets 16 MiB be allocated before the first collection of garbage, by when most commands have ended, and 32 MiB
+// or more between two. A long command that keeps little then spends less of its time there, which saves a fifth of an import.
 func collectLessOften() {
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // of the least heap, which is 4 MiB
+		afterNextCollection()
 	}
-	usual := debug.SetGCPercent(400) // which makes the least heap 16 MiB, but would multiply a large one by five
-	runtime.AddCleanup(new([64]byte), func(usual int) {
-		ballast := make([]byte, 16<<20) // never touched, so it takes no real memory
-		debug.SetGCPercent(usual)
-		go func() {
-			defer runtime.KeepAlive(ballast)
-			select {}
-		}()
-	}, usual)
+}
+
+func afterNextCollection() {
+	const headroom, leastHeap = 32 << 20, 4 << 20
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		debug.SetGCPercent(max(100, int(100*headroom/max(live[0].Value.Uint64(), leastHeap))))
+		afterNextCollection()
+	}, struct{}{})
 }

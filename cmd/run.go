@@ -37,6 +37,7 @@ type runOptions struct {
 	command    string         // its name
 	given      map[string]any // the inputs that its flags and arguments give, beside the pairs
 	stdinTaken string
+	chunks     *runner.Chunks
 	print      func(*runner.Result) error // for people, in place of the outputs; may be nil
 }
 
@@ -119,6 +120,9 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 	if options.batch.wanted() {
 		return runBatch(ctx, inv, tool, request, options)
 	}
+	if request.Chunks != nil {
+		showChunks(inv.stderr, &request)
+	}
 	if options.format == formatJSON {
 		return runForJSON(ctx, inv, tool, request)
 	}
@@ -156,7 +160,7 @@ func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request
 
 func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
 	request = runner.Request{
-		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason, Volatile: options.volatile,
+		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason, Volatile: options.volatile, Chunks: options.chunks,
 		Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true}, Waiting: waitNotice(inv.stderr, inv.stderr.Raw),
 	}
 	if options.format != formatJSON {

@@ -36,7 +36,6 @@ func runBatch(ctx context.Context, inv *invocation, tool *runner.Tool, request r
 		return err
 	}
 	request.StdinTaken, request.Streams, request.Progress = "--batch", handler.Streams{Stderr: inv.stderr.Raw}, nil
-	request.Dir, _ = os.Getwd() // once; if it fails, so does each line, saying why
 	if request.Approve != nil {
 		request.Approve = r.confirm
 	}

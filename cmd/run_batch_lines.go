@@ -36,11 +36,11 @@ func (r *batchRun) readHeader(ctx context.Context, known *columns.Columns, raw b
 
 // lines parses the input, from its start if it has been read to its end before.
 func (r *batchRun) lines(keepWhole bool) iter.Seq2[runner.Line, error] {
-	input := r.input.Input
-	if r.spool != nil {
-		input = r.spool.Input()
-	}
 	return func(yield func(runner.Line, error) bool) {
+		input := r.input.Input
+		if r.spool != nil {
+			input = r.spool.Input()
+		}
 		for line, err := range input.Lines(keepWhole) {
 			parsed := runner.Line{Number: line.Number, Size: len(line.Text), Source: &line}
 			if err == nil {

@@ -16,7 +16,8 @@ func newSetCommand(inv *invocation) *cobra.Command {
 preview and asks, and then saves only what it showed.`,
 		Example: `  toolctl set customer 3 city=Paris phone:=null
   toolctl set order --where status=pending status=on_hold --expect 3000
-  toolctl set product --all discount=0 --preview`,
+  toolctl set product --all discount=0 --preview
+  toolctl set event --where region:=null region=eu --chunk 5000 --pause 100ms`,
 		Args: takes(1, -1, "a type, an ID or --where, and then the new values"),
 	}
 	options.addTo(command)

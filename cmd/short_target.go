@@ -21,6 +21,7 @@ func (o *targetOptions) addTo(command *cobra.Command) {
 	o.flags.StringArrayVar(&o.where, "where", nil, "take the rows that meet this `condition`; repeat it for more")
 	o.flags.BoolVar(&o.all, "all", false, "take every row")
 	addExpect(o.flags)
+	addChunks(o.flags)
 	addBundle(command, &o.bundle)
 }
 
@@ -37,6 +38,9 @@ func (o *runOptions) giveExpect(flags *pflag.FlagSet) {
 // choose picks the tool for one row or that for many.
 func (o *targetOptions) choose(entityType string, id *string, one, many string) error {
 	o.given["entity_type_id"] = entityType
+	if err := o.readChunks(o.flags); err != nil {
+		return err
+	}
 	switch takesMany := o.where != nil || o.all; {
 	case id != nil && takesMany:
 		return invalidOption("Give an ID, or else --where or --all, not both.", "Put quotes around a condition or a value that holds spaces.")

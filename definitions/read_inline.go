@@ -94,10 +94,11 @@ func commonDefinition(name string, items []Expression) *Value {
 	return common
 }
 
-// dropUnusedOutputs spares inline steps from collecting rows that nothing reads, and lets what they print stream.
+// dropUnusedOutputs spares loops and inline steps from collecting what nothing reads, and lets what those print stream.
 // Each use is a path that starts with a step's name.
 func dropUnusedOutputs(steps *Steps, uses [][]string) {
-	for _, step := range steps.Calls {
+	for i, step := range steps.Calls {
+		steps.Calls[i].IsUsed = slices.ContainsFunc(uses, func(path []string) bool { return len(path) == 0 || path[0] == step.Name })
 		if step.Inline == nil {
 			continue
 		}

@@ -12,11 +12,13 @@ type Steps struct {
 
 // Step is one call of another tool, or of a handler that is written in its place.
 type Step struct {
-	Name   string // empty if nothing refers to it
+	Name   string // may be empty
 	Number int    // from 1
 	Tool   string // the ID of the tool that it calls, or else
 	Inline *Tool  // the outer tool, with this step's handler and outputs, and with its `with` among the inputs
 	With   Expression
+
+	IsUsed bool // a placeholder reads its outputs
 
 	If, Unless, ForEach *Placeholder // each may be nil
 

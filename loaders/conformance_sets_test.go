@@ -50,8 +50,8 @@ func writesSets(t *testing.T, repository source.Repository) {
 	stock(t, repository)
 	writeMatches := func(conditions string, write source.Write) (ids []string, err error) {
 		err = Transact(t.Context(), TxOptions{}, func(ctx context.Context) error {
-			var matches source.Matches
-			check(t, writer.LockMatches(ctx, source.Query{Where: where(t, conditions)}, write.Action, &matches))
+			matches := source.Matches{Lock: true}
+			check(t, writer.Match(ctx, source.Query{Where: where(t, conditions)}, write.Action, &matches))
 			ids, _ = matches.NextSet(10)
 			var writes []source.Write
 			for _, write.ID = range ids {

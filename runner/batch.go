@@ -3,8 +3,10 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"iter"
+	"os"
 	"time"
 
 	"toolctl/definitions/jsonvalue"
@@ -21,7 +23,7 @@ import (
 type Batch struct {
 	// Request is what the lines share. Its Preview, Expect, Approve and Reason are for the whole batch.
 	Request
-	// Lines is read ahead on another goroutine, and once more for each preview that Approve asks for. An error ends the batch.
+	// Lines is read ahead on another goroutine. It is read once more for Chunks, and for each preview that Approve asks for. An error ends the batch.
 	Lines iter.Seq2[Line, error]
 	// Report gets the outcomes in order, some at a time, in a slice that is used again. An error ends the batch. In one
 	// transaction, a success stands only once the BatchResult says Committed.
@@ -105,11 +107,14 @@ const ErrLinesFailed = batch.ErrLinesFailed
 // with a result too. A preview, and a run that is held to one, are in one transaction whatever the policy.
 func (t *Tool) RunBatch(ctx context.Context, b Batch) (result BatchResult, err error) {
 	c := t.newCall(b.Request)
+	c.imports = b.Import != nil
 	c.previewBatch = func(ctx context.Context) (BatchResult, error) {
 		trial := t.newCall(c.Request)
-		trial.access, trial.given, trial.Preview, trial.Expect = c.access, c.given, true, nil
+		trial.access, trial.given, trial.imports, trial.Preview, trial.Expect = c.access, c.given, c.imports, true, nil
 		shown, err := trial.runLines(ctx, b)
-		c.Expect = cmp.Or(shown.Preview, c.Expect)
+		if c.Chunks == nil {
+			c.Expect = cmp.Or(shown.Preview, c.Expect)
+		}
 		return shown, err
 	}
 	if err := c.admitBatch(ctx, b); err != nil {
@@ -132,6 +137,8 @@ func (c *call) admitBatch(ctx context.Context, b Batch) error {
 		if err := c.timed(ctx, func(ctx context.Context) error { return c.admitImport(ctx, b) }); err != nil {
 			return err
 		}
+	} else if c.Chunks != nil {
+		return Refuse(InvalidOption, "--chunk does not go with --batch, whose lines commit as they go.")
 	} else if reason := c.tool.Writes(c.given).NotAtomic; reason != "" && b.Commit == CommitAll {
 		return Refuse(InvalidOption, "Tool '%s' cannot run in one transaction: %s. Leave out --atomic.", c.tool.ID, reason)
 	}
@@ -164,15 +171,29 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 		ctx = loaders.WithRecentSchema(ctx)
 	}
 	r := &batchRun{Batch: b, call: c, counted: source.TableCounts{}}
-	r.Expect, r.Approve, r.ListSaved, r.Abridge = nil, nil, false, false // which are not for the lines
-	c.inBatch, c.imports = true, b.Import != nil
+	if r.Dir == "" {
+		r.Dir, _ = os.Getwd() // once; if it fails, so does each line, saying why
+	}
+	r.Expect, r.Approve, r.Chunks, r.ListSaved, r.Abridge = nil, nil, nil, false, false // which are not for the lines
+	r.mayShare, c.inBatch = c.tool.IsEntityTool() && c.tool.Operation.Modifies() && !c.DryRun && !c.usesHandles(), true
+	lineCount := 0
+	if c.Chunks != nil {
+		if lineCount, err = r.checkKeys(ctx); err != nil {
+			c.started, err = errors.Is(err, ErrLinesFailed), c.classify(ctx, err)
+			r.result.Message = r.result.ImportMessage(r.kept, c.Preview, err)
+			return r.result, err
+		}
+	}
 	inOneTx := !c.DryRun && (b.Commit == CommitAll || c.imports || c.Preview || c.Expect != nil)
 	engine := batch.Batch[*batchLine]{
-		Lines: r.lines(ctx), Finite: b.Finite, Jobs: max(b.Jobs, 1), FailFast: b.FailFast, InOneTx: inOneTx,
-		KeepSuccesses: b.Commit == CommitEach || c.Preview, Transact: r.transact, WriteSet: r.createAll, Report: r.report,
+		Lines: r.lines(ctx, r.mayShare), Finite: b.Finite, Jobs: max(b.Jobs, 1), FailFast: b.FailFast, InOneTx: inOneTx,
+		KeepSuccesses: b.Commit == CommitEach || c.Preview, Transact: r.transact, WriteSet: r.writeSet, Report: r.report,
 	}
 	if c.imports {
 		engine.KeepSuccesses, engine.Finish = false, r.finishImport
+	}
+	if c.Chunks != nil {
+		engine.Chunk, engine.NextChunk = c.Chunks.Size, r.nextChunk
 	}
 	c.ListSaved = c.ListSaved && inOneTx
 	if b.Skip != nil {
@@ -186,7 +207,7 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 	if end.TxErr == nil && inOneTx && result.Failed == 0 { // so every line has run, and an interruption came too late to stop the commit
 		end.Stopped = false
 	}
-	if end.TxErr == nil {
+	if result.Imported = r.kept; end.TxErr == nil {
 		result.Imported, result.Saved = r.importer.ImportCounts, c.saved
 	}
 	switch {
@@ -201,7 +222,7 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 		err = c.contextFailure(ctx)
 	}
 	if c.imports && !c.DryRun {
-		result.Message = result.ImportMessage(result.Imported, c.Preview, err)
+		result.Message, err = r.describeImport(result, lineCount, err)
 	} else if c.Preview {
 		result.Message = result.PreviewMessage(end)
 	} else {

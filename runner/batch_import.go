@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
@@ -49,7 +51,9 @@ func (c *call) admitImport(ctx context.Context, b Batch) error {
 	if err != nil {
 		return err
 	}
-	if c.prunes = b.Import.Prune; c.prunes {
+	if c.prunes = b.Import.Prune; c.prunes && c.Chunks != nil {
+		return Refuse(InvalidOption, "--prune does not go with --chunk. Import in chunks first, and then again with --prune alone.")
+	} else if c.prunes {
 		return cmp.Or(c.access.Require(entities.Delete, t.ID), c.access.Require(entities.View, t.ID))
 	}
 	return nil
@@ -64,16 +68,48 @@ func (r *batchRun) settleImport(line *batchLine, mayWait bool) (settled bool) {
 	}
 	if outcome.Err == nil && !r.DryRun {
 		entity, action := toolbelt.Upserted(outcome.Result.Outputs)
-		if outcome.Err = r.importer.Note(outcome.Line.Number, entity, action); outcome.Err != nil {
+		outcome.Err = r.importer.Note(outcome.Line.Number, entity, action)
+		if r.call.Chunks != nil && action == "created" && entity.UUID != "" && r.call.given["key"] == nil {
+			outcome.Err = handler.Fail(handler.Input, "The store would give this row an ID of its own, so a second run would create it again. With --chunk, name a key with --key.")
+		}
+		if outcome.Err != nil {
 			outcome.Result = nil
 		}
 	}
 	return true
 }
 
-// finishImport is the last work of its transaction.
-func (r *batchRun) finishImport(ctx context.Context) (err error) {
-	r.importer.RunPostponed(func(line *batchLine) (entity *definitions.Entity, _ error) {
+// nextChunk is called after a chunk's transaction, if more are to come, and reports whether to go on.
+func (r *batchRun) nextChunk(ctx context.Context) bool {
+	if r.Preview {
+		return false
+	}
+	before := r.kept
+	if r.kept = r.importer.ImportCounts; r.kept.Created+r.kept.Updated > before.Created+before.Updated {
+		r.call.Chunks.pause(ctx)
+	}
+	return true
+}
+
+// describeImport returns its closing line, and its error with what that has left done.
+func (r *batchRun) describeImport(result BatchResult, lines int, err error) (string, error) {
+	if err != nil && r.kept.Created+r.kept.Updated > 0 {
+		if errors.Is(err, ErrLinesFailed) && !source.MayHaveWritten(err) {
+			err.(*handler.Failure).Message = english.Plural(result.Failed, "line", "") + " failed, so this chunk was not imported."
+		}
+		err = failAfterChunks(err, r.kept.String()+".")
+		return err.Error(), err
+	}
+	message := result.ImportMessage(result.Imported, r.Preview, err)
+	if r.Preview && r.call.Chunks != nil && err == nil {
+		message = r.call.Chunks.describeFirst(message, lines, lines)
+	}
+	return message, err
+}
+
+// finishImport is the work that follows the lines. It writes at most so many rows, and reports whether more are left.
+func (r *batchRun) finishImport(ctx context.Context, most int) (more bool, err error) {
+	more = r.importer.RunPostponed(most, func(line *batchLine) (entity *definitions.Entity, _ error) {
 		if line.Run(ctx, true); line.Err() == nil {
 			entity, _ = toolbelt.Upserted(line.outcome.Result.Outputs)
 		}
@@ -85,12 +121,17 @@ func (r *batchRun) finishImport(ctx context.Context) (err error) {
 	})
 	switch {
 	case err != nil:
-		return err
+		return false, err
 	case r.result.Failed > 0:
-		return handler.Fail(handler.Input, "%w", ErrLinesFailed)
+		return false, handler.Fail(handler.Input, "%w", ErrLinesFailed)
 	case !r.Import.Prune:
-		return nil
-	case r.result.Succeeded == 0:
+		return more, nil
+	}
+	return false, r.prune(ctx)
+}
+
+func (r *batchRun) prune(ctx context.Context) error {
+	if r.result.Succeeded == 0 {
 		return Refuse(InvalidOption, "The file has no rows, so --prune would delete every one. Check the file; to empty the table, use `delete --all`.")
 	}
 	c := r.call
@@ -99,7 +140,16 @@ func (r *batchRun) finishImport(ctx context.Context) (err error) {
 		return err
 	}
 	query := source.Query{Bundle: jsonvalue.AsText(c.given[toolbelt.BundleInput])}
-	r.importer.Deleted, _, err = t.WriteMany(c.withLockWait(ctx), entities.Many{Query: query, Write: source.Write{Action: source.Delete}, Except: r.importer.Has})
+	ctx = c.withLockWait(ctx)
+	others, err := t.StartMany(ctx, entities.Many{Query: query, Write: source.Write{Action: source.Delete}, Except: r.importer.Has})
+	if err != nil {
+		return err
+	}
+	defer others.Close()
+	r.importer.Deleted = others.Left()
+	if err = others.Write(ctx, others.Left()); err == nil {
+		err = others.Verify(ctx)
+	}
 	if err != nil || r.importer.Deleted == 0 {
 		return err
 	}

@@ -3,16 +3,15 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/batch"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/changes"
-	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
 
@@ -20,10 +19,15 @@ import (
 type batchRun struct {
 	Batch
 	call     *call
+	mayShare bool // its tool is a built-in write
 	result   BatchResult
 	outcomes []Outcome          // yet to be reported
 	counted  source.TableCounts // the sum of a preview's lines
 	importer batch.Importer[*batchLine]
+	kept     batch.ImportCounts // those of the chunks that have committed
+	// findsAll says that the last keys that were looked up each found an entity, so that to guess otherwise is wasted.
+	findsAll atomic.Bool
+	model    atomic.Pointer[model] // nil until a line has given only fields
 }
 
 // batchLine is a batch.Line.
@@ -32,14 +36,13 @@ type batchLine struct {
 	outcome   Outcome
 	arguments []validation.Argument
 	writes    catalog.Writes
-	shares    bool
-	early     *call // a create that has passed its checks ahead of its turn, by the fields as they were last seen
+
+	guess     *guess // made ahead of its turn, by the fields as they were last seen; may be nil
+	writtenID string // that of its entity, if it was part of a set
 }
 
 // lines runs ahead of the batch, and so does as much for each line as it can without a database.
-func (r *batchRun) lines(ctx context.Context) iter.Seq2[*batchLine, error] {
-	tool := r.call.tool
-	mayShare := tool.IsEntityTool() && tool.Operation.Modifies() && !r.DryRun && !r.call.usesHandles()
+func (r *batchRun) lines(ctx context.Context, guesses bool) iter.Seq2[*batchLine, error] {
 	return func(yield func(*batchLine, error) bool) {
 		for given, err := range r.Lines {
 			line := &batchLine{batch: r, outcome: Outcome{Line: given}}
@@ -47,16 +50,8 @@ func (r *batchRun) lines(ctx context.Context) iter.Seq2[*batchLine, error] {
 				line.arguments, line.outcome.Line.Err = withInputs(given.Inputs, given.Arguments)
 				line.arguments = slices.Concat(r.Arguments, line.arguments)
 			}
-			if mayShare {
-				c := line.newCall(true)
-				c.job.Ahead = true
-				if line.outcome.Line.Err != nil || c.admit() != nil { // it will fail when it runs
-					c.given = r.call.given
-				} else if r.createsInSets() && c.prepare(ctx) == nil {
-					line.early = c
-				}
-				line.writes = tool.Writes(c.given)
-				line.shares = line.writes.NotAtomic == ""
+			if guesses {
+				r.guessAhead(ctx, line)
 			}
 			if !yield(line, err) {
 				return
@@ -73,7 +68,8 @@ func (l *batchLine) newCall(inTx bool) *call {
 }
 
 func (l *batchLine) Size() int          { return l.outcome.Line.Size }
-func (l *batchLine) SharesCommit() bool { return l.shares }
+func (l *batchLine) ResultSize() int    { return l.outcome.Result.heldBytes() }
+func (l *batchLine) SharesCommit() bool { return l.batch.mayShare && l.writes.NotAtomic == "" }
 func (l *batchLine) Err() error         { return l.outcome.Err }
 
 // Run puts the savepoint around the checks too, since in PostgreSQL even a read that fails would end the transaction.
@@ -87,7 +83,7 @@ func (l *batchLine) Run(ctx context.Context, inTx bool) {
 		outcome.Result, outcome.Err = c.run(ctx)
 		return
 	}
-	outcome.Result = nil // that of a run which was rolled back
+	outcome.Result, l.guess = nil, nil // those of a run which was rolled back
 	outcome.Err = c.timed(ctx, func(ctx context.Context) error {
 		preview, err := c.runTx(ctx, loaders.TxOptions{}, func(ctx context.Context) error {
 			if err := c.admit(); err != nil {
@@ -112,78 +108,10 @@ func (l *batchLine) Fail(ctx context.Context, err error) {
 
 func (r *batchRun) transact(ctx context.Context, sharing []*batchLine, work func(context.Context) error) (err error) {
 	options := r.call.txOptions(r.call.given)
-	if sharing != nil {
-		options.Home, options.Shared = sharing[0].writes.Home(r.call.access.Sources), true
+	if options.Shared = r.call.Chunks != nil || sharing != nil; sharing != nil {
+		options.Home = sharing[0].writes.Home(r.call.access.Sources)
 	}
 	r.result.Preview, err = r.call.runTx(ctx, options, work)
-	return err
-}
-
-// createsInSets is false where each line needs its own count of rows.
-func (r *batchRun) createsInSets() bool {
-	return r.call.tool.Handler.Creates && !r.Preview && r.call.Expect == nil
-}
-
-// createAll makes the entities of the first lines, as far as they are of one type. A line that is refused fails alone.
-func (r *batchRun) createAll(ctx context.Context, lines []*batchLine) (done int, err error) {
-	if !r.createsInSets() {
-		return 0, errors.ErrUnsupported
-	}
-	var ready []*batchLine
-	var writes []source.Write
-	var last *job.Create
-	createAll := func(ctx context.Context) error {
-		for _, line := range lines {
-			if err := line.prepareCreate(ctx, last); err != nil {
-				return err
-			}
-			if line.outcome.Err == nil && last != nil && line.early.prepared.Create.Type != last.Type {
-				break
-			}
-			if done++; line.outcome.Err == nil {
-				last = line.early.prepared.Create
-				ready, writes = append(ready, line), append(writes, last.Write)
-			} else if r.FailFast {
-				break
-			}
-		}
-		if last == nil {
-			return nil
-		}
-		created, err := last.Type.WriteAll(ctx, writes)
-		if err == nil && len(created) < len(writes) {
-			done = slices.Index(lines, ready[len(created)])
-		}
-		for i := 0; i < len(created) && err == nil; i++ {
-			c := ready[i].early
-			c.started, c.reply, ready[i].early = true, c.prepared.Create.Reply(nil, created[i].After), nil
-			ready[i].outcome.Result, err = c.finish(ctx, nil, nil)
-		}
-		return err
-	}
-	if err := lines[0].newCall(true).timed(ctx, func(ctx context.Context) error { return loaders.Transact(ctx, loaders.TxOptions{}, createAll) }); err != nil {
-		return 0, err
-	}
-	return done, nil
-}
-
-// prepareCreate checks the line again, unless that was done against the current fields, which are those of the last
-// create. A refusal becomes its outcome. Any other error may have spoilt the transaction.
-func (l *batchLine) prepareCreate(ctx context.Context, last *job.Create) error {
-	l.outcome.Result, l.outcome.Err = nil, l.outcome.Line.Err
-	if l.outcome.Err != nil || l.early != nil && last != nil && l.early.prepared.Create.Checker == last.Checker {
-		return nil //nolint:nilerr // it is the line's outcome
-	}
-	c := l.newCall(true)
-	err := c.admit()
-	if err == nil {
-		err = c.prepare(ctx)
-	}
-	if l.early = nil; err == nil {
-		l.early = c
-	} else if refusal, refused := c.classify(ctx, err).(*Refusal); refused && refusal.Type != ExecutionFailed {
-		l.outcome.Err, err = refusal, nil
-	}
 	return err
 }
 
@@ -192,6 +120,7 @@ func (r *batchRun) report(lines []*batchLine) error {
 		if r.Import == nil || r.settleImport(line, true) {
 			r.count(line.outcome)
 		}
+		line.outcome.Result, line.writtenID = nil, "" // the line may stay for a while, and its row may be wide
 	}
 	ready := len(r.outcomes)
 	for i := ready - 1; i >= 0 && r.Preview && r.Import == nil; i-- { // the last success waits for reportLastLines

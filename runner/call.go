@@ -88,6 +88,9 @@ func (c *call) admit() (err error) {
 	if c.DryRun && c.Preview {
 		return Refuse(InvalidOption, "Give --dry-run or --preview, not both.")
 	}
+	if err := c.checkChunks(); err != nil {
+		return err
+	}
 	if i := slices.IndexFunc(c.Volatile, func(name string) bool { return !definitions.IsTableField(name) }); i >= 0 {
 		return Refuse(InvalidOption, "Write --volatile as table.field, such as session.token, not '%s'.", c.Volatile[i])
 	}
@@ -162,6 +165,9 @@ func (c *call) prepareHandler(ctx context.Context) (err error) {
 
 // perform has the handler do its work, in the transaction that it needs, if any.
 func (c *call) perform(ctx context.Context) (result *Result, err error) {
+	if c.Chunks != nil {
+		return c.performInChunks(ctx)
+	}
 	err = c.timed(ctx, func(ctx context.Context) (err error) {
 		var preview *Preview
 		if c.isTransactional() {

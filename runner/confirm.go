@@ -109,7 +109,7 @@ func (c *call) previewPrepared(ctx context.Context) (*Result, error) {
 	c.Preview, c.Expect = true, nil
 	result, err := c.perform(ctx)
 	c.Preview, c.Expect, c.started, c.elapsed, c.summary, c.log = false, expect, false, elapsed, "", callLog{}
-	if err == nil {
+	if err == nil && c.Chunks == nil {
 		c.Expect = result.Preview
 	}
 	return result, err

@@ -34,6 +34,8 @@ type Request struct {
 	// Volatile names fields, as table.field, whose values may differ from that preview's.
 	Volatile []string
 
+	Chunks *Chunks // nil for one transaction
+
 	// ListSaved has a call that is no preview, and is held to none, list what it changed in Result.Saved.
 	ListSaved bool
 	// Abridge keeps, in that list or a preview's, only the first changes of each table, as for people.

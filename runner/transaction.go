@@ -45,13 +45,15 @@ func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(c
 	started := time.Now()
 	previews := c.Preview && !c.importLine
 	if isHeld := c.Expect != nil && options.Atomic; previews || isHeld || c.ListSaved {
-		options.Review = func(written *source.Journal) (err error) {
+		options.Review = func(written *source.Journal) error {
 			if journal = written; isHeld {
 				return c.checkAsPreviewed(journal)
 			} else if !previews {
-				c.saved, err = c.newPreview(journal)
+				saved, err := c.newPreview(journal)
+				c.saved = c.saved.addChunk(saved)
+				return err
 			}
-			return err
+			return nil
 		}
 	}
 	var pending *history.Pending
@@ -71,6 +73,7 @@ func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(c
 			}
 		}
 	}
+	options.Abridged = c.ListSaved && c.Abridge && !previews && c.Expect == nil && options.Ended == nil
 	if err := loaders.Transact(ctx, options, work); err != nil || !previews {
 		return nil, err
 	}
@@ -93,7 +96,9 @@ func (c *call) checkAsPreviewed(journal *source.Journal) error {
 // newPreview leaves out the changes of a batch, which are in the results of its lines. An import has its own.
 func (c *call) newPreview(journal *source.Journal) (*Preview, error) {
 	var limit *source.DiffLimit
-	if c.prepared != nil || c.imports {
+	if c.saved != nil { // an earlier chunk's
+		limit = c.saved.Limit
+	} else if c.prepared != nil || c.imports {
 		limit = &source.DiffLimit{All: !c.Abridge}
 	}
 	listing, err := changes.List(c.access, journal, limit)

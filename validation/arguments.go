@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -250,6 +251,8 @@ func (a *assembly) set(path Path, value any) {
 func (a *assembly) read(v *definitions.Value, text string) any {
 	if v.Type.IsText() || v.Leaf().Type.IsText() && !strings.HasPrefix(strings.TrimSpace(text), "[") {
 		return text
+	} else if text > "1" && strings.Trim(text, "0123456789") == "" { // as most are, and with no decoder to make
+		return json.Number(text)
 	}
 	value, err := jsonvalue.Parse([]byte(text))
 	if limit, ok := errors.AsType[jsonvalue.LimitError](err); ok {

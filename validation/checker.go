@@ -19,6 +19,7 @@ type Checker struct {
 	definition  *definitions.Value
 	view        View
 	schema      *jsonschema.Schema // without the `items` of its lists
+	plain       *plainCheck        // may be nil
 	lists       []list
 	hasDefaults bool
 }
@@ -44,6 +45,7 @@ func Compile(definition *definitions.Value, view View) *Checker {
 		panic(fmt.Sprintf("a new compiler refused its first schema: %v", err))
 	}
 	c.schema = compiler.MustCompile(name)
+	c.plain = newPlainCheck(schema, c.schema)
 	return c
 }
 

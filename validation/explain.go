@@ -41,8 +41,10 @@ type fault struct {
 // appendViolations checks the value that is at a path, and adds what is wrong with it in declared order.
 func (c *Checker) appendViolations(violations Violations, at Path, root any) Violations {
 	var faults []fault
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(root)); ok {
-		faults = c.collect(nil, invalid)
+	if !c.plain.passes(root) {
+		if invalid, ok := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(root)); ok {
+			faults = c.collect(nil, invalid)
+		}
 	}
 	for _, list := range c.lists {
 		if value, _ := Lookup(root, list.path); value != nil {

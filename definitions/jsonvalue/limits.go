@@ -70,3 +70,24 @@ func checkNumber(number string) error {
 	}
 	return nil
 }
+
+// Size returns roughly how many bytes a value takes as text.
+func Size(value any) (size int) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			size += Size(item)
+		}
+	case map[string]any:
+		for name, member := range value {
+			size += len(name) + Size(member)
+		}
+	case Object:
+		for _, member := range value {
+			size += len(member.Name) + Size(member.Value)
+		}
+	case string, json.Number, Native:
+		size = len(AsText(value))
+	}
+	return size + 4
+}

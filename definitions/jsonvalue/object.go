@@ -66,9 +66,7 @@ func Encode(value any) string { return string(Append(nil, value)) }
 func Append(text []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:
-		text = slices.Grow(text, len(value)+len(value)/4) // with room for escapes, or a long one is copied many times
-		text, _ = jsontext.AppendQuote(text, value)       // it mends invalid UTF-8, and only says so
-		return text
+		return AppendText(text, value)
 	case json.Number:
 		return append(text, cmp.Or(value, "0")...)
 	case bool:
@@ -85,7 +83,7 @@ func Append(text []byte, value any) []byte {
 			if i > 0 {
 				text = append(text, ',')
 			}
-			text = Append(append(Append(text, member.Name), ':'), member.Value)
+			text = Append(append(AppendText(text, member.Name), ':'), member.Value)
 		}
 		return append(text, '}')
 	case []any:
@@ -105,6 +103,13 @@ func Append(text []byte, value any) []byte {
 		panic(fmt.Sprintf("not a JSON value: %v", err))
 	}
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// AppendText is Append for a string.
+func AppendText(text []byte, value string) []byte {
+	text = slices.Grow(text, len(value)+len(value)/4) // with room for escapes, or a long one is copied many times
+	text, _ = jsontext.AppendQuote(text, value)       // it mends invalid UTF-8, and only says so
+	return text
 }
 
 // Sorted returns a map's members in order of name.

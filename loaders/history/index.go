@@ -26,6 +26,45 @@ func EntityKey(title, id string) string {
 	return strings.ToValidUTF8(key, "\uFFFD")
 }
 
+// groupOf returns the key that stands for all those which differ from this one only in their last two digits, or else "".
+func groupOf(key string) string {
+	if end := len(key) - 2; end > 0 && strings.Trim(key[end:], "0123456789") == "" {
+		return key[:end] + groupMark
+	}
+	return ""
+}
+
+const groupMark = "\x01"
+
+// indexKeys returns what a part with these entities is indexed by. A large change mostly has IDs that follow one another, and one
+// key for each would take as long to store as all the rest. Whoever finds a part by a group must look whether it has their entity.
+func indexKeys(entities []string) (keys []string) {
+	const leastInGroup = 10
+	sizes := map[string]int{}
+	for _, key := range entities {
+		sizes[groupOf(key)]++
+	}
+	for _, key := range entities {
+		if group := groupOf(key); group == "" || sizes[group] > 0 && sizes[group] < leastInGroup {
+			keys = append(keys, key)
+		} else if sizes[group] > 0 {
+			keys, sizes[group] = append(keys, group), 0
+		}
+	}
+	return keys
+}
+
+// withGroups returns all that a part with any of these entities may be indexed by.
+func withGroups(entities []string) []string {
+	keys, groups := slices.Clip(entities), map[string]bool{"": true}
+	for _, key := range entities {
+		if group := groupOf(key); !groups[group] {
+			keys, groups[group] = append(keys, group), true
+		}
+	}
+	return keys
+}
+
 // Titles returns each name under which the rows of a type may have been recorded: those of its table's types, and the table's own.
 func (s *Store) Titles(entityType string) []string {
 	titles := []string{entityType}
@@ -58,11 +97,11 @@ func isAnyEntity(b *database.Builder, keys []string) string {
 	return "entity IN (" + strings.Join(placeholders, ", ") + ")"
 }
 
-// PartsWith adds, by their runs, the parts that have any of these entities, among the runs after one. Part 0 stands for any.
+// PartsWith adds, by their runs, the parts that may have any of these entities, among the runs after one. Part 0 stands for any.
 func (s *Store) PartsWith(ctx context.Context, entities []string, after int64, parts map[int64][]int) error {
 	ctx = s.db.OutsideTx(ctx)
 	return s.db.Read(ctx, func(conn *database.Conn) error {
-		for keys := range slices.Chunk(entities, entitiesPerStatement) {
+		for keys := range slices.Chunk(withGroups(entities), entitiesPerStatement) {
 			b := conn.Builder()
 			rows, err := b.Query(ctx, "SELECT DISTINCT run, part FROM "+b.StoreTable("history_rows")+" WHERE "+isAnyEntity(b, keys)+" AND run > "+b.Bind(after))
 			if err != nil {
@@ -98,6 +137,20 @@ func (s *Store) ViewsOf(ctx context.Context, run *Run, filter Filter) ([]source.
 	return s.ViewsIn(ctx, run, parts[run.ID], func(view source.ChangeView) bool { return slices.Contains(keys, EntityKey(view.Title(), view.ID)) })
 }
 
+// hasEntity is for a run that the index has for the entity of a filter, or for its group.
+func (s *Store) hasEntity(ctx context.Context, run *Run, filter Filter) (found bool, err error) {
+	err = s.read(ctx, func(b *database.Builder) error {
+		rows, err := b.Query(ctx, "SELECT 1 FROM "+b.StoreTable("history_rows")+" WHERE "+isAnyEntity(b, s.entityKeys(filter))+" AND run = "+b.Bind(run.ID))
+		found = len(rows) > 0
+		return err
+	})
+	if found || err != nil {
+		return found, err
+	}
+	views, err := s.ViewsOf(ctx, run, filter)
+	return len(views) > 0, err
+}
+
 // HasChangesAfter reports whether any later run has recorded some.
 func (s *Store) HasChangesAfter(ctx context.Context, run int64) (found bool, err error) {
 	ctx = s.db.OutsideTx(ctx)
@@ -125,7 +178,7 @@ func deleteParts(ctx context.Context, conn *database.Conn, run int64, span Span)
 				entities = append(entities, EntityKey(source.ChangeView(shown).Title(), shown.ID))
 			}
 		}
-		for keys := range slices.Chunk(entities, entitiesPerStatement) {
+		for keys := range slices.Chunk(withGroups(entities), entitiesPerStatement) {
 			b := conn.Builder()
 			if _, err := b.Exec(ctx, "DELETE FROM "+b.StoreTable("history_rows")+" WHERE "+isAnyEntity(b, keys)+fmt.Sprint(" AND run = ", run, " AND part IN (0, ", rows[0][0], ")")); err != nil {
 				return err

@@ -3,10 +3,10 @@ package history
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
-	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
 	"toolctl/validation"
@@ -30,10 +30,31 @@ type part struct {
 // view is a source.ChangeView as it is stored, which goes by its tags and not by its MarshalJSON.
 type view source.ChangeView
 
+// inParts adds each entry to a part.
+func inParts(entries iter.Seq2[Entry, error], summary *Summary, key *Key) iter.Seq2[*part, error] {
+	return func(yield func(*part, error) bool) {
+		next := &part{}
+		for entry, err := range entries {
+			if err == nil {
+				err = next.add(entry, summary, key)
+			}
+			if err == nil && !next.isFull() {
+				continue
+			} else if !yield(next, err) || err != nil {
+				return
+			}
+			next = &part{changes: make([]byte, 0, min(len(next.changes), bytesPerPart)), records: make([]byte, 0, min(len(next.records), bytesPerPart))}
+		}
+		if next.size > 0 {
+			yield(next, nil)
+		}
+	}
+}
+
 // add appends a change, and notes it in the summary of its transaction. Once that is Irreversible, it keeps no stored values.
 func (p *part) add(e Entry, summary *Summary, key *Key) error {
 	p.size++
-	p.changes = append(jsonvalue.Append(p.changes, view(e.View)), '\n')
+	p.changes = view(e.View).appendLine(p.changes)
 	if summary.add(e.Change); e.Action == source.SQL {
 		return nil
 	}
@@ -61,7 +82,7 @@ func (p *part) add(e Entry, summary *Summary, key *Key) error {
 	if e.Table != p.table {
 		r.Table, p.table = e.Table, e.Table
 	}
-	p.records = append(jsonvalue.Append(p.records, r), '\n')
+	p.records = r.appendLine(p.records)
 	return nil
 }
 
@@ -73,7 +94,7 @@ func (p *part) insert(ctx context.Context, conn *database.Conn, run int64, numbe
 	b := conn.Builder()
 	_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_parts")+" (run, part, records, changes) VALUES ("+
 		b.Bind(run, int64(number), string(p.records), string(p.changes))+")")
-	for keys := range slices.Chunk(p.entities, entitiesPerStatement) {
+	for keys := range slices.Chunk(indexKeys(p.entities), entitiesPerStatement) {
 		b, rows := conn.Builder(), make([]string, len(keys))
 		for i, key := range keys {
 			rows[i] = "(" + b.Bind(key) + ")"

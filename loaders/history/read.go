@@ -33,7 +33,7 @@ func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error
 	err = s.read(ctx, func(b *database.Builder) (err error) {
 		from := b.StoreTable("history_runs") + " WHERE environment = " + b.Bind(s.environment) + " AND NOT " + s.hasExpired(b)
 		if filter.EntityType != "" {
-			from += " AND id IN (SELECT run FROM " + b.StoreTable("history_rows") + " WHERE " + isAnyEntity(b, s.entityKeys(filter)) + ")"
+			from += " AND id IN (SELECT run FROM " + b.StoreTable("history_rows") + " WHERE " + isAnyEntity(b, withGroups(s.entityKeys(filter))) + ")"
 		}
 		if filter.Tool != "" {
 			from += " AND tool = " + b.Bind(filter.Tool)
@@ -45,7 +45,7 @@ func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error
 			from += " AND details LIKE " + b.Bind(fmt.Sprintf(`{"uid":%d,%%`, *filter.UID))
 		}
 		from += " ORDER BY id DESC"
-		if filter.Limit > 0 {
+		if filter.Limit > 0 && filter.EntityType == "" {
 			from += fmt.Sprint(" LIMIT ", filter.Limit)
 		}
 		runs, err = selectRuns(ctx, b, from)
@@ -53,8 +53,18 @@ func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error
 	})
 	if err == database.ErrNotCreated {
 		return nil, nil
+	} else if filter.EntityType == "" || err != nil {
+		return runs, err
 	}
-	return runs, err
+	var found []*Run
+	for i := 0; i < len(runs) && (filter.Limit <= 0 || len(found) < filter.Limit); i++ {
+		if has, err := s.hasEntity(ctx, runs[i], filter); err != nil {
+			return nil, err
+		} else if has {
+			found = append(found, runs[i])
+		}
+	}
+	return found, nil
 }
 
 // Get returns one run of the environment, or Missing.

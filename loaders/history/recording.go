@@ -134,25 +134,13 @@ func (r *Recording) Add(ctx context.Context, summary Summary, entries iter.Seq2[
 			return err
 		}
 		run := r.change(func() {})
-		span, next := Span{run.Parts + 1, run.Parts}, part{}
+		span := Span{run.Parts + 1, run.Parts}
 		pending.summary.Irreversible = cmp.Or(r.whyIrreversible(), summary.Irreversible)
-		save := func() error {
-			span[1]++
-			defer func() { next = part{} }()
-			return next.insert(ctx, conn, r.ID, span[1])
-		}
-		for entry, err := range entries {
-			if err == nil && next.isFull() {
-				err = save()
+		for next, err := range source.Ahead(inParts(entries, &pending.summary, r.store.Key)) {
+			if span[1]++; err == nil {
+				err = next.insert(ctx, conn, r.ID, span[1])
 			}
 			if err != nil {
-				return err
-			} else if err := next.add(entry, &pending.summary, r.store.Key); err != nil {
-				return err
-			}
-		}
-		if next.size > 0 {
-			if err := save(); err != nil {
 				return err
 			}
 		}

@@ -31,6 +31,9 @@ func New(db *database.DB, project *definitions.Project, isOwn bool) *Store {
 	}
 }
 
+// SharesTx reports whether its statements go through the connection of the context's transaction.
+func (s *Store) SharesTx(ctx context.Context) bool { return s.db.OutsideTx(ctx) == ctx }
+
 // write goes on for a few seconds after ctx has ended, since it may tell of changes that have been made.
 func (s *Store) write(ctx context.Context, write func(context.Context, *database.Conn) error) error {
 	ctx, stop := database.WithGracePeriod(s.db.OutsideTx(ctx))

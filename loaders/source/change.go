@@ -53,6 +53,16 @@ type Change struct {
 	Unconfirmed bool
 }
 
+// Size is roughly how many bytes its stored values take.
+func (c Change) Size() (size int) {
+	for _, stored := range []Stored{c.Before.Stored, c.After.Stored} {
+		for _, text := range stored {
+			size += 64 + len(text)
+		}
+	}
+	return size
+}
+
 // IsTriggerInsert reports whether a trigger inserted the row. Most such rows are a log, which may hold any column's value.
 func (c Change) IsTriggerInsert() bool { return c.Action == Create && c.Indirect && !c.Moved }
 
@@ -170,10 +180,17 @@ func (s Stored) Digest() string {
 
 // Differences returns, in order, the fields that are not the same in both.
 func (s Stored) Differences(other Stored) []string {
-	if maps.Equal(s, other) {
-		return nil
+	var fields []string
+	for field, value := range s {
+		if other[field] != value {
+			fields = append(fields, field)
+		}
 	}
-	fields := slices.AppendSeq(slices.Collect(maps.Keys(s)), maps.Keys(other))
+	for field, value := range other {
+		if _, inBoth := s[field]; !inBoth && value != "" {
+			fields = append(fields, field)
+		}
+	}
 	slices.Sort(fields)
-	return slices.DeleteFunc(slices.Compact(fields), func(field string) bool { return s[field] == other[field] })
+	return fields
 }

@@ -23,7 +23,7 @@ func (l *DiffLimit) Filter(changes []ChangeView) (shown []ChangeView) {
 	if l.All {
 		return changes
 	} else if l.shown == nil {
-		l.shown, l.left = map[string]int{}, map[string]ChangeCounts{}
+		l.shown = map[string]int{}
 	}
 	for _, change := range changes {
 		table := change.Title()
@@ -38,13 +38,25 @@ func (l *DiffLimit) Filter(changes []ChangeView) (shown []ChangeView) {
 		}
 		if l.shown[table] <= rowsPerTable {
 			shown = append(shown, change)
-			continue
-		} else if l.left[table] == nil {
-			l.tables, l.left[table] = append(l.tables, table), ChangeCounts{}
+		} else {
+			l.LeaveOut(table, change.Action, 1)
 		}
-		l.left[table][change.Action]++
 	}
 	return shown
+}
+
+// IsFull reports whether Filter would leave out any further change to a table.
+func (l *DiffLimit) IsFull(table string) bool { return !l.All && l.shown[table] >= rowsPerTable }
+
+// LeaveOut counts so many changes as Filter would.
+func (l *DiffLimit) LeaveOut(table string, action Action, count int) {
+	if l.left == nil {
+		l.left = map[string]ChangeCounts{}
+	}
+	if l.left[table] == nil {
+		l.tables, l.left[table] = append(l.tables, table), ChangeCounts{}
+	}
+	l.left[table][action] += count
 }
 
 // LeftOut yields what Filter has counted, table by table. A nil DiffLimit has counted nothing.

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"bytes"
-	"encoding/gob"
 	"fmt"
 	"io"
 	"iter"
@@ -15,8 +13,8 @@ import (
 	"toolctl/loaders/internal/spool"
 )
 
-// maxUnspilledBytes is roughly the most memory that a journal's changes take.
-const maxUnspilledBytes = 2 << 20
+// blockBytes is the size past which a journal's changes go to its file.
+const blockBytes = 128 << 10
 
 // Journal is what one transaction wrote. Repositories and the transaction's capture add to it, and a preview, the history,
 // handles and the check of a held run read it. Each savepoint has a journal of its own, which is appended to the outer one
@@ -25,13 +23,19 @@ type Journal struct {
 	// Database is set once the work is done, unless that wrote to none.
 	Database Database
 
-	file    *spillFile
-	spilled []*io.SectionReader // each holds the gob of some changes
-	latest  []Change
-	size    int      // of latest
-	rows    []uint64 // for each change, the RowHash of its row
-	gaps    []Gap
-	counts  TableCounts
+	file     *spillFile
+	spilled  []*io.SectionReader // each holds a block
+	latest   []byte              // the block that follows those
+	later    []later             // which follow that
+	inMemory bool                // it never spills
+	rows     []uint64            // for each change, the RowHash of its row
+	gaps     []Gap
+	counts   TableCounts
+
+	// Abridged says that it is only read for a diff that has the first rows of each table. Writers may then ask whether it IsFull.
+	Abridged bool
+	outer    *Journal
+	omitted  map[*Table]ChangeCounts
 
 	secrets     []string
 	wroteSecret bool
@@ -83,36 +87,48 @@ func NewJournal(outer *Journal) *Journal {
 	if outer == nil {
 		return &Journal{file: &spillFile{}, counts: TableCounts{}}
 	}
-	return &Journal{file: outer.file, counts: TableCounts{}}
+	return &Journal{file: outer.file, counts: TableCounts{}, outer: outer}
 }
 
 // Add appends a change.
 func (j *Journal) Add(change Change) {
-	const perChange, perField = 700, 60
-	size := perChange
-	for _, row := range []Row{change.Before, change.After} {
-		for _, field := range row.Fields {
-			size += perField + len(field.Text)
-		}
-		for _, text := range row.Stored {
-			size += perField + len(text)
-		}
-	}
+	j.settle(0)
 	if j.rows = append(j.rows, change.RowHash()); !change.SinceBegin { // which may stand for any number of writes
 		j.counts.Add(change)
 	}
 	j.SetsHidden = j.SetsHidden || change.SetsHidden()
-	j.add(size, change)
+	j.spillIfFull()
+	codec := blockCodec{tables: &j.file.tables, written: j.latest}
+	codec.change(&change)
+	j.latest = codec.written
 }
 
-// Len returns how many changes have been added.
-func (j *Journal) Len() int { return len(j.rows) }
-
-func (j *Journal) add(size int, changes ...Change) {
-	if j.size > maxUnspilledBytes {
-		j.spill()
+// IsFull reports whether its reader has no use for more rows of a table, but only for their number.
+func (j *Journal) IsFull(table *Table) bool {
+	if j.outer != nil {
+		return j.outer.IsFull(table)
 	}
-	j.latest, j.size = append(j.latest, changes...), j.size+size
+	return j.Abridged && j.counts[table.Name].Total() >= rowsPerTable
+}
+
+// Omit counts so many changes to a table that IsFull.
+func (j *Journal) Omit(table *Table, action Action, count int) {
+	if j.omitted == nil {
+		j.omitted = map[*Table]ChangeCounts{}
+	}
+	if j.omitted[table] == nil {
+		j.omitted[table] = ChangeCounts{}
+	}
+	j.omitted[table][action] += count
+}
+
+// Omitted returns what Omit has counted.
+func (j *Journal) Omitted() map[*Table]ChangeCounts { return j.omitted }
+
+// Len returns how many changes have been added.
+func (j *Journal) Len() int {
+	j.settle(0)
+	return len(j.rows)
 }
 
 // Change returns the change that a write made by setting these fields, and reports whether it goes in a journal.
@@ -127,7 +143,7 @@ func (w Write) Change(table *Table, set map[string]any, before, after Row) (chan
 	}
 	var changed []string
 	if w.Action == Update {
-		changed = slices.Concat(before.Differences(after), change.Changed())
+		changed = append(before.Differences(after), change.Changed()...)
 	} else {
 		for _, field := range after.Fields {
 			changed = append(changed, field.Name)
@@ -159,7 +175,11 @@ func (j *Journal) AddCounts(counts TableCounts) { j.counts.Merge(counts, 1) }
 
 // Counts returns how many writes each table has had, those of gaps too. A row that is written twice counts twice.
 func (j *Journal) Counts() TableCounts {
+	j.settle(0)
 	counts := maps.Clone(j.counts)
+	for table, omitted := range j.omitted {
+		counts.Merge(TableCounts{table.Name: {int64(omitted[Create]), int64(omitted[Update]), int64(omitted[Delete])}}, 1)
+	}
 	for _, gap := range j.gaps {
 		if gap.Table != "" {
 			counts.Merge(TableCounts{gap.Table: gap.Rows}, 1)
@@ -177,14 +197,28 @@ func (j *Journal) AddSecrets(secrets []string, written bool) {
 
 // Append adds the journal of a savepoint that has been released.
 func (j *Journal) Append(inner *Journal) {
+	if len(inner.rows) > 0 {
+		j.settle(0)
+	}
+	j.take(inner)
+	j.later = append(j.later, inner.later...)
+	j.settle(1)
+}
+
+func (j *Journal) take(inner *Journal) {
 	if inner.spilled != nil {
 		j.spill()
 		j.spilled = append(j.spilled, inner.spilled...)
 	}
-	j.add(inner.size, inner.latest...)
-	j.rows = append(j.rows, inner.rows...)
+	j.spillIfFull()
+	j.latest, j.rows = append(j.latest, inner.latest...), append(j.rows, inner.rows...)
 	for _, gap := range inner.gaps {
 		j.AddGap(gap)
+	}
+	for table, omitted := range inner.omitted {
+		for action, count := range omitted {
+			j.Omit(table, action, count)
+		}
 	}
 	j.SetsHidden = j.SetsHidden || inner.SetsHidden
 	j.AddCounts(inner.counts)
@@ -198,25 +232,45 @@ func (j *Journal) Changes() iter.Seq2[Change, error] { return j.changes(false) }
 func (j *Journal) Backward() iter.Seq2[Change, error] { return j.changes(true) }
 
 func (j *Journal) changes(backward bool) iter.Seq2[Change, error] {
-	spilled, latest := j.spilled, j.latest
-	nth := func(i, count int) int {
-		if backward {
-			return count - 1 - i
+	j.settle(0)
+	spilled, latest, tables := j.spilled, string(j.latest), j.file.tables
+	blocks := func(yield func([]Change, error) bool) {
+		for i, count := 0, 0; i <= len(spilled); i++ {
+			codec, at, err := blockCodec{tables: &tables, decoding: true, unread: latest}, i, error(nil)
+			if backward {
+				at = len(spilled) - i
+			}
+			if at < len(spilled) {
+				codec.unread, err = spool.Read(spilled[at])
+			}
+			changes := make([]Change, 0, count)
+			for count = 0; codec.unread != "" && err == nil; count++ {
+				changes = append(changes, Change{})
+				codec.change(&changes[count])
+			}
+			if backward {
+				slices.Reverse(changes)
+			}
+			if !yield(changes, SpoolError(err)) {
+				return
+			}
 		}
-		return i
+	}
+	if len(spilled) > 0 {
+		blocks = Ahead(blocks)
 	}
 	return func(yield func(Change, error) bool) {
-		for i := range len(spilled) + 1 {
-			changes := latest
-			if i = nth(i, len(spilled)+1); i < len(spilled) {
-				changes = j.file.read(spilled[i])
-			}
-			if err := j.Err(); err != nil {
+		if err := j.Err(); err != nil {
+			yield(Change{}, err)
+			return
+		}
+		for changes, err := range blocks {
+			if err != nil {
 				yield(Change{}, err)
 				return
 			}
-			for i := range changes {
-				if !yield(changes[nth(i, len(changes))], nil) {
+			for _, change := range changes {
+				if !yield(change, nil) {
 					return
 				}
 			}
@@ -225,10 +279,14 @@ func (j *Journal) changes(backward bool) iter.Seq2[Change, error] {
 }
 
 // Gaps returns what Changes lacks.
-func (j *Journal) Gaps() []Gap { return j.gaps }
+func (j *Journal) Gaps() []Gap {
+	j.settle(0)
+	return j.gaps
+}
 
 // Err says why the journal has lost changes. Its transaction must then not commit.
 func (j *Journal) Err() error {
+	j.settle(0)
 	return SpoolError(j.file.Err())
 }
 
@@ -244,44 +302,20 @@ func SpoolError(err error) error {
 // Close frees the temporary file, which its savepoints share, before the garbage collector would.
 func (j *Journal) Close() { j.file.Close() }
 
-func (j *Journal) spill() {
-	if len(j.latest) > 0 {
-		j.spilled, j.latest, j.size = append(j.spilled, j.file.write(j.latest)), nil, 0
+func (j *Journal) spillIfFull() {
+	if len(j.latest) > blockBytes && !j.inMemory {
+		j.spill()
 	}
 }
 
-// spillFile holds changes as gobs. Each names its table by its place in a list, which gob would otherwise copy for each.
+func (j *Journal) spill() {
+	if len(j.latest) > 0 {
+		j.spilled, j.latest = append(j.spilled, j.file.Append(j.latest)), j.latest[:0]
+	}
+}
+
+// spillFile is what the journals of one transaction share.
 type spillFile struct {
 	spool.File
 	tables []*Table
-}
-
-type spilledChanges struct {
-	Changes []Change
-	Tables  []int
-}
-
-func (f *spillFile) write(changes []Change) *io.SectionReader {
-	spilled := spilledChanges{slices.Clone(changes), make([]int, len(changes))}
-	for i, change := range changes {
-		at := slices.Index(f.tables, change.Table)
-		if at < 0 {
-			at, f.tables = len(f.tables), append(f.tables, change.Table)
-		}
-		spilled.Changes[i].Table, spilled.Tables[i] = nil, at
-	}
-	var encoded bytes.Buffer
-	f.Fail(gob.NewEncoder(&encoded).Encode(spilled))
-	return f.Append(encoded.Bytes())
-}
-
-func (f *spillFile) read(section *io.SectionReader) []Change {
-	var spilled spilledChanges
-	if f.Err() == nil {
-		f.Fail(gob.NewDecoder(io.NewSectionReader(section, 0, section.Size())).Decode(&spilled))
-	}
-	for i, at := range spilled.Tables {
-		spilled.Changes[i].Table = f.tables[at]
-	}
-	return spilled.Changes
 }

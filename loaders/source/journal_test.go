@@ -15,7 +15,7 @@ import (
 
 // wide is a change of which a few fill a journal's memory.
 func wide(id int) Change {
-	return Change{Action: Create, ID: strconv.Itoa(id), After: Row{Fields: []Field{{"body", strings.Repeat("x", maxUnspilledBytes/4), true}}}}
+	return Change{Action: Create, ID: strconv.Itoa(id), After: Row{Fields: []Field{{"body", strings.Repeat("x", blockBytes/4), true}}}}
 }
 
 func changesOf(t *testing.T, journal *Journal) (changes []Change) {
@@ -57,8 +57,8 @@ func TestAJournalHoldsWhatItsSavepointsKeptInOrder(t *testing.T) {
 	for range 3 {
 		journal := NewJournal(nil)
 		fill(journal, 0)
-		if len(journal.spilled) == 0 || journal.size > 3*maxUnspilledBytes {
-			t.Errorf("%d parts are on disk, and %d bytes in memory", len(journal.spilled), journal.size)
+		if len(journal.spilled) == 0 || len(journal.latest) > 3*blockBytes {
+			t.Errorf("%d parts are on disk, and %d bytes in memory", len(journal.spilled), len(journal.latest))
 		}
 		journal.Close()
 	}

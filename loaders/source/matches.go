@@ -1,18 +1,36 @@
 package source
 
-import "toolctl/loaders/internal/spool"
+import (
+	"toolctl/definitions"
+	"toolctl/loaders/internal/spool"
+)
 
-// Matches are the IDs of the entities that a transaction has locked, in the order in which to write them. They spill to a file.
+// Matches are the IDs of some entities, in the order in which to write them. They spill to a file.
 type Matches struct {
-	Count int
+	// Lock keeps others from changing them until the transaction ends.
+	Lock bool
+	// Except, unless it is nil, leaves out some that match. It sees the fields that the query asks for.
+	Except func(*definitions.Entity) bool
+	Count  int // of all that match
+
 	queue spool.Queue
+	left  int
+}
+
+// Takes counts an entity that matches, and reports whether to add it.
+func (m *Matches) Takes(entity *definitions.Entity) bool {
+	m.Count++
+	return m.Except == nil || !m.Except(entity)
 }
 
 // Add appends an ID.
 func (m *Matches) Add(id string) {
-	m.Count++
+	m.left++
 	m.queue.Push([]string{id})
 }
+
+// Left returns how many IDs NextSet has yet to give.
+func (m *Matches) Left() int { return m.left }
 
 // EndSet keeps the IDs so far out of any set that has a later one.
 func (m *Matches) EndSet() { m.queue.Push(nil) }
@@ -26,6 +44,7 @@ func (m *Matches) NextSet(limit int) (ids []string, err error) {
 			break
 		}
 	}
+	m.left -= len(ids)
 	return ids, SpoolError(m.queue.Err())
 }
 

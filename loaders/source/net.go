@@ -37,6 +37,7 @@ func Hash(text string) uint64 {
 // has none. One that ends as it began has an update that IsEmpty. An update's Stored has only what changed, and the key.
 func (j *Journal) Net() iter.Seq2[Change, error] {
 	return func(yield func(Change, error) bool) {
+		j.settle(0)
 		rows, position := j.rows, 0
 		toCome := repeats(rows)
 		merged := map[uint64]Change{}

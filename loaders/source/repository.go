@@ -36,25 +36,53 @@ type Repository interface {
 	// Aggregate passes a row for each group of the matches to each, in ascending order: the values that it is grouped by, its
 	// count, and its measures.
 	Aggregate(ctx context.Context, query Query, aggregation Aggregation, each func(row []any) error) error
-	// Write returns the entity as it was under the write's lock, and as the source now has it. Before is nil for
-	// a create, and after for a delete. It adds the change to the transaction's Journal, if that keeps one.
+	// Write returns the two entities of a Written. It adds the change to the transaction's Journal, if that keeps one.
 	Write(ctx context.Context, write Write) (before, after *definitions.Entity, err error)
 }
 
 // BulkWriter is a Repository whose database matches and writes entities in sets. Call it within a transaction, and roll that
 // back on an error.
 type BulkWriter interface {
-	// LockMatches adds the entities that match a query to matches, for an update or a delete. Nobody else can change them
-	// until the transaction ends.
-	LockMatches(ctx context.Context, query Query, action Action, matches *Matches) error
+	// Match adds the entities that match a query to matches, for an update or a delete.
+	Match(ctx context.Context, query Query, action Action, matches *Matches) error
+	// Lock returns the entity of each of the first keys, at least one, if there is one that matches the query. Nobody else can
+	// change those until the transaction ends. Of several keys, the error does not say which was at fault.
+	Lock(ctx context.Context, query Query, keys []Key) ([]Locked, error)
 	// WriteAll does what a Write would for each of the first writes, at least one. They have one action, and no two are for
 	// one entity. Of several, the error does not say which was at fault, and may be errors.ErrUnsupported.
 	WriteAll(ctx context.Context, writes []Write) ([]Written, error)
 }
 
-// Written is what a Write returns.
+// Key finds one entity: by its ID or, unless they are nil, by the values of some fields.
+type Key struct {
+	ID     string
+	Values map[string]any
+}
+
+// Locked is an entity as it was read under a lock, or none.
+type Locked struct {
+	Entity *definitions.Entity
+	Row    []any // as its repository read it
+}
+
+// Written is what a Write has done. Before is the entity as it was under the write's lock, and After as the source now has it.
 type Written struct {
-	Before, After *definitions.Entity
+	Before, After *definitions.Entity // nil for a create, and for a delete
+}
+
+// Changed reports whether it is an update after which some field reads otherwise. The nulls of JSON and SQL differ.
+func (w Written) Changed() bool {
+	if w.Before == nil || w.After == nil || w.Before == w.After {
+		return false
+	}
+	for _, side := range []*definitions.Entity{w.After, w.Before} {
+		for name := range side.Fields {
+			if !jsonvalue.Equal(w.Before.Fields[name], w.After.Fields[name]) || w.Before.HoldsJSONNull(name) != w.After.HoldsJSONNull(name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Describer is a Repository of a table, whose catalog says more than Fields needs.
@@ -121,6 +149,10 @@ type Write struct {
 	Bundle string         // for Create
 	ID     string         // for Update and Delete
 	Fields map[string]any // the only fields to set; an Update leaves alone those that already read so
+	// Locked, unless it is empty, is what BulkWriter.Lock has just found, and what Fields were chosen for. It saves a read.
+	Locked Locked
+	// Needs, unless it is nil, names the only fields of an Update that it sets, and that its caller reads. All of a set have the same.
+	Needs []string
 	// Expected are values that the entity must still hold, or the error is a *Stale.
 	Expected map[string]any
 	// Patch, unless it is nil, computes the fields of an Update from the values that are stored.

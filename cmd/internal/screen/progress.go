@@ -26,12 +26,13 @@ type Progress struct {
 	bar          *mpb.Bar
 	done, failed atomic.Int64
 	size         int64
+	reached      atomic.Int64 // of the size
 
 	mutex      sync.Mutex
 	unfinished []byte
 }
 
-// StartProgress counts things of a unit, with a bar for that many bytes of input or a spinner for 0. It returns nil where there is no
+// StartProgress counts things of a unit, with a bar and the time left for work of that size, or a spinner for 0. It returns nil where there is no
 // terminal, or where results may reach it by another way, as through a pager: redrawing the bar would erase them.
 func (s *Stream) StartProgress(unit string, size int64, results *Stream) *Progress {
 	own, _ := s.file.Stat()
@@ -56,16 +57,21 @@ func (s *Stream) StartProgress(unit string, size int64, results *Stream) *Progre
 		if failed > 0 {
 			text += fmt.Sprintf(", %d failed", failed)
 		}
+		if reached, took := p.reached.Load(), time.Since(start); reached > 0 && reached < size && took > time.Second {
+			left := time.Duration(float64(took) * float64(size-reached) / float64(reached))
+			text += fmt.Sprintf(", about %v left", max(left.Round(time.Second), time.Second))
+		}
 		return text
 	})))
 	return p
 }
 
 // Update moves the bar.
-func (p *Progress) Update(bytes int64, done, failed int) {
+func (p *Progress) Update(reached int64, done, failed int) {
+	p.reached.Store(reached)
 	p.done.Store(int64(done))
 	p.failed.Store(int64(failed))
-	p.bar.SetCurrent(min(bytes, p.size))
+	p.bar.SetCurrent(min(reached, p.size))
 }
 
 // Write passes on only whole lines, since the bar erases whatever shares its line.

@@ -12,16 +12,16 @@ import (
 // the ones that it expects. It leaves out a value that the field already reads as, since reading may have lost detail.
 func FieldsToSet(write source.Write, stored map[string]any) (fields map[string]any, err error) {
 	var changed []string
-	for _, field := range slices.Sorted(maps.Keys(write.Expected)) {
-		if !jsonvalue.Equal(stored[field], write.Expected[field]) {
+	for field, expected := range write.Expected {
+		if !jsonvalue.Equal(stored[field], expected) {
 			changed = append(changed, field)
 		}
 	}
-	if changed != nil {
+	if slices.Sort(changed); changed != nil {
 		return nil, &source.Stale{Fields: changed}
 	}
 	fields = maps.Clone(write.Fields)
-	if write.Patch != nil {
+	if write.Patch != nil && write.Locked.Row == nil {
 		fields, err = write.Patch(stored)
 	}
 	maps.DeleteFunc(fields, func(name string, value any) bool {

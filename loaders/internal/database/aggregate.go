@@ -39,7 +39,7 @@ func (s Selection) Aggregate(ctx context.Context, b *Builder, a source.Aggregati
 	if s.InMemory != nil || slices.Contains(selected, "") {
 		return errors.ErrUnsupported
 	}
-	text := "SELECT " + strings.Join(selected, ", ") + s.from()
+	text := "SELECT " + strings.Join(selected, ", ") + s.From()
 	if groups != nil {
 		text += " GROUP BY " + strings.Join(groups, ", ") + " ORDER BY " + strings.Join(order, ", ")
 	}

@@ -6,6 +6,9 @@ import (
 	"database/sql"
 	"slices"
 	"strings"
+
+	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/source"
 )
 
 // The conditions that no row meets, and that every row does.
@@ -16,6 +19,9 @@ const (
 
 // MaxValues is how many values every database can bind in one statement.
 const MaxValues = 32766
+
+// SetBytes is roughly the most that the values of one statement take, unless it is for one row. Servers limit a statement's size.
+const SetBytes = 1 << 20
 
 // Builder gathers the values of one SQL statement and writes its parts. Some databases match values to placeholders
 // by position, so make the parts in the order in which they stand, and use each once.
@@ -72,6 +78,12 @@ func (b *Builder) Bind(values ...any) string {
 	return strings.Join(placeholders, ", ")
 }
 
+// Unbind takes back and returns the values that were bound after the first so many.
+func (b *Builder) Unbind(kept int) []any {
+	defer func() { b.values = b.values[:kept] }()
+	return b.values[kept:]
+}
+
 // Bound returns how many values have been bound so far.
 func (b *Builder) Bound() int { return len(b.values) }
 
@@ -101,4 +113,15 @@ func (b *Builder) Exec(ctx context.Context, text string) (result sql.Result, err
 		return err
 	})
 	return result, err
+}
+
+// FirstWrites returns as many as one statement may make: at least one, and at most so many.
+func FirstWrites(writes []source.Write, most int) []source.Write {
+	writes, size := writes[:min(len(writes), most)], 0
+	for i, write := range writes {
+		if size += jsonvalue.Size(write.Fields); size > SetBytes && i > 0 {
+			return writes[:i]
+		}
+	}
+	return writes
 }

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -39,45 +40,68 @@ func (Immediate) Flush(context.Context) error { return nil }
 type RowWrite struct {
 	Table  *schema.Table
 	Action source.Action
-	Before []source.Stored // the rows to update or delete
-	Sets   []string        // the columns to update
-	// Spreads says that a trigger or a cascade may write other rows. WriteRows sets it.
+	Before iter.Seq[source.Stored] // the rows to update or delete
+	Sets   []string                // the columns to update
+	// Spreads says that a trigger or a cascade may write other rows. Its changes then need whole rows, which lead to those.
 	Spreads bool
 }
 
 // Written is what a RowWrite did.
 type Written struct {
-	Changes []source.Change
 	// Rows is how many the database wrote, changed or not, and Statements in how many.
 	Rows, Statements int64
+	// Changes makes those to the table Of, and adds any gap to the journal. It may run on another goroutine, after the write has
+	// returned. It is nil for none.
+	Changes func(*source.Journal) []source.Change
+	Of      *source.Table
 }
 
-// AddTo adds the changes to a journal. If others may follow from them, those may hold their secrets.
-func (w Written) AddTo(journal *source.Journal, write RowWrite) {
-	for _, change := range w.Changes {
-		if write.Spreads {
-			journal.AddSecrets(change.Secrets, change.SecretFields != nil)
+// Add counts more statements.
+func (w *Written) Add(more Written) {
+	w.Rows, w.Statements = w.Rows+more.Rows, w.Statements+more.Statements
+}
+
+// AddTo adds the changes to a journal. If others may follow from them, it returns them, and those may hold their secrets.
+func (w Written) AddTo(journal *source.Journal, write RowWrite) (changes []source.Change) {
+	add := func(journal *source.Journal) []source.Change {
+		changes := w.Changes(journal)
+		for _, change := range changes {
+			if write.Spreads {
+				journal.AddSecrets(change.Secrets, change.SecretFields != nil)
+			}
+			journal.Add(change)
 		}
-		journal.Add(change)
+		return changes
 	}
+	if w.Changes != nil && (write.Spreads || w.Rows <= 1) {
+		return add(journal)
+	} else if w.Changes != nil {
+		journal.AddLater(w.Of, func(journal *source.Journal) { add(journal) })
+	}
+	return nil
 }
 
-// WriteRows has run make a write, and adds to the journal, if there is one, all that it changes.
-func (c *Conn) WriteRows(ctx context.Context, write RowWrite, run func() (Written, error)) error {
+// WriteRows has run make a write, and adds to the journal, if there is one, all that it changes. It sets Spreads before that.
+func (c *Conn) WriteRows(ctx context.Context, write *RowWrite, run func() (Written, error)) (err error) {
 	if c.capture == nil || JournalOf(ctx) == nil {
 		_, err := run()
 		return err
 	}
-	plain, err := c.IsPlainTable(ctx, write.Table)
-	if write.Spreads = !plain || c.pool.traits.HidesTriggers; !write.Spreads && (write.Action == source.Delete || MayBeReferredTo(write.Table, write.Sets)) {
-		var referrers []*schema.Referrer
-		referrers, err = c.Referrers(ctx, write.Table)
-		write.Spreads = slices.ContainsFunc(referrers, func(r *schema.Referrer) bool { return r.Carries(write.Action == source.Delete, write.Sets) })
-	}
-	if err != nil {
+	if write.Spreads, err = c.Spreads(ctx, write.Table, write.Action, write.Sets); err != nil {
 		return err
 	}
-	return c.capture.Write(ctx, write, run)
+	return c.capture.Write(ctx, *write, run)
+}
+
+// Spreads reports whether a write to some rows may write others, or more of those than these columns and the computed ones.
+func (c *Conn) Spreads(ctx context.Context, table *schema.Table, action source.Action, sets []string) (bool, error) {
+	if plain, err := c.IsPlainTable(ctx, table); !plain || c.pool.traits.HidesTriggers {
+		return true, err
+	} else if action != source.Delete && !MayBeReferredTo(table, sets) {
+		return false, nil
+	}
+	referrers, err := c.Referrers(ctx, table)
+	return slices.ContainsFunc(referrers, func(r *schema.Referrer) bool { return r.Carries(action == source.Delete, sets) }), err
 }
 
 // MayBeReferredTo reports whether any of the columns has an index, as the target of a foreign key must.

@@ -1,6 +1,10 @@
 package database
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
@@ -19,7 +23,7 @@ type Field struct {
 type Filter struct {
 	SQL []string
 	// InMemory are those that the database cannot test as toolctl would, such as on JSON on a server. SQL alone then
-	// matches too many rows, so a write goes through Selection.Lock.
+	// matches too many rows, so a write goes through Selection.Match.
 	InMemory []FieldTest
 }
 
@@ -27,6 +31,14 @@ type Filter struct {
 type FieldTest struct {
 	Field string
 	Holds func(value any) bool
+}
+
+// Where joins the conditions that are in SQL.
+func (f Filter) Where() string { return cmp.Or(strings.Join(f.SQL, " AND "), Always) }
+
+// Passes reports whether an entity meets the others.
+func (f Filter) Passes(entity *definitions.Entity) bool {
+	return !slices.ContainsFunc(f.InMemory, func(test FieldTest) bool { return !test.Holds(entity.Fields[test.Field]) })
 }
 
 // Add appends one of a query's Conditions, whose values it binds to a statement.

@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -38,7 +39,7 @@ type Conn struct {
 	pool     *pool
 	cancel   func(context.Context)
 	prepared map[string]*sql.Stmt
-	names    map[string]string        // see StatementName
+	names    map[string]namedStatement
 	tables   map[string]*schema.Table // those whose version has been checked
 	facts    tableFacts
 	capture  Capture // nil unless a source's transaction keeps a journal
@@ -228,18 +229,25 @@ func (c *Conn) closePrepared() {
 // ForgetStatement drops the StatementName of a text that could not be prepared.
 func (c *Conn) ForgetStatement(text string) { delete(c.names, text) }
 
+type namedStatement struct {
+	name string
+	uses uint
+}
+
 // StatementName returns a name under which the dialect may prepare a text that a transaction runs again and again, and
-// whether it has done so. It is empty the first time. Traits.Reset drops them before the transaction ends.
+// whether it has done so. It is empty the first time. The name changes whenever the uses have doubled, as a plan that was made
+// for an empty table would go on scanning it. Traits.Reset drops them before the transaction ends.
 func (c *Conn) StatementName(text string) (name string, prepared bool) {
-	name, seen := c.names[text]
-	switch {
-	case name != "" || !c.InTransaction || !seen && len(c.names) >= maxPrepared:
-		return name, name != ""
-	case seen:
-		name, c.needsReset = fmt.Sprint("toolctl_", rand.Uint64()), true
+	known, seen := c.names[text]
+	if !c.InTransaction || !seen && len(c.names) >= maxPrepared {
+		return "", false
 	}
-	c.names[text] = name
-	return name, false
+	known.uses++
+	if prepared = bits.OnesCount(known.uses) > 1; seen && !prepared {
+		known.name, c.needsReset = fmt.Sprint("toolctl_", rand.Uint64()), true
+	}
+	c.names[text] = known
+	return known.name, prepared
 }
 
 // Discard keeps the connection from being used again.

@@ -181,7 +181,7 @@ func (p *pool) liveConn(ctx context.Context, wait *LockWait) (*Conn, error) {
 
 func (p *pool) conn(ctx context.Context, wait *LockWait) (*Conn, error) {
 	c := &Conn{
-		pool: p, lockWait: wait, prepared: map[string]*sql.Stmt{}, names: map[string]string{}, tables: map[string]*schema.Table{},
+		pool: p, lockWait: wait, prepared: map[string]*sql.Stmt{}, names: map[string]namedStatement{}, tables: map[string]*schema.Table{},
 		dueSequences: map[*schema.Sequence]int64{},
 	}
 	return c, c.withLockRetry(ctx, func() (err error) {

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"strconv"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/schema"
@@ -26,6 +27,7 @@ type Traits struct {
 	// HidesTriggers says that a user who can only write rows cannot see whether a table has any. Its Capture then cannot
 	// find the rows behind a view either.
 	HidesTriggers bool
+	Returning     bool // an INSERT can return its rows
 	Prepares      bool // its driver prepares each statement that has values, so that keeping it saves a round trip
 
 	Begin, Commit string
@@ -149,10 +151,17 @@ type Recorder interface {
 
 // ArraySyntax is a Syntax that can bind a set of rows as one array for each column.
 type ArraySyntax interface {
-	// SelectRows is a query that gives these rows of exact values. Its columns have the types of those given, and the names
-	// c0, c1 and so on.
-	SelectRows(b *Builder, columns []*schema.Column, rows [][]string) string
+	// SelectRows is a query that gives so many rows. Its columns have the types of those given, and are named by ArrayColumn.
+	SelectRows(b *Builder, columns []*schema.Column, rows int, values Values) (string, error)
+	// IsAnyOf is the condition that a column holds the one value of any of so many rows.
+	IsAnyOf(b *Builder, table *schema.Table, column *schema.Column, rows int, values Values) (string, error)
 }
+
+// ArrayColumn returns a name that no table's own column is likely to have.
+func ArrayColumn(number int) string { return "toolctl_value_" + strconv.Itoa(number) }
+
+// Values returns what Codec.Encode or Codec.EncodeExact does, for one column of one row of a set.
+type Values func(b *Builder, row, column int) (string, error)
 
 // StoreDialect is what a Dialect adds if its database can hold a Format.
 type StoreDialect interface {
@@ -193,6 +202,9 @@ type Codec interface {
 	EncodeExact(b *Builder, exact any) string
 	// MatchID is the condition that Text is exactly id. It uses an index where it can.
 	MatchID(b *Builder, id string) string
+	// Among is a short condition that holds at least where MatchID or Equals does for any of these texts. It is empty, and binds
+	// nothing, where the column has none.
+	Among(b *Builder, texts []string) string
 }
 
 // Operand is something that a query can filter and sort by. Its methods return SQL.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,15 +23,14 @@ type Selection struct {
 	Decode func(row []any, last *definitions.Entity) (*definitions.Entity, error)
 }
 
-func (s Selection) from() string {
-	return " FROM " + s.Table + " WHERE " + cmp.Or(strings.Join(s.SQL, " AND "), Always)
-}
+// From is what follows the columns.
+func (s Selection) From() string { return " FROM " + s.Table + " WHERE " + s.Where() }
 
 func (s Selection) sortsInMemory() bool { return s.SortField != nil && s.SortField.SortKey() == "" }
 
 // Text returns the SELECT with its order and, unless toolctl has yet to filter or sort its rows, its page.
 func (s Selection) Text(b *Builder, query source.Query) string {
-	text := "SELECT " + s.Columns + s.from()
+	text := "SELECT " + s.Columns + s.From()
 	var order []string
 	if s.SortField != nil && !s.sortsInMemory() {
 		order = append(order, b.orderBy(*s.SortField, query.Descending))
@@ -68,10 +66,14 @@ func (b *Builder) orderBy(field Field, descending bool) string {
 	}
 }
 
-// Lock passes on every match, and keeps it from other writers. The database tests a row again once it has waited for it, and
-// toolctl's own tests see it as it is under the lock.
-func (s Selection) Lock(ctx context.Context, b *Builder, each func(*definitions.Entity) error) error {
-	return s.scanMatches(ctx, b, s.Text(b, source.Query{})+b.Conn.Traits().RowLock, true, each)
+// Match passes on every match. With a lock, the database tests a row again once it has waited for it, and toolctl's own tests see
+// it as it is under that.
+func (s Selection) Match(ctx context.Context, b *Builder, lock bool, each func(*definitions.Entity) error) error {
+	text := s.Text(b, source.Query{})
+	if lock {
+		text += b.Conn.Traits().RowLock
+	}
+	return s.scanMatches(ctx, b, text, true, each)
 }
 
 // Scan streams the query's page of entities, unless it has to filter or sort them itself.
@@ -97,13 +99,13 @@ func (s Selection) Scan(ctx context.Context, b *Builder, query source.Query, eac
 // Count returns how many entities match.
 func (s Selection) Count(ctx context.Context, b *Builder) (count int, err error) {
 	if s.InMemory != nil {
-		err = s.scanMatches(ctx, b, "SELECT "+s.Columns+s.from(), true, func(*definitions.Entity) error {
+		err = s.scanMatches(ctx, b, "SELECT "+s.Columns+s.From(), true, func(*definitions.Entity) error {
 			count++
 			return nil
 		})
 		return count, err
 	}
-	rows, err := b.Query(ctx, "SELECT count(*)"+s.from())
+	rows, err := b.Query(ctx, "SELECT count(*)"+s.From())
 	if err != nil {
 		return 0, err
 	}
@@ -117,7 +119,7 @@ func (s Selection) scanMatches(ctx context.Context, b *Builder, text string, reu
 		if reuse {
 			last = entity
 		}
-		if err != nil || slices.ContainsFunc(s.InMemory, func(test FieldTest) bool { return !test.Holds(entity.Fields[test.Field]) }) {
+		if err != nil || !s.Passes(entity) {
 			return err
 		}
 		return each(entity)

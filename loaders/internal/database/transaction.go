@@ -32,6 +32,8 @@ type TxOptions struct {
 	Review func(*source.Journal) error
 	Record func(context.Context, *source.Journal) error
 	Ended  func(*source.Journal, error)
+	// Abridged is that of the journal.
+	Abridged bool
 	// Check is a Review that waits until the journal is whole, and so gets that of the outer transaction, if that keeps one.
 	// Of several, only the last is called.
 	Check func(*source.Journal) error
@@ -78,7 +80,7 @@ func Transact(ctx context.Context, options TxOptions, work func(context.Context)
 	}
 	if outer != nil || options.Check != nil || options.Review != nil || options.Record != nil || options.Ended != nil {
 		journal = source.NewJournal(outer)
-		ctx = WithJournal(ctx, journal)
+		journal.Abridged, ctx = options.Abridged, WithJournal(ctx, journal)
 	}
 	tx.levels++
 	err = errors.New("The transaction was abandoned.") // stands if work panics

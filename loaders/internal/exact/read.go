@@ -1,7 +1,9 @@
 package exact
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,58 +12,26 @@ import (
 	"toolctl/loaders/source"
 )
 
-// SetSize is how many rows to read or write at once. It starts small, and follows the width of the rows that are read.
-func (t *Table) SetSize(conn *database.Conn) int {
-	const first, bytesPerSet = 16, 4 << 20
-	most := 250 // SQLite limits how deep a condition may be
-	if _, takesArrays := conn.Catalog().(database.ArraySyntax); takesArrays {
-		most = 2000
-	}
-	width := int(t.rowBytes.Load())
-	if width == 0 {
-		return first
-	}
-	return max(1, min(most, bytesPerSet/width, database.MaxValues/(len(t.Columns)+1)))
-}
-
-// NoteWidth tells SetSize how large some rows are.
-func (t *Table) NoteWidth(rows ...Row) {
-	widest := 0
-	for _, row := range rows {
-		size := 0
-		for _, value := range row {
-			switch size += 32; value := value.(type) {
-			case string:
-				size += len(value)
-			case []byte:
-				size += len(value)
-			}
-		}
-		widest = max(widest, size)
-	}
-	if widest > 0 {
-		t.rowBytes.Store(max(int64(widest), t.rowBytes.Load()/2))
-	}
-}
-
 // Match is the condition that some columns hold one of these rows of exact values. It uses an index where there is one.
 func Match(b *database.Builder, columns []*Column, rows [][]string) string {
 	names := QuoteAll(b, columns)
-	if arrays, able := b.Syntax.(database.ArraySyntax); able && len(rows) > 1 {
-		return "(" + strings.Join(names, ", ") + ") IN (" + arrays.SelectRows(b, schemaColumns(columns), rows) + ")"
+	if arrays, able := b.Syntax.(database.ArraySyntax); able && len(rows) > 1 && len(columns) == 1 {
+		condition, _ := arrays.IsAnyOf(b, columns[0].table, columns[0].Column, len(rows), exactValues(columns, rows))
+		return condition
+	} else if able && len(rows) > 1 {
+		return "(" + strings.Join(names, ", ") + ") IN (" + selectExact(b, arrays, columns, rows) + ")"
+	} else if len(columns) > 1 {
+		return "(" + database.AnyOf(rows, func(row []string) string {
+			parts := encode(b, columns, row)
+			for i := range parts {
+				parts[i] = names[i] + " = " + parts[i]
+			}
+			return strings.Join(parts, " AND ")
+		}) + ")"
 	}
 	items := make([]string, len(rows))
 	for i, row := range rows {
-		parts := make([]string, len(columns))
-		for j, c := range columns {
-			if parts[j] = c.EncodeExact(b, database.ParseExact(row[j])); len(columns) > 1 {
-				parts[j] = names[j] + " = " + parts[j]
-			}
-		}
-		items[i] = strings.Join(parts, " AND ")
-	}
-	if len(columns) > 1 {
-		return "(" + strings.Join(items, " OR ") + ")"
+		items[i] = columns[0].EncodeExact(b, database.ParseExact(row[0]))
 	}
 	return names[0] + " IN (" + strings.Join(items, ", ") + ")"
 }
@@ -109,21 +79,38 @@ func (t *Table) Scan(ctx context.Context, b *database.Builder, rest string, each
 	return b.Select(ctx, "SELECT "+t.List+rest, func(values []any) error { return each(slices.Clone(values)) })
 }
 
-// Read returns the rows that have these keys, by KeyOf. More is what to select after List, and lock what ends the statement.
+// Read returns the rows that have these keys, by KeyOf, or ErrTooWide. More is what to select after List, and lock what ends the
+// statement.
 func (t *Table) Read(ctx context.Context, conn *database.Conn, keys [][]string, more, lock string) (map[string]Row, error) {
 	found := make(map[string]Row, len(keys))
 	if len(keys) == 0 {
 		return found, nil
 	}
-	b, rows := conn.Builder(), make([]Row, 0, len(keys))
+	b, meter, kept := conn.Builder(), t.NewMeter(len(keys)), 0
 	err := t.Scan(ctx, b, more+" FROM "+t.From+" WHERE "+Match(b, t.Key, keys)+lock, func(row Row) error {
-		found[t.KeyOf(row)], rows = row, append(rows, row)
+		if meter.Keeps(row) {
+			found[t.KeyOf(row)], kept = row, kept+1
+		}
 		return nil
 	})
-	if t.NoteWidth(rows...); err == nil && len(found) < len(rows) {
+	if err = cmp.Or(err, meter.End()); err == nil && len(found) < kept {
 		err = ErrSameKey
 	}
 	return found, err
+}
+
+// ReadAll is Read for rows that are known to fit in memory, as those are that have just been written.
+func (t *Table) ReadAll(ctx context.Context, conn *database.Conn, keys [][]string) (all map[string]Row, err error) {
+	err = InSets(t, conn, keys, func(keys [][]string) error {
+		found, err := t.Read(ctx, conn, keys, "", "")
+		if all == nil {
+			all = found
+		} else {
+			maps.Copy(all, found)
+		}
+		return err
+	})
+	return all, err
 }
 
 // ScanKeys passes on the key of each row that a statement selects. What follows the key in the statement is rest.

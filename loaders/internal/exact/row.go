@@ -44,7 +44,12 @@ func DecodeRow(texts []string) Row {
 }
 
 // KeyOf returns the row's source.Change.Key.
-func (t *Table) KeyOf(row Row) string { return source.JoinKey(row.Values(t.Key)) }
+func (t *Table) KeyOf(row Row) string {
+	if len(t.Key) == 1 {
+		return row.Value(t.Key[0])
+	}
+	return source.JoinKey(row.Values(t.Key))
+}
 
 // HasKey reports whether the row has one. SQLite allows null in a primary key, any number of times.
 func (t *Table) HasKey(row Row) bool {
@@ -89,13 +94,25 @@ func (t *Table) ID(row Row) string {
 
 // Change returns what has become of a row that has kept its key. Before is nil for a create, and after for a delete.
 func (t *Table) Change(before, after Row) source.Change {
-	change, columns, row := source.Change{Action: source.Update, Table: t.Info}, t.Columns, before
-	switch {
+	change := source.Change{Action: source.Update, Table: t.Info}
+	switch change.Before, change.After = t.Images(before, after, false); {
 	case before == nil:
-		change.Action, row = source.Create, after
+		change.Action, change.ID, change.Key = source.Create, change.After.ID, t.KeyOf(after)
 	case after == nil:
 		change.Action = source.Delete
+		fallthrough
 	default:
+		change.ID, change.Key = change.Before.ID, t.KeyOf(before)
+	}
+	return change
+}
+
+// Images returns both sides of a change. Unless whole is set, those of an update have only the key and what has changed.
+func (t *Table) Images(before, after Row, whole bool) (source.Row, source.Row) {
+	columns, row := t.Columns, before
+	if before == nil {
+		row = after
+	} else if after != nil && !whole {
 		columns = make([]*Column, 0, 4)
 		for _, c := range t.Columns {
 			if t.Info.Keeps(c.Name) || differs(c, before, after) {
@@ -103,9 +120,8 @@ func (t *Table) Change(before, after Row) source.Change {
 			}
 		}
 	}
-	change.ID, change.Key = t.ID(row), t.KeyOf(row)
-	change.Before, change.After = t.image(before, change.ID, columns), t.image(after, change.ID, columns)
-	return change
+	id := t.ID(row)
+	return t.image(before, id, columns), t.image(after, id, columns)
 }
 
 // Changes is Change for an update that may have given the row another key.
@@ -118,9 +134,22 @@ func (t *Table) Changes(before, after Row) []source.Change {
 	return changes
 }
 
+// Differing names the columns that can be restored, and that two versions of a row do not have the same.
+func (t *Table) Differing(before, after Row) (names []string) {
+	for _, c := range t.Columns {
+		if c.IsRestorable() && differs(c, before, after) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 func differs(c *Column, before, after Row) bool {
-	if text, isText := before[c.exactAt].(string); isText && after[c.exactAt] == text { // which saves two copies
-		return false
+	switch was := before[c.exactAt].(type) {
+	case string, int64:
+		if after[c.exactAt] == was { // which saves two copies
+			return false
+		}
 	}
 	return before.Value(c) != after.Value(c)
 }

@@ -40,6 +40,7 @@ type Column struct {
 	At      int // where a Row has it as it reads
 	exactAt int // and as it is stored
 	hidden  bool
+	table   *schema.Table
 }
 
 // IsRestorable is false for a column that is computed from others.
@@ -50,7 +51,9 @@ type Options struct {
 	Type   *definitions.EntityType // nil if it has none
 	Hidden []string                // besides those of the type
 	Omit   []string                // columns that cannot be read
-	Key    []string                // in place of the table's own
+	// Needs, unless it is nil, leaves out the other columns, but for those that name a row and those that are computed.
+	Needs []string
+	Key   []string // in place of the table's own
 	// WithHeirs includes the rows of tables that inherit from it.
 	WithHeirs bool
 }
@@ -72,6 +75,9 @@ func New(ctx context.Context, conn *database.Conn, table *schema.Table, options 
 		key = chooseKey(table, id, options.Omit)
 	}
 	columns := slices.DeleteFunc(slices.Clone(table.Columns), func(c *schema.Column) bool { return slices.Contains(options.Omit, c.Name) })
+	if needed := slices.Concat(options.Needs, key, id, table.PrimaryKey, []string{entityType.LabelField}); options.Needs != nil && !slices.Equal(key, []string{source.RowIDColumn}) {
+		columns = slices.DeleteFunc(columns, func(c *schema.Column) bool { return !c.Generated && !slices.Contains(needed, c.Name) })
+	}
 	if table.RowID != nil && slices.Contains(slices.Concat(key, id), table.RowID.Name) {
 		columns = append(columns, table.RowID)
 	}
@@ -105,7 +111,7 @@ func chooseKey(table *schema.Table, id, omitted []string) []string {
 func (t *Table) addColumns(conn *database.Conn, columns []*schema.Column, hidden []string) {
 	var selected []string
 	for i, column := range columns {
-		c := &Column{Column: column, Codec: conn.Catalog().Codec(conn, t.Table, column), At: i, exactAt: i, hidden: slices.Contains(hidden, column.Name)}
+		c := &Column{Column: column, Codec: conn.Catalog().Codec(conn, t.Table, column), At: i, exactAt: i, table: t.Table, hidden: slices.Contains(hidden, column.Name)}
 		if t.Columns, selected = append(t.Columns, c), append(selected, c.Selected()); c.hidden {
 			t.Info.Hidden = append(t.Info.Hidden, c.Name)
 		}

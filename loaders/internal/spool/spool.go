@@ -2,10 +2,10 @@
 package spool
 
 import (
-	"cmp"
 	"encoding/binary"
 	"io"
 	"os"
+	"strings"
 )
 
 // File is made on first use, and only grows. It keeps its first error.
@@ -30,8 +30,13 @@ func (f *File) Append(data []byte) *io.SectionReader {
 	return section
 }
 
-// Fail notes an error, unless it is nil.
-func (f *File) Fail(err error) { f.err = cmp.Or(f.err, err) }
+// Read returns what Append has written without an error.
+func Read(section *io.SectionReader) (string, error) {
+	var text strings.Builder
+	text.Grow(int(section.Size()))
+	_, err := io.CopyN(&text, io.NewSectionReader(section, 0, section.Size()), section.Size())
+	return text.String(), err
+}
 
 // Err returns the first error.
 func (f *File) Err() error { return f.err }
@@ -70,13 +75,12 @@ func (q *Queue) Push(row []string) {
 	}
 }
 
-// Pop removes and returns the first rows, as many as there are up to a limit. After an error, there are none.
+// Pop removes and returns the first rows, up to a limit and to about what it buffers. After an error, there are none.
 func (q *Queue) Pop(limit int) (rows [][]string) {
-	for ; len(rows) < limit && q.length > 0; q.length-- {
+	for size := 0; len(rows) < limit && q.length > 0 && size <= maxBuffered; q.length-- {
 		if q.head == "" && len(q.spilled) > 0 && q.err == nil {
-			data := make([]byte, q.spilled[0].Size())
-			_, q.err = io.ReadFull(q.spilled[0], data)
-			q.head, q.spilled = string(data), q.spilled[1:]
+			q.head, q.err = Read(q.spilled[0])
+			q.spilled = q.spilled[1:]
 		} else if q.head == "" {
 			q.head, q.tail = string(q.tail), q.tail[:0]
 		}
@@ -87,7 +91,7 @@ func (q *Queue) Pop(limit int) (rows [][]string) {
 		row := make([]string, q.number())
 		for i := range row {
 			length := q.number()
-			row[i], q.head = q.head[:length], q.head[length:]
+			row[i], q.head, size = q.head[:length], q.head[length:], size+length
 		}
 		rows = append(rows, row)
 	}

@@ -15,9 +15,6 @@ import (
 	"toolctl/loaders/source"
 )
 
-// maxSet is how many entities are changed at once.
-const maxSet = 100
-
 func (r *repository) Write(ctx context.Context, write source.Write) (before, after *definitions.Entity, err error) {
 	written, err := r.WriteAll(ctx, []source.Write{write})
 	if err != nil {
@@ -33,25 +30,10 @@ func (r *repository) WriteAll(ctx context.Context, writes []source.Write) (writt
 		transact, write = r.db.CreateAndWrite, r.insert
 	}
 	err = transact(ctx, func(conn *database.Conn) (err error) {
-		written, err = write(ctx, conn, writes[:min(len(writes), maxSet)])
+		written, err = write(ctx, conn, database.FirstWrites(writes, maxSet))
 		return err
 	})
 	return written, notFoundIfBlank(err)
-}
-
-// LockMatches implements source.BulkWriter.
-func (r *repository) LockMatches(ctx context.Context, query source.Query, _ source.Action, matches *source.Matches) error {
-	err := r.db.Write(ctx, func(conn *database.Conn) error {
-		b := conn.Builder()
-		return r.selection(b, query).Lock(ctx, b, func(entity *definitions.Entity) error {
-			matches.Add(entity.ID)
-			return nil
-		})
-	})
-	if err == database.ErrNotCreated {
-		return nil
-	}
-	return err
 }
 
 func (r *repository) insert(ctx context.Context, conn *database.Conn, writes []source.Write) (written []source.Written, err error) {
@@ -73,10 +55,15 @@ func (r *repository) insert(ctx context.Context, conn *database.Conn, writes []s
 
 // change updates or deletes entities.
 func (r *repository) change(ctx context.Context, conn *database.Conn, writes []source.Write) ([]source.Written, error) {
-	ids, written := make([]string, len(writes)), make([]source.Written, len(writes))
+	ids := make([]string, len(writes))
 	for i, write := range writes {
 		ids[i] = write.ID
 	}
+	count, err := narrowEnough(ctx, conn, len(ids), func(b *database.Builder, count int) string { return r.hasAnyID(b, ids[:count]) })
+	if err != nil {
+		return nil, err
+	}
+	writes, ids, written := writes[:count], ids[:count], make([]source.Written, count)
 	records, err := r.findAll(ctx, conn, ids, conn.Traits().RowLock)
 	if err != nil {
 		return nil, err

@@ -3,15 +3,15 @@ package table
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/exact"
 	"toolctl/loaders/source"
 )
 
-// changeSet is updates, or deletes, of different rows. They are locked, written and read back together.
+// changeSet is writes of different rows, with one action. They are locked, written and read back together.
 type changeSet []*rowWrite
 
 // change makes the first of some updates or deletes: as many as the width of their rows allows.
@@ -22,43 +22,57 @@ func (m *mapping) change(ctx context.Context, conn *database.Conn, writes []sour
 	}
 	set := changeSet{first}
 	if len(writes) > 1 {
-		conn.ExplainViolation = nil // nothing says which row it is about
-		for _, write := range writes[1:min(len(writes), first.exact.SetSize(conn), maxIDs)] {
-			w := *first
-			w.Write, set = write, append(set, &w)
-		}
-	}
-	if err := set.lock(ctx); err != nil {
-		return nil, err
-	}
-	var sets []string
-	for _, w := range set {
-		if err := w.chooseValues(ctx); err != nil {
+		if err := first.checkIndependent(); err != nil {
 			return nil, err
 		}
-		for name := range w.values {
+		conn.ExplainViolation = nil // nothing says which row it is about
+		if err := first.readOnlyNeeded(ctx); err != nil {
+			return nil, err
+		}
+		set = first.with(database.FirstWrites(writes, m.key.setSize(conn, first.exact))[1:])
+	}
+	for err = set.lock(ctx); err == exact.ErrTooWide; err = set.lock(ctx) {
+		set = set[:min(len(set)/2, first.exact.SetSize(conn))]
+	}
+	var sets []string
+	for i := 0; i < len(set) && err == nil; i++ {
+		err = set[i].chooseValues(ctx)
+		for name := range set[i].values {
 			if !slices.Contains(sets, name) {
 				sets = append(sets, name)
 			}
 		}
 	}
-	before, written := make([]source.Stored, len(set)), make([]source.Written, len(set))
-	for i, w := range set {
-		before[i] = w.before.stored
+	if err != nil {
+		return nil, err
 	}
-	return written, first.journaled(ctx, before, sets, func() error {
-		write := set.update
+	err = set.journaled(ctx, sets, func() error {
 		if first.Action == source.Delete {
-			write = set.delete
+			return set.delete(ctx)
 		}
-		after, err := write(ctx)
-		for i := 0; i < len(set) && err == nil; i++ {
-			w := set[i]
-			w.noteChange(after[w.ID])
-			written[i] = source.Written{Before: w.before.Entity, After: after[w.ID].Entity}
-		}
-		return err
+		return set.update(ctx, sets)
 	})
+	return set.results(), err
+}
+
+// readOnlyNeeded spares an update the columns that its caller does not want, where nothing but itself can change them.
+func (w *rowWrite) readOnlyNeeded(ctx context.Context) error {
+	if w.Needs == nil || w.Locked.Row != nil {
+		return nil
+	}
+	spreads, err := w.conn.Spreads(ctx, w.table, w.Action, w.Needs)
+	if !spreads && err == nil {
+		w.rowReader, err = w.exactReader(ctx, w.conn, w.caveats.Unreadable, w.Needs)
+	}
+	return err
+}
+
+func (s changeSet) results() []source.Written {
+	written := make([]source.Written, len(s))
+	for i, w := range s {
+		written[i] = source.Written{Before: w.before.Entity, After: w.after.Entity}
+	}
+	return written
 }
 
 func (s changeSet) ids() []string {
@@ -69,15 +83,22 @@ func (s changeSet) ids() []string {
 	return ids
 }
 
-// lock reads the rows. A row-level policy may show a row, yet keep it from being locked.
+// lock reads the rows, unless that has just been done and no other write can have reached them since. A row-level policy may show
+// a row, yet keep it from being locked.
 func (s changeSet) lock(ctx context.Context) error {
-	conn := s[0].conn
-	found, err := s[0].findAll(ctx, conn, s.ids(), conn.Traits().RowLock)
+	first, conn := s[0], s[0].conn
+	if !slices.ContainsFunc(s, func(w *rowWrite) bool { return w.Locked.Row == nil }) && first.isPlain(ctx) && !first.refersToItself() {
+		for _, w := range s {
+			w.before = row{w.Locked.Entity, w.Locked.Row}
+		}
+		return nil
+	}
+	found, err := first.findAll(ctx, conn, s.ids(), conn.Traits().RowLock)
 	if err == nil && len(found) < len(s) {
-		found, err = s[0].findAll(ctx, conn, s.ids(), "")
+		found, err = first.findAll(ctx, conn, s.ids(), "")
 	}
 	for _, w := range s {
-		if w.before = found[w.ID]; err == nil && w.before.Entity == nil {
+		if w.before, w.Locked = found[w.ID], (source.Locked{}); err == nil && w.before.Entity == nil {
 			err = source.ErrNotFound
 		}
 	}
@@ -102,100 +123,47 @@ func (w *rowWrite) chooseValues(ctx context.Context) (err error) {
 	return nil
 }
 
-// update sends one statement for the rows that get the same values, and returns every row as it has become, by its ID.
-func (s changeSet) update(ctx context.Context) (map[string]row, error) {
-	var sent changeSet
-	for _, group := range s.byValues() {
-		first, b := group[0], s[0].conn.Builder()
-		assignments, err := first.updateAssignments(ctx, b)
-		if err != nil {
-			return nil, err
-		} else if assignments == "" {
-			continue
-		}
-		result, err := b.Exec(ctx, "UPDATE "+first.quoted+" SET "+assignments+" WHERE "+first.key.matchIDs(b, group.ids()))
-		if err != nil {
-			return nil, err
-		}
-		count, _ := result.RowsAffected()
-		for _, w := range group {
-			w.counted = count >= int64(len(group))
-		}
-		first.noteStatement(count)
-		sent = append(sent, group...)
+// primaryKeys returns those of the rows, exactly as they are stored, or nil where only the IDs tell the rows apart.
+func (s changeSet) primaryKeys() [][]string {
+	t := s[0].exact
+	if len(s) == 1 || t.Inherited || t.PrimaryKey == nil || !slices.Equal(t.Info.Key, t.PrimaryKey) {
+		return nil
 	}
-	after, err := s[0].findAll(ctx, s[0].conn, sent.ids(), "")
-	if err != nil {
-		return nil, err
-	}
-	for _, w := range sent {
-		if now := after[w.ID].Entity; now == nil {
-			return nil, w.lostRow()
-		} else if w.wasSkipped(w.values, w.before.Entity, now, w.counted) {
-			return nil, database.Skipped(source.Update, w.table.Name)
+	keys := make([][]string, len(s))
+	for i, w := range s {
+		if keys[i] = w.before.raw.Values(t.Key); slices.Contains(keys[i], "") {
+			return nil
 		}
 	}
-	for _, w := range s {
-		if after[w.ID].Entity == nil {
-			after[w.ID] = w.before
-		}
-	}
-	return after, nil
+	return keys
 }
 
-// byValues groups the rows that can share an UPDATE.
-func (s changeSet) byValues() (groups []changeSet) {
-	if len(s) == 1 {
-		return []changeSet{s}
+// match is the condition for exactly these rows.
+func (s changeSet) match(b *database.Builder) string {
+	if keys := s.primaryKeys(); keys != nil {
+		return exact.Match(b, s[0].exact.Key, keys)
 	}
-	places := map[string]int{}
-	var text []byte
-	for _, w := range s {
-		text = text[:0]
-		for _, c := range w.shown {
-			if value, given := w.values[c.Name]; given {
-				if native, isNative := value.(jsonvalue.Native); isNative {
-					text, value = append(text, '!'), string(native)
-				}
-				text = jsonvalue.Append(text, c.inKeyOrder(value, w.Write, w.before.Entity))
-			}
-			text = append(text, ',')
-		}
-		place, known := places[string(text)]
-		if !known {
-			place, groups = len(groups), append(groups, nil)
-			places[string(text)] = place
-		}
-		groups[place] = append(groups[place], w)
-	}
-	return groups
+	return s[0].key.matchIDs(b, s.ids())
 }
 
-// updateAssignments returns what follows SET, or "" if there is nothing to set.
-func (w *rowWrite) updateAssignments(ctx context.Context, b *database.Builder) (string, error) {
-	names, values, err := w.assignments(ctx, b)
-	for _, name := range w.Given {
-		if c := w.column(name); w.Blind && (w.conn.Preview || w.conn.Held) && c != nil && !c.Generated && !slices.Contains(w.key, c) && !slices.Contains(names, b.Quote(name)) {
-			names, values = append(names, b.Quote(name)), append(values, b.Quote(name))
-		}
-	}
-	for i := range names {
-		names[i] += " = " + values[i]
-	}
-	return strings.Join(names, ", "), err
+// readBack returns the rows as they are now, by their IDs.
+func (s changeSet) readBack(ctx context.Context) (map[string]row, error) {
+	return s[0].findWritten(ctx, s.ids())
 }
 
-func (s changeSet) delete(ctx context.Context) (map[string]row, error) {
+func (s changeSet) delete(ctx context.Context) error {
 	w, b := s[0], s[0].conn.Builder()
-	result, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+w.key.matchIDs(b, s.ids()))
+	result, err := b.Exec(ctx, "DELETE FROM "+w.quoted+" WHERE "+s.match(b))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	count, _ := result.RowsAffected()
-	w.noteStatement(count)
-	left, err := w.findAll(ctx, w.conn, s.ids(), "")
-	if len(left) > 0 {
-		return nil, database.Skipped(source.Delete, w.table.Name)
+	if w.noteStatement(count); len(s) > 1 && count == int64(len(s)) && w.isPlain(ctx) {
+		return nil
 	}
-	return nil, err
+	left, err := s.readBack(ctx)
+	if slices.ContainsFunc(s, func(w *rowWrite) bool { return left[w.ID].Entity != nil }) {
+		return database.Skipped(source.Delete, w.table.Name)
+	}
+	return err
 }

@@ -19,7 +19,7 @@ func (w *rowWrite) withoutHidden(detail string) string {
 	if slices.ContainsFunc(w.entityType.Hidden, func(name string) bool { return strings.Contains(compare.Fold(detail), compare.Fold(name)) }) {
 		return ""
 	}
-	for _, value := range slices.SortedFunc(slices.Values(w.before.hiddenTexts), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+	for _, value := range slices.SortedFunc(slices.Values(w.hiddenTexts(w.before)), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if value = strings.ToValidUTF8(value, ""); value != "" && len(value) <= len(detail) {
 			detail = regexp.MustCompile(`(^|[^\pL\d])`+regexp.QuoteMeta(value)+`($|[^\pL\d])`).ReplaceAllString(detail, "${1}"+validation.Mask+"${2}")
 		}

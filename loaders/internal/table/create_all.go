@@ -13,118 +13,155 @@ import (
 	"toolctl/loaders/source"
 )
 
-// createAll makes rows in a few statements, where that is the same as making them one by one.
-func (m *mapping) createAll(ctx context.Context, conn *database.Conn, given []source.Write) (created []source.Written, err error) {
-	if plain, err := conn.IsPlainTable(ctx, m.table); !plain || !m.rowsAreIndependent() {
-		return nil, cmp.Or(err, errors.ErrUnsupported)
-	}
-	w, err := m.newWrite(ctx, conn, given[0], false)
+// createAll makes the first of some rows in a few statements, where that is the same as making them one by one.
+func (m *mapping) createAll(ctx context.Context, conn *database.Conn, given []source.Write) ([]source.Written, error) {
+	w, err := m.newWrite(ctx, conn, given[0], true)
 	if err != nil {
 		return nil, err
 	}
 	conn.ExplainViolation = nil
-	writes := slices.Clone(given)
-	for i := range writes {
-		if writes[i].Fields, err = m.normalize(ctx, conn, writes[i].Fields); err != nil {
-			return nil, err
-		}
-	}
-	err = w.journaled(ctx, nil, nil, func() error {
-		for len(created) < len(writes) {
-			inserted, err := w.insertAll(ctx, m.nextStatement(conn, writes[len(created):]))
-			if err != nil {
-				return err
-			}
-			w.noteStatement(int64(len(inserted)))
-			for _, row := range inserted {
-				write := writes[len(created)]
-				if err := conn.NoteInsert(ctx, m.table, write.Fields, write.Notes); err != nil {
-					return err
-				}
-				w.Write, w.values = given[len(created)], write.Fields
-				w.noteChange(row)
-				created = append(created, source.Written{After: row.Entity})
-			}
-		}
-		return nil
-	})
-	return created, err
-}
-
-// rowsAreIndependent reports whether rows that are inserted at once fare as they would one by one. The database must
-// keep their IDs apart itself, and none may refer to a later one.
-func (m *mapping) rowsAreIndependent() bool {
-	refersToItself := func(foreign *schema.ForeignKey) bool { return foreign.Target == m.table.TableName }
-	return len(m.key) > 0 && slices.Equal(m.key.names(), m.table.PrimaryKey) && !slices.ContainsFunc(m.table.ForeignKeys, refersToItself)
-}
-
-// gives reports whether a write has a value for a column, as assignments judges it.
-func (m *mapping) gives(write source.Write, c *column) bool {
-	value, given := write.Fields[c.Name]
-	return value != nil || given && !c.Generated && !slices.Contains(m.key, c)
-}
-
-// nextStatement returns the first writes that can share an INSERT. They must agree on whether they give the key, and
-// where a row cannot ask for a default, on which defaults they use.
-func (m *mapping) nextStatement(conn *database.Conn, writes []source.Write) []source.Write {
-	writes = writes[:min(len(writes), database.MaxValues/len(m.shown))]
-	for _, c := range m.shown {
-		if !slices.Contains(m.key, c) && (!c.HasDefault || conn.Traits().Default != "") {
-			continue
-		}
-		if i := slices.IndexFunc(writes, func(w source.Write) bool { return m.gives(w, c) != m.gives(writes[0], c) }); i > 0 {
-			writes = writes[:i]
-		}
-	}
-	return writes
-}
-
-func (w *rowWrite) insertAll(ctx context.Context, writes []source.Write) (created []row, err error) {
-	for i := range writes {
-		if writes[i].Fields, err = w.conn.NumberRow(ctx, w.table, writes[i].Fields); err != nil {
-			return nil, err
-		}
-	}
-	b := w.conn.Builder()
-	text, err := w.insertText(ctx, b, writes)
+	most, err := w.mostToCreate(ctx)
 	if err != nil {
 		return nil, err
 	}
-	numbers, err := w.conn.Catalog().InsertAll(ctx, b, text, w.columns, len(writes), func(values []any) error {
+	set := w.with(database.FirstWrites(given, most)[1:])
+	for _, w := range set {
+		if w.values, err = m.normalize(ctx, conn, w.Fields); err != nil {
+			return nil, err
+		}
+	}
+	err = set.journaled(ctx, nil, func() error {
+		for left := set; len(left) > 0; {
+			next := left.nextStatement()
+			inserted, err := next.insertAll(ctx)
+			for i := 0; i < len(next) && err == nil; i++ {
+				next[i].after, err = inserted[i], conn.NoteInsert(ctx, m.table, next[i].values, next[i].Notes)
+			}
+			if err != nil {
+				return err
+			}
+			w.noteStatement(int64(len(next)))
+			left = left[len(next):]
+		}
+		return nil
+	})
+	return set.results(), err
+}
+
+// mostToCreate takes a table that keeps its IDs apart itself. One with triggers must return its rows, as those may set the key.
+// It is first tried on a few, since a set that is rolled back still uses up its numbers.
+func (w *rowWrite) mostToCreate(ctx context.Context) (int, error) {
+	const trial, most = 4, 1000
+	switch plain := w.isPlain(ctx); {
+	case !slices.Equal(w.key.names(), w.table.PrimaryKey):
+		return 0, errors.ErrUnsupported
+	case plain, w.passedTriggers.Load() && !w.failedTriggers.Load():
+		return most, nil
+	case !w.conn.Traits().Returning || w.caveats != (schema.Caveats{}) || w.table.InsertRules || w.failedTriggers.Load():
+		return 0, errors.ErrUnsupported
+	}
+	return trial, nil
+}
+
+// gives reports whether the write has a value for a column, as assignments judges it.
+func (w *rowWrite) gives(c *column) bool {
+	value, given := w.values[c.Name]
+	return value != nil || given && !c.Generated && !slices.Contains(w.key, c)
+}
+
+// nextStatement returns the first creates that can share an INSERT. They must agree on whether they give the key, and
+// where a row cannot ask for a default, on which defaults they use.
+func (s changeSet) nextStatement() changeSet {
+	first := s[0]
+	s = s[:min(len(s), database.MaxValues/len(first.shown))]
+	for _, c := range first.shown {
+		if !slices.Contains(first.key, c) && (!c.HasDefault || first.conn.Traits().Default != "") {
+			continue
+		}
+		if i := slices.IndexFunc(s, func(w *rowWrite) bool { return w.gives(c) != first.gives(c) }); i > 0 {
+			s = s[:i]
+		}
+	}
+	return s
+}
+
+func (s changeSet) insertAll(ctx context.Context) (created []row, err error) {
+	for _, w := range s {
+		if w.values, err = w.conn.NumberRow(ctx, w.table, w.values); err != nil {
+			return nil, err
+		}
+	}
+	w := s[0]
+	plain := w.isPlain(ctx)
+	if !plain { // which may replace a row that has the same ID
+		if taken, err := w.findWritten(ctx, slices.DeleteFunc(s.newIDs(nil), func(id string) bool { return id == "" })); len(taken) > 0 || err != nil {
+			return nil, cmp.Or(err, w.duplicateID())
+		}
+	}
+	b := w.conn.Builder()
+	text, err := s.insertText(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	numbers, err := w.conn.Catalog().InsertAll(ctx, b, text, w.columns, len(s), func(values []any) error {
 		created = append(created, w.decode(values))
 		return nil
 	})
-	if err == nil && created == nil {
-		created, err = w.readAllBack(ctx, writes, numbers)
+	if err == nil && !w.conn.Traits().Returning {
+		created, err = w.readAllBack(ctx, s.newIDs(numbers))
 	}
-	if len(created) != len(writes) || slices.ContainsFunc(created, func(r row) bool { return r.Entity == nil || r.IsNew() }) {
-		err = cmp.Or(err, errors.ErrUnsupported)
+	if err != nil {
+		return nil, err
 	}
-	return created, err
+	isWhole := len(created) == len(s) && !slices.ContainsFunc(created, func(r row) bool { return r.Entity == nil || r.IsNew() })
+	if !plain {
+		if isWhole {
+			isWhole, err = w.areAsReturned(ctx, created)
+		}
+		w.passedTriggers.Store(isWhole)
+		w.failedTriggers.Store(!isWhole)
+	}
+	if !isWhole {
+		return nil, cmp.Or(err, errors.ErrUnsupported)
+	}
+	return created, w.checkParentsFirst(created)
 }
 
-func (m *mapping) insertText(ctx context.Context, b *database.Builder, writes []source.Write) (string, error) {
+// areAsReturned reports whether no trigger has written any of the new rows since, as that of another among them may have.
+func (w *rowWrite) areAsReturned(ctx context.Context, created []row) (bool, error) {
+	ids := make([]string, len(created))
+	for i, row := range created {
+		ids[i] = row.ID
+	}
+	now, err := w.findWritten(ctx, ids)
+	return err == nil && len(now) == len(created) && !slices.ContainsFunc(created, func(r row) bool {
+		return now[r.ID].raw == nil || w.exact.Differing(r.raw, now[r.ID].raw) != nil
+	}), err
+}
+
+func (s changeSet) insertText(ctx context.Context, b *database.Builder) (string, error) {
 	var columns []*column
 	var names []string
+	m := s[0].mapping
 	for _, c := range m.shown {
-		if slices.ContainsFunc(writes, func(w source.Write) bool { return m.gives(w, c) }) {
+		if slices.ContainsFunc(s, func(w *rowWrite) bool { return w.gives(c) }) {
 			columns, names = append(columns, c), append(names, b.Quote(c.Name))
 		}
 	}
-	if len(columns) == 0 || slices.ContainsFunc(writes, m.hasUnknownField) {
+	if len(columns) == 0 || slices.ContainsFunc(s, (*rowWrite).hasUnknownField) {
 		return "", errors.ErrUnsupported
 	}
 	var text strings.Builder
 	text.WriteString("INSERT INTO " + m.quoted + " (" + strings.Join(names, ", ") + ")" + m.override(b.Conn, names) + " VALUES ")
-	for i, write := range writes {
+	for i, w := range s {
 		before := "("
 		if i > 0 {
 			before = ", ("
 		}
 		for _, c := range columns {
 			value, err := b.Conn.Traits().Default, error(nil)
-			if value == "" || m.gives(write, c) {
-				value, err = c.encode(ctx, b, write.Fields[c.Name], write, nil)
+			if value == "" || w.gives(c) {
+				value, err = c.encode(ctx, b, w.values[c.Name], w.Write, nil)
 			}
 			if err != nil {
 				return "", err
@@ -138,33 +175,33 @@ func (m *mapping) insertText(ctx context.Context, b *database.Builder, writes []
 	return text.String(), nil
 }
 
-func (m *mapping) hasUnknownField(write source.Write) bool {
-	for name := range write.Fields {
-		if m.column(name) == nil {
+func (w *rowWrite) hasUnknownField() bool {
+	for name := range w.values {
+		if w.column(name) == nil {
 			return true
 		}
 	}
 	return false
 }
 
-// readAllBack finds new rows by the keys that they were given, or else the numbers that they got. It returns an empty
-// row for any that it does not find so.
-func (w *rowWrite) readAllBack(ctx context.Context, writes []source.Write, numbers []any) ([]row, error) {
-	b := w.conn.Builder()
-	ids, conditions := make([]string, len(writes)), make([]string, len(writes))
-	for i, write := range writes {
-		ids[i] = w.key.id(write.Fields)
-		if ids[i] == "" && numbers != nil && w.key[0].AutoIncrement {
+// newIDs returns the IDs that new rows were given, or else the numbers that they got, or "".
+func (s changeSet) newIDs(numbers []any) []string {
+	ids := make([]string, len(s))
+	for i, w := range s {
+		if ids[i] = w.key.id(w.values); ids[i] == "" && numbers != nil && w.key[0].AutoIncrement {
 			ids[i] = jsonvalue.AsText(numbers[i])
 		}
-		conditions[i] = w.key.matchID(b, ids[i])
 	}
-	found, err := w.selectRows(ctx, b, strings.Join(conditions, " OR "))
-	ordered := make([]row, len(writes))
-	for _, row := range found {
-		if i := slices.Index(ids, row.ID); i >= 0 {
-			ordered[i] = row
-		}
+	return ids
+}
+
+// readAllBack returns an empty row for any ID that finds none.
+func (w *rowWrite) readAllBack(ctx context.Context, ids []string) ([]row, error) {
+	found, err := w.findWritten(ctx, ids)
+	rows := make([]row, len(ids))
+	for i, id := range ids {
+		rows[i] = found[id]
+		delete(found, id)
 	}
-	return ordered, err
+	return rows, err
 }

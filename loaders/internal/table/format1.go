@@ -23,7 +23,7 @@ func Format1Row(ctx context.Context, conn *database.Conn, repo source.Repository
 		if err != nil {
 			return err
 		}
-		reader, err := m.exactReader(ctx, conn, caveats.Unreadable)
+		reader, err := m.exactReader(ctx, conn, caveats.Unreadable, nil)
 		if err != nil {
 			return err
 		}
@@ -32,13 +32,14 @@ func Format1Row(ctx context.Context, conn *database.Conn, repo source.Repository
 			return err
 		}
 		text := strconv.AppendQuote(nil, m.key.respellDatetimes(found.ID, func(*column) bool { return true }))
+		stored = reader.exact.Stored(found.raw)
 		for _, c := range m.hidden {
-			if value, restorable := found.stored[c.Name]; restorable {
+			if value, restorable := stored[c.Name]; restorable {
 				text = strconv.AppendQuote(text, value)
 			}
 		}
 		sum := sha256.Sum256(text)
-		stored, digest = found.stored, base64.RawStdEncoding.EncodeToString(sum[:8])
+		digest = base64.RawStdEncoding.EncodeToString(sum[:8])
 		return nil
 	})(conn)
 	return stored, digest, err

@@ -7,35 +7,49 @@ import (
 	"toolctl/loaders/source"
 )
 
-// journaled has run make the write, and adds its changes to the journal, with those of any cascade or trigger. Before and
-// sets are those of database.RowWrite.
-func (w *rowWrite) journaled(ctx context.Context, before []source.Stored, sets []string, run func() error) error {
-	return w.conn.WriteRows(ctx, database.RowWrite{Table: w.table, Action: w.Action, Before: before, Sets: sets}, func() (database.Written, error) {
+// journaled has run make the writes, and adds their changes to the journal, with those of any cascade or trigger.
+func (s changeSet) journaled(ctx context.Context, sets []string, run func() error) error {
+	w := s[0]
+	write := &database.RowWrite{Table: w.table, Action: w.Action, Sets: sets, Before: func(yield func(source.Stored) bool) {
+		for i := 0; i < len(s) && w.Action != source.Create && yield(w.exact.Stored(s[i].before.raw)); {
+			i++
+		}
+	}}
+	return w.conn.WriteRows(ctx, write, func() (database.Written, error) {
 		*w.written = database.Written{}
-		err := run()
-		return *w.written, err
+		switch err := run(); {
+		case err != nil || w.journal == nil:
+			return *w.written, err
+		case w.Action != source.Update && !write.Spreads && w.journal.IsFull(w.exact.Info):
+			w.journal.Omit(w.exact.Info, w.Action, len(s))
+		default:
+			w.written.Of, w.written.Changes = w.exact.Info, func(journal *source.Journal) []source.Change { return s.changes(journal, write.Spreads) }
+		}
+		return *w.written, nil
 	})
 }
 
 // noteStatement is for one that has written so many rows.
 func (w *rowWrite) noteStatement(rows int64) {
-	w.written.Rows, w.written.Statements = w.written.Rows+rows, w.written.Statements+1
+	w.written.Add(database.Written{Rows: rows, Statements: 1})
 }
 
-// noteChange is for a write that has been made.
-func (w *rowWrite) noteChange(after row) {
-	if w.journal == nil {
-		return
+// changes is for writes that have been made. It goes by the rows as they were read, as the entities are the caller's by now.
+func (s changeSet) changes(journal *source.Journal, spreads bool) []source.Change {
+	changes := make([]source.Change, 0, len(s))
+	for _, w := range s {
+		before, after := w.exact.Images(w.before.raw, w.after.raw, spreads || w.Handle != "")
+		change, journaled := w.Change(w.exact.Info, w.values, before, after)
+		if !journaled {
+			continue
+		}
+		change.ThroughView = w.caveats.Partial && !w.conn.Traits().HidesTriggers
+		changes = append(changes, change)
+		if reason := w.whyIrreversible(change); reason != "" {
+			journal.AddGap(source.Gap{Table: w.table.Listed, Reason: reason})
+		}
 	}
-	change, journaled := w.Change(w.exact.Info, w.values, w.before.image(), after.image())
-	if !journaled {
-		return
-	}
-	change.ThroughView = w.caveats.Partial && !w.conn.Traits().HidesTriggers
-	w.written.Changes = append(w.written.Changes, change)
-	if reason := w.whyIrreversible(change); reason != "" {
-		w.journal.AddGap(source.Gap{Table: w.table.Listed, Reason: reason})
-	}
+	return changes
 }
 
 // whyIrreversible gives the reason that the table itself has against reversing a change, or "".

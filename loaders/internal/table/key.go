@@ -7,6 +7,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/exact"
 	"toolctl/loaders/source"
 )
 
@@ -74,6 +75,27 @@ func (k key) matchID(b *database.Builder, id string) string {
 
 func (k key) matchIDs(b *database.Builder, ids []string) string {
 	return database.AnyOf(ids, func(id string) string { return k.matchID(b, id) })
+}
+
+// findIDs is matchIDs for a read, which is quicker and may take in a few other rows.
+func (k key) findIDs(b *database.Builder, ids []string) string {
+	if len(k) == 1 && len(ids) > 1 {
+		if condition := k[0].Among(b, ids); condition != "" {
+			return condition
+		}
+	}
+	return k.matchIDs(b, ids)
+}
+
+// maxAlternatives is how many rows a condition names, where each takes one of its own.
+const maxAlternatives = 250
+
+// setSize is how many values of some columns to look up at once.
+func (k key) setSize(conn *database.Conn, table *exact.Table) int {
+	if len(k) == 1 && k[0].Among(conn.Builder(), []string{""}) != "" {
+		return table.SetSize(conn)
+	}
+	return min(table.SetSize(conn), maxAlternatives)
 }
 
 func (c *column) isText() bool {

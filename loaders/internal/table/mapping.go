@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -32,6 +33,9 @@ type mapping struct {
 	rowID        *column  // nil where the database keeps none
 	key          key      // empty where the rows have no IDs
 	fields       source.Fields
+	// passedTriggers says that a set of new rows has come through the table's triggers as each row alone would, and
+	// failedTriggers that one has not.
+	passedTriggers, failedTriggers atomic.Bool
 }
 
 type column struct {

@@ -11,13 +11,17 @@ import (
 	"toolctl/loaders/source"
 )
 
-// LockMatches implements source.BulkWriter.
-func (r *repository) LockMatches(ctx context.Context, query source.Query, action source.Action, matches *source.Matches) error {
-	return r.write(ctx, func(conn *database.Conn, m *mapping) error {
+// Match implements source.BulkWriter.
+func (r *repository) Match(ctx context.Context, query source.Query, action source.Action, matches *source.Matches) error {
+	connect := r.db.Read
+	if matches.Lock {
+		connect = r.db.Write
+	}
+	return connect(ctx, r.mapped(ctx, func(conn *database.Conn, m *mapping) error {
 		if len(m.key) == 0 {
 			return source.ErrNoKey
 		}
-		tree, wanted := tree{}, []string{}
+		tree, wanted := tree{}, append([]string{}, query.Fields...)
 		for _, key := range m.table.ForeignKeys {
 			if action == source.Delete && key.Target == m.table.TableName {
 				tree.keys, wanted = append(tree.keys, key), slices.Concat(wanted, key.Columns, key.TargetColumns)
@@ -29,10 +33,11 @@ func (r *repository) LockMatches(ctx context.Context, query source.Query, action
 			return err
 		}
 		s.TieBreakers = m.tieBreakers(b)
-		err = s.Lock(ctx, b, func(entity *definitions.Entity) error {
+		err = s.Match(ctx, b, matches.Lock, func(entity *definitions.Entity) error {
 			switch {
 			case entity.IsNew():
 				return database.Reject("", "A row that matches has no ID, so it cannot be written. Add a condition that leaves it out, such as "+m.key[0].Name+".is_null=false.")
+			case !matches.Takes(entity):
 			case tree.keys != nil:
 				tree.add(entity)
 			default:
@@ -42,7 +47,7 @@ func (r *repository) LockMatches(ctx context.Context, query source.Query, action
 		})
 		tree.childrenFirst(matches)
 		return err
-	})
+	}))
 }
 
 // tree is rows of a table that refers to itself. One DELETE could take a parent with its children, but several sets cannot.

@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,14 +15,7 @@ import (
 // row is an entity and, for a write that goes in a journal, what its table holds.
 type row struct {
 	*definitions.Entity
-	stored      source.Stored // every column that can be restored
-	hiddenTexts []string      // the values of the hidden columns, to keep out of messages
-}
-
-func (r row) image() source.Row {
-	image := source.NewRow(r.Entity)
-	image.Stored = r.stored
-	return image
+	raw exact.Row // nil unless it was read exactly
 }
 
 // rowReader selects whole rows.
@@ -45,15 +37,18 @@ func (m *mapping) newReader() *rowReader {
 }
 
 // exactVariant is what makes one exactReader differ from another.
-type exactVariant struct{ withoutHidden, preview bool }
+type exactVariant struct {
+	withoutHidden, preview bool
+	needed                 string
+}
 
-// exactReader returns one that also reads rows as they are stored.
-func (m *mapping) exactReader(ctx context.Context, conn *database.Conn, withoutHidden bool) (*rowReader, error) {
-	variant := exactVariant{withoutHidden, conn.Preview}
+// exactReader returns one that also reads rows as they are stored. Unless needed is nil, it leaves out the other columns that it can.
+func (m *mapping) exactReader(ctx context.Context, conn *database.Conn, withoutHidden bool, needed []string) (*rowReader, error) {
+	variant := exactVariant{withoutHidden, conn.Preview, source.JoinKey(needed)}
 	if known, ok := m.exactReaders.Load(variant); ok {
 		return known.(*rowReader), nil
 	}
-	options := exact.Options{Type: m.entityType}
+	options := exact.Options{Type: m.entityType, Needs: needed}
 	if withoutHidden {
 		options.Omit = m.entityType.Hidden
 	}
@@ -61,7 +56,8 @@ func (m *mapping) exactReader(ctx context.Context, conn *database.Conn, withoutH
 	if err != nil {
 		return nil, err
 	}
-	r := &rowReader{mapping: m, columns: table.List, decoded: m.reader.decoded, exact: table}
+	r := &rowReader{mapping: m, columns: table.List, exact: table}
+	r.decoded = slices.DeleteFunc(slices.Clone(m.reader.decoded), func(c *column) bool { return table.Column(c.Name) == nil })
 	m.exactReaders.Store(variant, r)
 	return r, nil
 }
@@ -70,27 +66,50 @@ func (r *rowReader) decode(values []any) row {
 	if r.exact == nil {
 		return row{Entity: r.entity(r.decoded, values, nil)}
 	}
-	found, shown := row{stored: r.exact.Stored(values)}, make([]any, 0, len(r.decoded))
-	for _, c := range r.exact.Columns {
-		if len(shown) < len(r.decoded) && r.decoded[len(shown)].Column == c.Column {
-			shown = append(shown, values[c.At])
-		} else if slices.Contains(r.entityType.Hidden, c.Name) {
-			found.hiddenTexts = append(found.hiddenTexts, database.DriverText(values[c.At]))
+	shown := values
+	if len(r.hidden) > 0 || r.rowID != nil {
+		shown = make([]any, 0, len(r.decoded))
+		for _, c := range r.exact.Columns {
+			if len(shown) < len(r.decoded) && r.decoded[len(shown)].Column == c.Column {
+				shown = append(shown, values[c.At])
+			}
 		}
 	}
-	found.Entity = r.entity(r.decoded, shown, nil)
-	return found
+	return row{r.entity(r.decoded, shown, nil), slices.Clone(values)}
+}
+
+// hiddenTexts returns the values of the hidden columns, to keep out of messages.
+func (r *rowReader) hiddenTexts(found row) (texts []string) {
+	for i := 0; i < len(r.hidden) && found.raw != nil; i++ {
+		if c := r.exact.Column(r.hidden[i].Name); c != nil {
+			texts = append(texts, database.DriverText(found.raw[c.At]))
+		}
+	}
+	return texts
 }
 
 // selectRows takes what follows WHERE.
 func (r *rowReader) selectRows(ctx context.Context, b *database.Builder, clauses string) (found []row, err error) {
 	err = b.Select(ctx, "SELECT "+r.columns+" FROM "+r.quoted+" WHERE "+clauses, func(values []any) error {
-		if found = append(found, r.decode(values)); r.exact != nil {
-			r.exact.NoteWidth(values)
-		}
+		found = append(found, r.decode(values))
 		return nil
 	})
 	return found, err
+}
+
+// selectSet is selectRows for so many keys, whose rows may prove to be exact.ErrTooWide.
+func (r *rowReader) selectSet(ctx context.Context, b *database.Builder, clauses string, keys int) (found []row, err error) {
+	if r.exact == nil {
+		return r.selectRows(ctx, b, clauses)
+	}
+	meter := r.exact.NewMeter(keys)
+	err = b.Select(ctx, "SELECT "+r.columns+" FROM "+r.quoted+" WHERE "+clauses, func(values []any) error {
+		if meter.Keeps(values) {
+			found = append(found, r.decode(values))
+		}
+		return nil
+	})
+	return found, cmp.Or(err, meter.End())
 }
 
 func (r *rowReader) firstTwo(ctx context.Context, b *database.Builder, condition string) ([]row, error) {
@@ -105,10 +124,7 @@ func (r *rowReader) find(ctx context.Context, conn *database.Conn, id, lock stri
 	return found[id], err
 }
 
-// maxIDs is how many rows one condition names.
-const maxIDs = 250
-
-// findAll returns rows by their IDs. It refuses an ID that several rows have, so that no write reaches more than one.
+// findAll returns rows by their IDs, and perhaps a few others. It refuses an ID that several rows have, so that no write reaches more than one.
 func (r *rowReader) findAll(ctx context.Context, conn *database.Conn, ids []string, lock string) (map[string]row, error) {
 	found := make(map[string]row, len(ids))
 	if len(r.key) == 0 {
@@ -117,7 +133,11 @@ func (r *rowReader) findAll(ctx context.Context, conn *database.Conn, ids []stri
 		return found, nil
 	}
 	b := conn.Builder()
-	rows, err := r.selectRows(ctx, b, fmt.Sprint(r.key.matchIDs(b, ids), " LIMIT ", len(ids)+1, lock))
+	condition := r.key.findIDs(b, ids)
+	if len(ids) == 1 {
+		condition += " LIMIT 2"
+	}
+	rows, err := r.selectSet(ctx, b, condition+lock, len(ids))
 	for _, row := range rows {
 		id := row.ID
 		if len(ids) == 1 {

@@ -9,6 +9,7 @@ import (
 
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/internal/exact"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
@@ -25,7 +26,18 @@ type rowWrite struct {
 	bound   map[int]string    // by a parameter's number, the field that it holds
 	caveats schema.Caveats    // read only for a journal, or a table with hidden columns
 	counted bool              // the database claims to have updated the row
+	after   row               // empty for a delete
 	written *database.Written // shared by the writes of a set
+}
+
+// with returns the set of this write and some more.
+func (w *rowWrite) with(more []source.Write) changeSet {
+	set, copies := append(make(changeSet, 0, 1+len(more)), w), make([]rowWrite, len(more))
+	for i, write := range more {
+		copies[i] = *w
+		copies[i].Write, set = write, append(set, &copies[i])
+	}
+	return set
 }
 
 // newWrite reads rows exactly for a journal, to size a set by their width, or to keep hidden values out of messages.
@@ -37,7 +49,7 @@ func (m *mapping) newWrite(ctx context.Context, conn *database.Conn, write sourc
 	conn.ExplainViolation = func(v *database.Violation) error { return w.explain(ctx, v) }
 	if w.journal != nil || inSet || m.hidden != nil && w.Action != source.Create {
 		if w.caveats, err = conn.Caveats(ctx, m.table); err == nil {
-			w.rowReader, err = m.exactReader(ctx, conn, w.caveats.Unreadable)
+			w.rowReader, err = m.exactReader(ctx, conn, w.caveats.Unreadable, nil)
 		}
 	}
 	return w, cmp.Or(err, conn.CheckRollsBack(ctx, m.table.Name))
@@ -54,17 +66,14 @@ func (m *mapping) create(ctx context.Context, conn *database.Conn, write source.
 	if w.values, err = conn.NumberRow(ctx, m.table, w.values); err != nil {
 		return nil, err
 	}
-	var created row
-	err = w.journaled(ctx, nil, nil, func() (err error) {
-		if created, err = w.insert(ctx); err == nil {
-			w.noteChange(created)
-		}
+	err = changeSet{w}.journaled(ctx, nil, func() (err error) {
+		w.after, err = w.insert(ctx)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return []source.Written{{After: created.Entity}}, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
+	return []source.Written{{After: w.after.Entity}}, conn.NoteInsert(ctx, m.table, w.values, write.Notes)
 }
 
 func (w *rowWrite) insert(ctx context.Context) (row, error) {
@@ -126,6 +135,23 @@ func (w *rowWrite) readBack(ctx context.Context, b *database.Builder, condition 
 	default:
 		return found[0], nil
 	}
+}
+
+// findWritten returns rows that have just been written, by their IDs.
+func (w *rowWrite) findWritten(ctx context.Context, ids []string) (all map[string]row, err error) {
+	if len(ids) == 1 {
+		return w.findAll(ctx, w.conn, ids, "")
+	}
+	err = exact.InSets(w.exact, w.conn, ids, func(ids []string) error {
+		found, err := w.findAll(ctx, w.conn, ids, "")
+		if all == nil {
+			all = found
+		} else {
+			maps.Copy(all, found)
+		}
+		return err
+	})
+	return all, err
 }
 
 func (w *rowWrite) lostRow() error {

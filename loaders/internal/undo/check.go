@@ -29,28 +29,22 @@ type rowPlan struct {
 	fields []string // those that an update changed
 }
 
-// inSets passes on changes, as many at a time as suits their table.
+// inSets passes on changes, as many at a time as suits their table and their own size. See exact.InSets.
 func (u *undo) inSets(t *table, changes iter.Seq2[source.Change, error], each func([]source.Change) error) error {
 	var set []source.Change
-	size := t.SetSize(u.conn)
+	size := 0
 	for change, err := range changes {
 		if err != nil {
 			return err
 		}
-		if set = append(set, change); len(set) >= size {
-			for _, change := range set[:min(len(set), 16)] { // a deleted row is not there to be measured
-				t.NoteWidth(t.RowOf(change.Before.Stored))
-			}
-			if err := each(set); err != nil {
+		if set, size = append(set, change), size+change.Size(); len(set) >= t.SetSize(u.conn) || size >= database.SetBytes {
+			if err := exact.InSets(t.Table, u.conn, set, each); err != nil {
 				return err
 			}
-			set, size = nil, t.SetSize(u.conn)
+			set, size = make([]source.Change, 0, len(set)), 0
 		}
 	}
-	if set == nil {
-		return nil
-	}
-	return each(set)
+	return exact.InSets(t.Table, u.conn, set, each)
 }
 
 // check locks a table's rows, and plans what to do about each that no later work stands in the way of.

@@ -14,26 +14,29 @@ import (
 
 // execute runs one step in a savepoint, and reads its rows back. A refusal is a *source.Rejected.
 func (a *attempt) execute(ctx context.Context, t *table, s step) error {
-	write := database.RowWrite{Table: t.Table.Table, Action: s.action, Sets: s.columns}
-	for _, it := range s.items {
-		if it.row != nil {
-			write.Before = append(write.Before, t.Stored(it.row))
+	write := &database.RowWrite{Table: t.Table.Table, Action: s.action, Sets: s.columns, Before: func(yield func(source.Stored) bool) {
+		for _, it := range s.items {
+			if it.row != nil && !yield(t.Stored(it.row)) {
+				return
+			}
 		}
-	}
+	}}
 	var after map[string]exact.Row
-	var written database.Written
+	var changed int
 	err := database.Transact(ctx, database.TxOptions{}, func(ctx context.Context) error {
 		return a.db.Write(ctx, func(conn *database.Conn) error {
 			conn.ExplainViolation = func(v *database.Violation) error { return t.explain(v, s) }
 			defer func() { conn.ExplainViolation = nil }()
-			return conn.WriteRows(ctx, write, func() (_ database.Written, err error) {
-				if written, err = t.send(ctx, conn, s); err != nil {
+			return conn.WriteRows(ctx, write, func() (written database.Written, err error) {
+				if written, after, err = t.send(ctx, conn, s); err == nil && after == nil {
+					after, err = t.ReadAll(ctx, conn, keysOf(s.items))
+				}
+				if err != nil {
 					return written, err
 				}
-				if after, err = t.Read(ctx, conn, keysOf(s.items), "", ""); err != nil {
-					return written, err
-				}
-				written.Changes, err = t.changesOf(s, after, written.Rows)
+				changed, err = t.countChanges(s, after, written.Rows)
+				done := s.snapshot()
+				written.Of, written.Changes = t.Info, func(*source.Journal) []source.Change { return t.changesOf(done, after) }
 				return written, err
 			})
 		})
@@ -41,14 +44,15 @@ func (a *attempt) execute(ctx context.Context, t *table, s step) error {
 	if err != nil {
 		return err
 	}
-	a.ownChanges, a.statements = a.ownChanges+len(written.Changes), a.statements+1
+	a.ownChanges, a.statements = a.ownChanges+changed, a.statements+1
 	for i := 0; i < len(s.items) && err == nil; i++ {
 		err = a.noteOverridden(ctx, s, s.items[i], after[s.items[i].Key])
 	}
 	return err
 }
 
-func (t *table) send(ctx context.Context, conn *database.Conn, s step) (database.Written, error) {
+// send also returns the rows, if the statement can.
+func (t *table) send(ctx context.Context, conn *database.Conn, s step) (written database.Written, after map[string]exact.Row, err error) {
 	keys, values := make([][]string, len(s.items)), make([][]string, len(s.items))
 	for i, it := range s.items {
 		if it.row != nil {
@@ -60,24 +64,53 @@ func (t *table) send(ctx context.Context, conn *database.Conn, s step) (database
 	}
 	switch s.action {
 	case source.Create:
-		return t.Insert(ctx, conn, t.Named(s.columns), values)
+		written, err = t.Insert(ctx, conn, t.Named(s.columns), values)
+		return written, nil, err
 	case source.Delete:
-		return t.Delete(ctx, conn, keys)
+		written, err = t.Delete(ctx, conn, keys)
+		return written, nil, err
 	}
-	return t.Update(ctx, conn, keys, t.Named(s.columns), values)
+	var returning exact.Returning
+	if mayReturn, err := t.MayReturn(ctx, conn, s.columns); err != nil {
+		return written, nil, err
+	} else if mayReturn {
+		after, returning = make(map[string]exact.Row, len(keys)), func(row exact.Row) { after[t.KeyOf(row)] = row }
+	}
+	written, err = t.Update(ctx, conn, keys, t.Named(s.columns), values, returning)
+	return written, after, err
 }
 
-// changesOf judges a step by its rows, as a trigger or a row-level policy can skip one in silence.
-func (t *table) changesOf(s step, after map[string]exact.Row, count int64) (changes []source.Change, err error) {
+// countChanges judges a step by its rows, as a trigger or a row-level policy can skip one in silence.
+func (t *table) countChanges(s step, after map[string]exact.Row, written int64) (count int, err error) {
 	for _, it := range s.items {
-		row := after[it.Key]
-		if (row == nil) != (s.action == source.Delete) {
-			return nil, database.Skipped(s.action, t.Listed)
+		switch row := after[it.Key]; {
+		case (row == nil) != (s.action == source.Delete):
+			return 0, database.Skipped(s.action, t.Listed)
+		case row != nil && it.row != nil && t.KeyOf(it.row) != it.Key: // which has moved
+			count += 2
+		case row == nil || it.row == nil || t.Differing(it.row, row) != nil:
+			count++
+		case written < int64(len(s.items)) && !it.repairs:
+			return 0, database.Skipped(s.action, t.Listed)
 		}
-		for _, change := range t.Changes(it.row, row) {
-			if change.IsEmpty() && count < int64(len(s.items)) && !it.repairs {
-				return nil, database.Skipped(s.action, t.Listed)
-			}
+	}
+	return count, nil
+}
+
+// snapshot returns the step with copies of its items, which a later one may read again.
+func (s step) snapshot() step {
+	items, copies := s.items, make([]item, len(s.items))
+	s.items = make([]*item, len(items))
+	for i, it := range items {
+		copies[i], s.items[i] = *it, &copies[i]
+	}
+	return s
+}
+
+func (t *table) changesOf(s step, after map[string]exact.Row) []source.Change {
+	changes := make([]source.Change, 0, len(s.items))
+	for _, it := range s.items {
+		for _, change := range t.Changes(it.row, after[it.Key]) {
 			change.Builtin, change.SecretFields, change.ThroughView = it.Builtin && change.Action == it.Action.Inverse(), it.SecretFields, t.throughView
 			if change.Action == source.Update {
 				change.Indirect = it.Indirect && it.Action == source.Update
@@ -91,7 +124,7 @@ func (t *table) changesOf(s step, after map[string]exact.Row, count int64) (chan
 			}
 		}
 	}
-	return changes, nil
+	return changes
 }
 
 // noteOverridden looks at what a row holds after its write. A value that a repair could not give it is given up.
@@ -101,7 +134,7 @@ func (a *attempt) noteOverridden(ctx context.Context, s step, it *item, row exac
 	}
 	t := it.table
 	differing := t.differing(row, it.want)
-	if a.needsRepair = a.needsRepair || differing != nil || it.row != nil && len(t.differing(it.row, t.Stored(row))) > len(s.columns); !it.repairs || s.action != source.Update {
+	if a.needsRepair = a.needsRepair || differing != nil || it.row != nil && len(t.Differing(it.row, row)) > len(s.columns); !it.repairs || s.action != source.Update {
 		return nil
 	}
 	for _, name := range slices.DeleteFunc(differing, func(name string) bool { return !slices.Contains(s.columns, name) }) {

@@ -20,6 +20,10 @@ type table struct {
 	changes *source.Journal // one for each row
 	hasLog  bool            // the runs' triggers inserted rows in it
 
+	options      exact.Options
+	updated      []string // the columns that the records have
+	hasWholeRows bool     // some are of creates or deletes
+
 	// These two are for format 1, which went by a type's IDs, and wrote through views.
 	repository  source.Repository
 	throughView bool
@@ -39,6 +43,9 @@ func (u *undo) load(ctx context.Context, changes *source.Journal) (err error) {
 		t.changes = source.NewJournal(changes)
 	}
 	u.tables = parentsFirst(u.tables)
+	if err := u.readOnlyNeeded(ctx); err != nil {
+		return err
+	}
 	if u.conn.Config().Format == nil {
 		for change, err := range changes.Net() {
 			if err == nil && u.Runs[0].IsFormat1() {
@@ -53,6 +60,24 @@ func (u *undo) load(ctx context.Context, changes *source.Journal) (err error) {
 	}
 	u.later, err = u.findLaterRuns(ctx, changes)
 	return err
+}
+
+// readOnlyNeeded leaves out the columns that the runs did not change, where the undo is only updates that reach nothing else.
+func (u *undo) readOnlyNeeded(ctx context.Context) error {
+	for _, t := range u.tables {
+		if spreads, err := u.conn.Spreads(ctx, t.Table.Table, source.Update, slices.DeleteFunc(slices.Clone(t.updated), t.Info.Keeps)); spreads || t.hasWholeRows || u.Runs[0].IsFormat1() {
+			return err
+		}
+	}
+	for _, t := range u.tables {
+		t.options.Needs = t.updated
+		narrow, err := exact.New(ctx, u.conn, t.Table.Table, t.options)
+		if err != nil {
+			return err
+		}
+		narrow.Info, t.Table = t.Info, narrow
+	}
+	return nil
 }
 
 func (u *undo) checkDatabase(ctx context.Context) error {
@@ -74,11 +99,20 @@ func (u *undo) loadRun(ctx context.Context, run *history.Run, into *source.Journ
 			uncommitted = append(uncommitted, span)
 		}
 	}
-	for part := 1; part <= run.Parts; part++ {
-		if slices.ContainsFunc(uncommitted, func(span history.Span) bool { return span.Has(part) }) {
-			continue
+	parts := func(yield func([]source.Change, error) bool) {
+		for part := 1; part <= run.Parts; part++ {
+			if !slices.ContainsFunc(uncommitted, func(span history.Span) bool { return span.Has(part) }) && !yield(u.history.Changes(ctx, run, part)) {
+				return
+			}
 		}
-		changes, err := u.readPart(ctx, run, part)
+	}
+	if !u.history.SharesTx(ctx) {
+		parts = source.Ahead(parts)
+	}
+	for changes, err := range parts {
+		if err == nil {
+			err = u.findTables(ctx, run, changes)
+		}
 		if err != nil {
 			return err
 		}
@@ -93,28 +127,31 @@ func (u *undo) loadRun(ctx context.Context, run *history.Run, into *source.Journ
 	return nil
 }
 
-// readPart gives each change the Table that it has now.
-func (u *undo) readPart(ctx context.Context, run *history.Run, part int) ([]source.Change, error) {
-	changes, err := u.history.Changes(ctx, run, part)
-	if err != nil || u.conn.Config().Format != nil {
-		return changes, err
+// findTables gives each change the Table that it has now.
+func (u *undo) findTables(ctx context.Context, run *history.Run, changes []source.Change) (err error) {
+	if u.conn.Config().Format != nil {
+		return nil
 	}
 	var recorded *source.Table
 	var t *table
 	for i, change := range changes {
 		if change.Table != recorded {
 			if t, err = u.open(ctx, run, change); err != nil {
-				return nil, err
+				return err
 			}
 		}
+		t.hasWholeRows = t.hasWholeRows || change.Action != source.Update
 		for name := range change.Before.Stored {
-			if c := t.Column(name); c == nil || !c.IsRestorable() && !slices.Contains(t.Key, c) {
-				return nil, schemaChanged(run, "the column '"+name+"' of '"+t.Listed+"' has since been dropped or renamed")
+			if slices.Contains(t.updated, name) {
+				continue
+			} else if c := t.Column(name); c == nil || !c.IsRestorable() && !slices.Contains(t.Key, c) {
+				return schemaChanged(run, "the column '"+name+"' of '"+t.Listed+"' has since been dropped or renamed")
 			}
+			t.updated = append(t.updated, name)
 		}
 		recorded, changes[i].Table = change.Table, t.Info
 	}
-	return changes, nil
+	return nil
 }
 
 func schemaChanged(run *history.Run, reason string) error {
@@ -163,7 +200,7 @@ func (u *undo) open(ctx context.Context, run *history.Run, change source.Change)
 	if t.Table, err = exact.New(ctx, u.conn, described, options); err == nil && t.Key == nil {
 		err = schemaChanged(run, "a column of the key of '"+described.Listed+"' has since been dropped or renamed")
 	}
-	u.tables = append(u.tables, t)
+	u.tables, t.options = append(u.tables, t), options
 	return t, err
 }
 
@@ -200,23 +237,26 @@ func (u *undo) read(ctx context.Context, t *table, changes []source.Change, lock
 // mayHaveCommitted judges by the rows whether a transaction committed before toolctl died. It did not if some of its own are
 // as they were before it, and none is as it left them.
 func (u *undo) mayHaveCommitted(ctx context.Context, run *history.Run, span history.Span) (bool, error) {
-	anyUntouched := false
+	anyUntouched, anyWritten := false, false
 	for part := span[0]; part <= span[1] && u.conn.Config().Format == nil; part++ { // in the store, they commit with their record
-		changes, err := u.readPart(ctx, run, part)
-		if err != nil {
+		changes, err := u.history.Changes(ctx, run, part)
+		if err = cmp.Or(err, u.findTables(ctx, run, changes)); err != nil {
 			return false, err
 		}
 		changes = slices.DeleteFunc(changes, func(change source.Change) bool { return change.Indirect || change.IsEmpty() })
 		for _, t := range u.tables {
 			own := slices.DeleteFunc(slices.Clone(changes), func(change source.Change) bool { return change.Table != t.Info })
-			for set := range slices.Chunk(own, t.SetSize(u.conn)) {
+			err := exact.InSets(t.Table, u.conn, own, func(set []source.Change) error {
 				rows, err := u.read(ctx, t, set, u.conn.Traits().RowLock)
-				for _, change := range set {
-					if err != nil || t.holds(rows[change.Key], change, change.After.Stored) {
-						return true, err
-					}
+				for i := 0; i < len(set) && err == nil; i++ {
+					change := set[i]
+					anyWritten = anyWritten || t.holds(rows[change.Key], change, change.After.Stored)
 					anyUntouched = anyUntouched || t.holds(rows[change.Key], change, change.Before.Stored)
 				}
+				return err
+			})
+			if err != nil || anyWritten {
+				return true, err
 			}
 		}
 	}

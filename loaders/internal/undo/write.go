@@ -188,6 +188,10 @@ type step struct {
 
 // write brings rows to what is wanted of them, whatever they hold now. Those that the database refuses are stuck.
 func (a *attempt) write(ctx context.Context, t *table, items []*item) error {
+	return exact.InSets(t.Table, a.conn, items, func(items []*item) error { return a.writeSet(ctx, t, items) })
+}
+
+func (a *attempt) writeSet(ctx context.Context, t *table, items []*item) error {
 	steps, err := a.stepsFor(ctx, t, items)
 	for _, s := range steps {
 		if err == nil && s.action == source.Delete {
@@ -216,6 +220,9 @@ func (a *attempt) stepsFor(ctx context.Context, t *table, items []*item) (steps 
 		changes[i] = it.Change
 	}
 	rows, err := a.read(ctx, t, changes, a.conn.Traits().FreshRead)
+	if err != nil {
+		return nil, err
+	}
 	for _, it := range items {
 		next := step{action: source.Update}
 		switch it.row = rows[it.Key]; {
@@ -237,7 +244,7 @@ func (a *attempt) stepsFor(ctx context.Context, t *table, items []*item) (steps 
 		}
 		steps[i].items = append(steps[i].items, it)
 	}
-	return steps, err
+	return steps, nil
 }
 
 // withoutReferredTo makes those rows stuck that others still refer to, as a cascade would take the others along.

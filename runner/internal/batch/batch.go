@@ -2,7 +2,7 @@
 // bounded memory, and reports in input order. What a line does is left to the runner.
 //
 // There are three levels. Built-in writes share a transaction, 1,000 at most unless the whole batch is one. Within it,
-// creates go to the repository in sets. Any other line has a savepoint of its own. InSets takes apart both a set and a
+// they go to the repository in sets, each in a savepoint, as is any other line. InSets takes apart both a set and a
 // transaction that fails.
 package batch
 
@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -20,7 +21,8 @@ import (
 )
 
 const (
-	linesPerSet = 100
+	// maxResultBytes bounds the results that wait to be reported.
+	maxResultBytes = 8 << 20
 	// maxSharedTime is how long lines go on joining one transaction, which keeps its locks from other programs.
 	maxSharedTime = time.Second
 )
@@ -28,6 +30,8 @@ const (
 // Line is one call of the batch. It keeps its own outcome, and may be run again after a rollback.
 type Line interface {
 	Size() int
+	// ResultSize is roughly the memory that its outcome takes.
+	ResultSize() int
 	// SharesCommit reports whether it is a built-in tool's write to a database.
 	SharesCommit() bool
 	// Run makes the call, by itself or in a savepoint of the batch's transaction.
@@ -52,8 +56,12 @@ type Batch[L Line] struct {
 	// WriteSet does what Run would for the first few lines or all, in a few statements. With an error, it has done none.
 	WriteSet func(ctx context.Context, lines []L) (done int, err error)
 
-	// Finish, unless it is nil, is the last work of the one transaction.
-	Finish func(ctx context.Context) error
+	// Finish, unless it is nil, follows the lines in that one transaction. It does the work of at most so many.
+	Finish func(ctx context.Context, most int) (more bool, err error)
+	// Chunk, unless it is 0, makes one transaction of every so many lines. The batch ends with the first that fails, or once
+	// NextChunk, which comes between two, reports false.
+	Chunk     int
+	NextChunk func(context.Context) bool
 
 	// Report gets the lines that have run, one call at a time, and may still change their outcomes. An error ends the batch.
 	Report func([]L) error
@@ -104,7 +112,9 @@ func (b Batch[L]) Run(ctx context.Context) (end End) {
 	close(r.reported)
 
 	if b.InOneTx {
-		end.TxErr = r.runInOneTx(ctx)
+		for more := true; more; more = more && end.TxErr == nil && b.NextChunk(ctx) {
+			more, end.TxErr = r.runInOneTx(ctx, cmp.Or(b.Chunk, math.MaxInt))
+		}
 	} else {
 		r.runEach(ctx)
 	}
@@ -196,20 +206,25 @@ func wouldFailAlone(err error) bool {
 	return ran && !errors.As(err, new(*source.Conflict)) && (failure.Kind == handler.Timeout || !errors.Is(err, context.DeadlineExceeded))
 }
 
-func (r *run[L]) runInOneTx(ctx context.Context) (err error) {
+// runInOneTx runs at most so many lines, and reports whether there is more to do.
+func (r *run[L]) runInOneTx(ctx context.Context, most int) (more bool, err error) {
 	aborted := false
 	work := func(ctx context.Context) error {
 		for lines := r.feed.peek(r.starting, true); len(lines) > 0; lines = r.feed.peek(r.starting, true) {
-			done, err := r.runInTx(ctx, lines)
+			if more = most == 0; more {
+				break
+			}
+			done, err := r.runInTx(ctx, lines[:min(len(lines), most)])
 			r.stopIfFailed(lines[:done])
 			r.report(lines[:done])
-			if r.feed.drop(done); err != nil {
+			r.feed.drop(done)
+			if most -= done; err != nil {
 				return err
 			}
 		}
 		err := cmp.Or(r.err, r.feed.readError(), ctx.Err())
-		if err == nil && !aborted && r.Finish != nil {
-			err = r.Finish(ctx)
+		if err == nil && !aborted && !more && r.Finish != nil {
+			more, err = r.Finish(ctx, most)
 		}
 		if err != nil || !aborted && (!r.failed || r.KeepSuccesses) {
 			return err
@@ -219,14 +234,14 @@ func (r *run[L]) runInOneTx(ctx context.Context) (err error) {
 	for err = r.Transact(ctx, nil, work); err == errAborted; err = r.Transact(ctx, nil, work) {
 		aborted = true // nothing can be kept now, but the other lines are still tried
 	}
-	return err
+	return more, err
 }
 
 // runInTx runs lines in the context's transaction, for about a second. It returns errAborted if the last of them has
 // cost the whole transaction. Under a shared commit it stops before one that cannot join, as for another database.
 func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
-	start, stopped := time.Now(), false
-	done = source.InSets(lines, linesPerSet, func() bool { return !stopped && ctx.Err() == nil }, func(set []L) (count int, setErr error) {
+	start, stopped, held := time.Now(), false, 0
+	done = source.InSets(lines, len(lines), func() bool { return !stopped && ctx.Err() == nil }, func(set []L) (count int, setErr error) {
 		if len(set) > 1 {
 			count, setErr = r.WriteSet(ctx, set)
 		} else {
@@ -238,7 +253,10 @@ func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
 				err, stopped = errAborted, true
 			}
 		}
-		stopped = stopped || count > 0 && time.Since(start) > maxSharedTime || r.FailFast && hasFailure(set[:count])
+		for _, line := range set[:count] {
+			held += line.ResultSize()
+		}
+		stopped = stopped || count > 0 && time.Since(start) > maxSharedTime || held > maxResultBytes || r.FailFast && hasFailure(set[:count])
 		return count, setErr
 	})
 	return done, err

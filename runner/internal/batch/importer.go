@@ -2,6 +2,7 @@ package batch
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,11 +17,22 @@ type ImportCounts struct {
 	Created, Updated, Unchanged, Deleted int
 }
 
+func (c ImportCounts) String() string {
+	text := fmt.Sprintf("%d created, %d updated, %d unchanged", c.Created, c.Updated, c.Unchanged)
+	if c.Deleted > 0 {
+		text += fmt.Sprintf(", %d deleted", c.Deleted)
+	}
+	return text
+}
+
 // Importer is what an import remembers from line to line: which entities they were for, and which lines came before their parent.
 type Importer[L any] struct {
 	ImportCounts
-	lineOf    map[uint64]int // by the hash of an entity's ID
-	postponed []L
+	lineOf    map[uint64]int      // by the hash of an entity's ID
+	postponed []L                 // to be run again
+	waiting   map[string][]L      // by its name, those that wait for a parent
+	keys      map[string][]string // the fields by which parents are named
+	made      bool                // some line has succeeded since all that waited were last tried
 }
 
 // Note counts a line that has succeeded. It fails if an earlier one was for the same entity.
@@ -44,9 +56,9 @@ func (im *Importer[L]) Note(line int, entity *definitions.Entity, action string)
 	return nil
 }
 
-// Has reports whether a line was for the entity of that ID.
-func (im *Importer[L]) Has(id string) bool {
-	_, has := im.lineOf[source.Hash(id)]
+// Has reports whether a line was for the entity.
+func (im *Importer[L]) Has(entity *definitions.Entity) bool {
+	_, has := im.lineOf[source.Hash(entity.ID)]
 	return has
 }
 
@@ -66,10 +78,12 @@ func missingParent(err error) map[string]any {
 	return nil
 }
 
-// RunPostponed runs those lines again, each as soon as its parent is there, and passes them to report. Run returns the line's entity.
-func (im *Importer[L]) RunPostponed(run func(L) (*definitions.Entity, error), report func(L)) {
-	queue, waiting := im.postponed, map[string][]L{}
-	keys := map[string][]string{} // the fields by which parents are named
+// RunPostponed runs those lines again, each as soon as its parent is there, and passes them to report. Run returns the line's
+// entity. It stops once it has reported so many, and says whether any are left.
+func (im *Importer[L]) RunPostponed(most int, run func(L) (*definitions.Entity, error), report func(L)) (more bool) {
+	if im.waiting == nil {
+		im.waiting, im.keys = map[string][]L{}, map[string][]string{}
+	}
 	nameOf := func(fields []string, values map[string]any) string {
 		texts := slices.Clone(fields)
 		for _, field := range fields {
@@ -77,33 +91,37 @@ func (im *Importer[L]) RunPostponed(run func(L) (*definitions.Entity, error), re
 		}
 		return source.JoinKey(texts)
 	}
-	for made := true; made; { // a second round is for a reference that is spelt otherwise than its target
-		made = false
-		for ; len(queue) > 0; queue = queue[1:] {
-			entity, err := run(queue[0])
-			if parent := missingParent(err); parent != nil {
-				fields := slices.Sorted(maps.Keys(parent))
-				name := nameOf(fields, parent)
-				keys[source.JoinKey(fields)], waiting[name] = fields, append(waiting[name], queue[0])
-				continue
-			}
-			if report(queue[0]); err != nil {
-				continue
-			}
-			made = true
-			for _, key := range slices.Sorted(maps.Keys(keys)) {
-				name := nameOf(keys[key], entity.Fields)
-				queue = append(queue, waiting[name]...)
-				delete(waiting, name)
+	for len(im.postponed) > 0 && most > 0 {
+		line := im.postponed[0]
+		im.postponed = im.postponed[1:]
+		entity, err := run(line)
+		if parent := missingParent(err); parent != nil {
+			fields := slices.Sorted(maps.Keys(parent))
+			name := nameOf(fields, parent)
+			im.keys[source.JoinKey(fields)], im.waiting[name] = fields, append(im.waiting[name], line)
+		} else if report(line); err == nil {
+			im.made, most = true, most-1
+			for _, key := range slices.Sorted(maps.Keys(im.keys)) {
+				im.wake(nameOf(im.keys[key], entity.Fields))
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(waiting)) {
-			queue = append(queue, waiting[name]...)
+		if len(im.postponed) == 0 {
+			im.wake(slices.Sorted(maps.Keys(im.waiting))...)
+			if !im.made { // or else they get another round, for a reference that is spelt otherwise than its target
+				for _, line := range im.postponed {
+					report(line)
+				}
+				im.postponed = nil
+			}
+			im.made = false
 		}
-		clear(waiting)
 	}
-	for _, line := range queue {
-		report(line)
+	return len(im.postponed) > 0
+}
+
+func (im *Importer[L]) wake(parents ...string) {
+	for _, name := range parents {
+		im.postponed = append(im.postponed, im.waiting[name]...)
+		delete(im.waiting, name)
 	}
-	im.postponed = nil
 }

@@ -74,10 +74,7 @@ func (t *Tally) ImportMessage(counts ImportCounts, preview bool, err error) stri
 	case err != nil:
 		return err.Error()
 	}
-	message := fmt.Sprintf("%d created, %d updated, %d unchanged", counts.Created, counts.Updated, counts.Unchanged)
-	if counts.Deleted > 0 {
-		message += fmt.Sprintf(", %d deleted", counts.Deleted)
-	}
+	message := counts.String()
 	if preview {
 		return "Preview: " + message + "." + NothingSaved
 	}

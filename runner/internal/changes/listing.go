@@ -18,10 +18,19 @@ type Listing struct {
 func List(access entities.Access, journal *source.Journal, limit *source.DiffLimit) (Listing, error) {
 	listing, canSeal := Listing{Tables: journal.Counts(), WhyNot: source.WhyIrreversible(journal.Gaps())}, access.Sources.History().Key.CanSeal
 	hasRows := false
-	for entry, err := range Entries(journal.Net()) {
+	var m masker
+	for change, err := range journal.Net() {
 		if err != nil {
 			return listing, err
+		} else if change.Action == "" {
+			continue
 		}
+		isLeftOut := change.Table != nil && hasRows && limit != nil && limit.IsFull(change.Table.Title())
+		if isLeftOut && (change.Action != source.Update || change.Before.Differences(change.After) != nil) && canSeal() { // which needs no view
+			limit.LeaveOut(change.Table.Title(), change.Action, 1)
+			continue
+		}
+		entry := m.entry(change)
 		if entry.Table != nil && entry.Table.Name == "" {
 			listing.Tables = nil
 		}
@@ -32,6 +41,11 @@ func List(access entities.Access, journal *source.Journal, limit *source.DiffLim
 			if hasRows = hasRows || view.Action != source.SQL && !entry.IsTriggerInsert(); limit != nil {
 				listing.Changes = append(listing.Changes, limit.Filter([]source.ChangeView{view})...)
 			}
+		}
+	}
+	for table, omitted := range journal.Omitted() {
+		for action, count := range omitted {
+			limit.LeaveOut(table.Title(), action, count)
 		}
 	}
 	if listing.WhyNot == "" && !hasRows {

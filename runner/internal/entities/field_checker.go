@@ -32,7 +32,7 @@ type FieldChecker struct {
 	Definition *definitions.Value
 	schema     *validation.Checker
 	repository source.Repository
-	bundle     string
+	Bundle     string
 }
 
 // Checker returns the checker for a bundle or, with "", for any bundle. It is compiled again only if the fields have changed.
@@ -72,7 +72,13 @@ func (t *Type) newChecker(fields source.Fields, bundle string, extent Extent) *F
 		definition = AllOmissible(fields.Values).AsMap()
 	}
 	definition.Name = "fields"
-	return &FieldChecker{Fields: fields, Definition: definition, schema: validation.Compile(definition, validation.View{Stored: true}), repository: t.Repository, bundle: bundle}
+	return &FieldChecker{Fields: fields, Definition: definition, schema: validation.Compile(definition, validation.View{Stored: true}), repository: t.Repository, Bundle: bundle}
+}
+
+// IsCurrent reports whether the source's fields are still those that it was made for.
+func (f *FieldChecker) IsCurrent(ctx context.Context) (bool, error) {
+	fields, err := f.repository.Fields(ctx, f.Bundle)
+	return reflect.DeepEqual(f.Fields, fields), err
 }
 
 // LastChecker returns what Checker last did, or nil. It asks the source nothing.

@@ -13,7 +13,7 @@ import (
 
 // Load returns the entity that has this ID or, if none has, the one that it names as <field>:<value>.
 func (t *Type) Load(ctx context.Context, path, id string) (*definitions.Entity, error) {
-	entity, err := t.Repository.Load(ctx, id)
+	entity, err := t.LoadByID(ctx, id)
 	if errors.Is(err, source.ErrNotFound) {
 		entity, err = t.lookUp(ctx, path, id)
 	}
@@ -28,6 +28,9 @@ func (t *Type) lookUp(ctx context.Context, path, id string) (*definitions.Entity
 		text, named := strings.CutPrefix(id, field+":")
 		if !named {
 			continue
+		}
+		if lookupOf(ctx) != nil {
+			return nil, errors.ErrUnsupported
 		}
 		checker, err := t.QueryChecker(ctx, "", []string{field})
 		if err != nil {

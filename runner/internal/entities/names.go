@@ -19,11 +19,11 @@ func (f *FieldChecker) CheckName(ctx context.Context, path, name string) error {
 	}
 	fields := f.Fields
 	if probes {
-		has, err := prober.HasField(ctx, f.bundle, name)
+		has, err := prober.HasField(ctx, f.Bundle, name)
 		if has || err != nil {
 			return err
 		}
-		if fields, err = f.repository.Fields(ctx, f.bundle); err != nil { // the checker may hold only a few
+		if fields, err = f.repository.Fields(ctx, f.Bundle); err != nil { // the checker may hold only a few
 			return err
 		}
 	}

@@ -40,7 +40,7 @@ func (a Access) ResolveCondition(ctx context.Context, t *Type, checker *FieldChe
 		if err := a.CheckRelated(ctx, t, path, c.Field, c.Value); err != nil {
 			return nil, err
 		}
-		c, err = resolver.ResolveCondition(ctx, checker.bundle, c, a.lookupIn(t.Source))
+		c, err = resolver.ResolveCondition(ctx, checker.Bundle, c, a.lookupIn(t.Source))
 		if violations, invalid := errors.AsType[validation.Violations](err); invalid {
 			violations[0].Path = path
 		}
@@ -112,7 +112,7 @@ func (a Access) ResolveValues(ctx context.Context, t *Type, checker *FieldChecke
 	if err := checker.CheckOpenNames(ctx, unseen, locate); err != nil {
 		return nil, err
 	}
-	resolved, err := resolver.Resolve(ctx, checker.bundle, values, stored, a.lookupIn(t.Source))
+	resolved, err := resolver.Resolve(ctx, checker.Bundle, values, stored, a.lookupIn(t.Source))
 	if violations, invalid := errors.AsType[validation.Violations](err); invalid {
 		return nil, checker.Relocate(violations, locate)
 	}

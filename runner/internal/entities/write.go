@@ -2,7 +2,6 @@ package entities
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"toolctl/definitions"
@@ -18,12 +17,10 @@ func (t *Type) Write(ctx context.Context, write source.Write) (before, after *de
 	return t.Repository.Write(ctx, write)
 }
 
-// WriteAll is that of a source.BulkWriter, which the type's repository need not be.
-func (t *Type) WriteAll(ctx context.Context, writes []source.Write) ([]source.Written, error) {
-	if writer, able := t.Repository.(source.BulkWriter); able {
-		return writer.WriteAll(ctx, writes)
-	}
-	return nil, errors.ErrUnsupported
+// BulkWriter returns nil unless the type's source writes in sets.
+func (t *Type) BulkWriter() source.BulkWriter {
+	writer, _ := t.Repository.(source.BulkWriter)
+	return writer
 }
 
 // VisibleEntity returns an entity that the account has written, as it may see it. Writing needs no permission to view, so

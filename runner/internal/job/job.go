@@ -25,8 +25,8 @@ type Handler struct {
 	Transactional bool
 	// Atomic says that its many writes share one transaction, which can be previewed.
 	Atomic bool
-	// Creates says that each Prepared has a Create.
-	Creates bool
+	// WritesOne says that each Prepared has a Write, and InChunks that each has that.
+	WritesOne, InChunks bool
 	// RawSQL names the inputs that hold SQL and its values, if it takes any. Those may show a hidden column, so an agent gets the
 	// tool only by name, and the history gets them only once the run has ended.
 	RawSQL []string
@@ -89,8 +89,10 @@ type Call struct {
 // Prepared is a call that its handler has found nothing wrong with, and has not begun.
 type Prepared struct {
 	Command []string // the argument list, with secrets masked, if the tool is a program
-	// Create is set if all that Run does is make one entity. A batch may make it with others instead.
-	Create *Create
+	// Write is set if all that Run does is write one entity. A batch may write it with others instead.
+	Write *EntityWrite
+	// InChunks, unless it is nil, starts to do what Run does in several transactions.
+	InChunks func(ctx context.Context) (Chunks, error)
 	// NamesHidden says that its RawSQL may hold a hidden value, whatever it then changes.
 	NamesHidden bool
 	// Undoes has the runs that it takes back, oldest first.
@@ -99,13 +101,28 @@ type Prepared struct {
 	Run func(ctx context.Context) (Reply, error)
 }
 
-// Create is a write that makes an entity.
-type Create struct {
-	source.Write
+// EntityWrite is a write of one entity.
+type EntityWrite struct {
 	Type    *entities.Type
-	Checker *entities.FieldChecker // what its fields were checked against
-	// Reply words the outcome of the write.
-	Reply func(before, after *definitions.Entity) Reply
+	Checker *entities.FieldChecker // what its fields were checked against; nil for a delete
+	// Make returns it as a transaction is to make it, and Reply words the outcome.
+	Make  func(context.Context) source.Write
+	Reply func(source.Written) Reply
+}
+
+// Chunks is a write to many entities that is under way.
+type Chunks interface {
+	// Count returns how many entities match, and Left how many are still to be written.
+	Count() int
+	Left() int
+	// Write does the next so many, in the context's transaction, and reports whether that has changed any. After an error, only
+	// Close may follow.
+	Write(ctx context.Context, count int) (changed bool, err error)
+	// Reply says what has been done so far.
+	Reply() Reply
+	// Verify makes the checks that need all of it to be done.
+	Verify(ctx context.Context) error
+	Close()
 }
 
 // Reply is what a handler hands back, before its outputs are checked.

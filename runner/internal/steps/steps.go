@@ -94,7 +94,7 @@ func runLoop(ctx context.Context, call *job.Call, step definitions.Step, scope p
 		if wanted {
 			call.Progress(step, i+1, len(items))
 			last, err = runOnce(ctx, call, step, scope)
-			if step.Name != "" { // or nothing could read them
+			if step.IsUsed {
 				results = append(results, last.Outputs)
 			}
 		}

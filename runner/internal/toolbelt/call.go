@@ -19,10 +19,21 @@ import (
 
 type call struct {
 	*job.Call
-	entityType  *entities.Type
-	create      *job.Create // set by a tool whose work is that alone
-	copies      bool        // it creates an entity that may have been exported
-	namesHidden bool        // that of a job.Prepared
+	entityType *entities.Type
+	copies     bool           // it creates an entity that may have been exported
+	key        map[string]any // the values by which it has looked for that, if any
+	ownFields  assembledFields
+
+	// These are for its job.Prepared.
+	single      *job.EntityWrite
+	inChunks    func(context.Context) (job.Chunks, error)
+	namesHidden bool
+}
+
+// assembledFields is the input `fields` as rereadFields has given it for a bundle, which need not be done again.
+type assembledFields struct {
+	bundle string
+	values map[string]any
 }
 
 func (c *call) text(name string) string { return jsonvalue.AsText(c.Inputs[name]) }

@@ -3,6 +3,7 @@ package toolbelt
 import (
 	"encoding/json"
 	"slices"
+
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
@@ -22,6 +23,16 @@ type fileRow struct {
 	reader   source.CellReader // nil where the source has no forms of its own
 }
 
+// GivesOnlyFields reports whether some arguments are cells that each give a whole field.
+func GivesOnlyFields(arguments []validation.Argument) bool {
+	return len(arguments) > 0 && !slices.ContainsFunc(arguments, func(argument validation.Argument) bool { return !isFieldCell(argument) })
+}
+
+func isFieldCell(argument validation.Argument) bool {
+	cell, _ := argument.(validation.Cell)
+	return len(cell.Path) == 2 && cell.Path[0] == FieldsInput
+}
+
 // cellOf returns a field's value as an export writes it. Text is quoted as JSON where it would read as something else.
 func cellOf(checker *entities.FieldChecker, name string, value any) validation.Cell {
 	text, isText := value.(string)
@@ -39,8 +50,8 @@ func (c *call) readRow(f *fieldValues, stored map[string]any) error {
 	row := &f.row
 	row.cells = make([]validation.Cell, 0, len(c.Arguments))
 	for _, argument := range c.Arguments {
-		if cell, isCell := argument.(validation.Cell); isCell && len(cell.Path) == 2 && cell.Path[0] == "fields" {
-			row.cells = append(row.cells, cell)
+		if isFieldCell(argument) {
+			row.cells = append(row.cells, argument.(validation.Cell))
 		} else if exported, isRow := argument.(revision.Row); isRow {
 			row.Row, row.isExport = exported, true
 		}

@@ -37,7 +37,10 @@ func (c *call) readFields(ctx context.Context, bundle string, extent entities.Ex
 		return nil, c.entityType.NoKey("entity_type_id")
 	}
 	base, baseErr := c.rereadFields("base_fields", checker)
-	own, ownErr := c.rereadFields("fields", checker)
+	own, ownErr := c.ownFields.values, error(nil)
+	if own == nil || checker.Table == "" && c.ownFields.bundle != bundle {
+		own, ownErr = c.rereadFields("fields", checker)
+	}
 	if err := errors.Join(baseErr, ownErr); err != nil {
 		return nil, err
 	}

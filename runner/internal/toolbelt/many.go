@@ -2,6 +2,7 @@ package toolbelt
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,27 +38,81 @@ func updateMany(ctx context.Context, c *call) (work, error) {
 		return nil, err
 	}
 	many.Write = source.Write{Action: source.Update, Fields: fields.checked, KeyOrder: fields.keyOrder, Secrets: c.Secrets()}
-	return func(ctx context.Context) (job.Reply, error) {
-		many := many
-		if fields.dependsOnStored() {
-			many.Write.Patch = fields.patch(ctx)
-		}
-		matched, changed, err := c.entityType.WriteMany(ctx, many)
-		message := "Changed " + c.rows(changed) + "."
-		if changed < matched {
-			message += fmt.Sprintf(" %d more matched, and had those values already.", matched-changed)
-		}
-		return job.Reply{Outputs: map[string]any{"matched": number(matched), "changed": number(changed)}, Message: message}, fields.relocate(err)
-	}, nil
+	many.Write.Needs = slices.Sorted(maps.Keys(fields.given))
+	return c.writeMany(many, fields), nil
 }
 
 func deleteMany(ctx context.Context, c *call) (work, error) {
 	many, err := c.readMatching(ctx)
 	many.Write = source.Write{Action: source.Delete, Secrets: c.Secrets()}
+	return c.writeMany(many, nil), err
+}
+
+// manyWrite is job.Chunks. Its fields are nil for a delete.
+type manyWrite struct {
+	*entities.ManyWrite
+	call   *call
+	fields *fieldValues
+}
+
+func (c *call) writeMany(many entities.Many, fields *fieldValues) work {
+	start := func(ctx context.Context, inChunks bool) (w manyWrite, err error) {
+		many, w := many, manyWrite{call: c, fields: fields}
+		if many.InChunks = inChunks; fields != nil && fields.dependsOnStored() {
+			many.Write.Patch = fields.patch(ctx)
+		}
+		if inChunks && fields != nil { // so that the same command does only what is left
+			many.Except = func(entity *definitions.Entity) bool { return fields.areHeld(many.Write, entity.Fields) }
+		}
+		w.ManyWrite, err = c.entityType.StartMany(ctx, many)
+		return w, c.locateCondition(err)
+	}
+	c.inChunks = func(ctx context.Context) (job.Chunks, error) { return start(ctx, true) }
 	return func(ctx context.Context) (job.Reply, error) {
-		deleted, _, err := c.entityType.WriteMany(ctx, many)
-		return job.Reply{Outputs: map[string]any{"deleted": number(deleted)}, Message: "Deleted " + c.rows(deleted) + "."}, c.locateCondition(err)
-	}, err
+		w, err := start(ctx, false)
+		if err != nil {
+			return job.Reply{}, err
+		}
+		defer w.Close()
+		if _, err := w.Write(ctx, w.Left()); err != nil {
+			return job.Reply{}, err
+		}
+		return w.Reply(), w.Verify(ctx)
+	}
+}
+
+func (w manyWrite) Write(ctx context.Context, count int) (changed bool, err error) {
+	before := w.Changed
+	err = w.ManyWrite.Write(ctx, count)
+	return w.Changed > before, w.fields.relocate(err)
+}
+
+func (w manyWrite) Reply() job.Reply {
+	if w.fields == nil {
+		return job.Reply{Outputs: map[string]any{"deleted": number(w.Matched)}, Message: "Deleted " + w.call.rows(w.Matched) + "."}
+	}
+	message := "Changed " + w.call.rows(w.Changed) + "."
+	if w.Changed < w.Matched {
+		message += fmt.Sprintf(" %d more matched, and had those values already.", w.Matched-w.Changed)
+	}
+	return job.Reply{Outputs: map[string]any{"matched": number(w.Matched), "changed": number(w.Changed)}, Message: message}
+}
+
+// areHeld reports whether an update is sure to leave an entity as it is.
+func (f *fieldValues) areHeld(write source.Write, stored map[string]any) bool {
+	values, err := write.Fields, error(nil)
+	if write.Patch != nil {
+		values, err = write.Patch(stored)
+	}
+	for name, value := range values {
+		given, held := jsonvalue.AsText(value), jsonvalue.AsText(stored[name])
+		isPadded := f.checker.Table != "" && f.checker.Definition.Member(name).Type == definitions.TypeDecimal && given != "" && len(held) > len(given) &&
+			jsonvalue.Equal(json.Number(given), json.Number(held)) // as a column holds 2 as 2.00
+		if !isPadded && !jsonvalue.Equal(value, stored[name]) {
+			return false
+		}
+	}
+	return err == nil
 }
 
 func (c *call) rows(count int) string {
@@ -68,7 +123,7 @@ func (c *call) rows(count int) string {
 func (c *call) readMatching(ctx context.Context) (many entities.Many, err error) {
 	if err := c.checkWritable(ctx, TypeInput); err != nil {
 		return many, err
-	} else if !c.entityType.WritesMany() {
+	} else if c.entityType.BulkWriter() == nil {
 		return many, validation.Violate(TypeInput, "A Drupal site cannot test a condition as it writes, nor change many entities as one. "+
 			"List the entities, and give their IDs to a batch.")
 	}

@@ -99,9 +99,9 @@ func Find(id string) *job.GoTool {
 		handler.FieldsInput, handler.Rows = "filter", "results"
 		handler.AskForLess = "Ask for fewer groups: leave a field out of `by`, or narrow it with `where`."
 	case "entity_update_many":
-		handler.Atomic, handler.Example = true, map[string]any{"filter": somePair, FieldsInput: somePair}
+		handler.Atomic, handler.InChunks, handler.Example = true, true, map[string]any{"filter": somePair, FieldsInput: somePair}
 	case "entity_delete_many":
-		handler.Atomic, handler.FieldsInput, handler.Example = true, "filter", map[string]any{"filter": somePair}
+		handler.Atomic, handler.InChunks, handler.FieldsInput, handler.Example = true, true, "filter", map[string]any{"filter": somePair}
 	case "sql_query":
 		handler.Rows, handler.RawSQL = "rows", []string{SQLInput, ParamsInput}
 		handler.AskForLess = "Select fewer columns, or add a LIMIT."
@@ -109,8 +109,8 @@ func Find(id string) *job.GoTool {
 		handler.RawSQL = []string{SQLInput, ParamsInput}
 	case "entity_load_by_property":
 		handler.AskForLess = "Give a smaller `limit`."
-	case "entity_create":
-		handler.Creates = true
+	case "entity_create", "entity_update", "entity_upsert", "entity_delete":
+		handler.WritesOne = true
 	case "field_set_value":
 		handler.Steer = steerField
 	case "entity_save":
@@ -137,5 +137,5 @@ func (b builtin) prepareCall(ctx context.Context, given *job.Call) (_ *job.Prepa
 		return nil, err
 	}
 	run, err := b.prepare(ctx, c)
-	return &job.Prepared{Run: run, Create: c.create, NamesHidden: c.namesHidden}, err
+	return &job.Prepared{Run: run, Write: c.single, InChunks: c.inChunks, NamesHidden: c.namesHidden}, err
 }

@@ -1,9 +1,9 @@
 package toolbelt
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,25 +46,32 @@ func upsert(ctx context.Context, c *call) (work, error) {
 	case err != nil:
 	case current == nil:
 		c.prepareCopy(checker)
-		run, err = c.createAs(ctx, upserted)
+		if run, err = c.createAs(ctx, upserted); err != nil && c.key != nil { // a key that is not valid finds nothing
+			_, keyErr := checker.Check(c.key, under(FieldsInput))
+			err = cmp.Or(keyErr, err)
+		}
 	case bundle != "" && bundle != current.Bundle:
 		err = validation.Violate(BundleInput, "The entity that it finds, %s, is of the bundle %s, which cannot be changed.", name(current), current.Bundle)
 	default:
 		run, err = c.updateAs(ctx, current, upserted)
 	}
-	return func(ctx context.Context) (job.Reply, error) {
-		reply, err := run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report := c.single.Reply
+	c.single.Reply = func(written source.Written) job.Reply {
+		reply := report(written)
 		switch {
-		case err != nil:
-		case current == nil:
+		case written.Before == nil:
 			reply.Outputs["action"] = "created"
 		case reply.Updates.Unchanged > 0:
 			reply.Outputs["action"] = "unchanged"
 		default:
 			reply.Outputs["action"] = "updated"
 		}
-		return reply, err
-	}, err
+		return reply
+	}
+	return run, nil
 }
 
 // findToUpsert returns nil if the entity is to be made.
@@ -100,7 +107,7 @@ func (c *call) findToUpsert(ctx context.Context, checker *entities.FieldChecker)
 }
 
 func (c *call) loadIfAny(ctx context.Context, id string) (*definitions.Entity, error) {
-	entity, err := c.entityType.Repository.Load(ctx, id)
+	entity, err := c.entityType.LoadByID(ctx, id)
 	if errors.Is(err, source.ErrNotFound) {
 		return nil, nil
 	}
@@ -131,7 +138,7 @@ func (c *call) hasCell(field string, wanted validation.Cell) bool {
 
 func (c *call) cell(field string) (cell validation.Cell, given bool) {
 	for _, argument := range c.Arguments {
-		if cell, isCell := argument.(validation.Cell); isCell && slices.Equal(cell.Path, validation.Path{FieldsInput, field}) {
+		if cell, isCell := argument.(validation.Cell); isCell && len(cell.Path) == 2 && cell.Path[1] == field && cell.Path[0] == FieldsInput {
 			return cell, true
 		}
 	}
@@ -144,8 +151,9 @@ func (c *call) findByKey(ctx context.Context, checker *entities.FieldChecker, ke
 		return nil, err
 	}
 	values := map[string]any{}
+	c.ownFields = assembledFields{checker.Bundle, given}
 	for _, field := range key {
-		values[field] = given[field]
+		values[field] = validation.Coerce(checker.Definition.Member(field), given[field])
 		if reader, able := c.entityType.Repository.(source.CellReader); able {
 			cell, _ := c.cell(field)
 			value, isOwnForm := reader.ReadCell(field, cell.Text)
@@ -159,10 +167,12 @@ func (c *call) findByKey(ctx context.Context, checker *entities.FieldChecker, ke
 			return nil, validation.Violate(FieldsInput+"."+field, "A value is required, as this field is the key that finds the entity.")
 		}
 	}
-	if values, err = checker.Check(values, under(FieldsInput)); err != nil {
-		return nil, err
+	if c.key = values; checker.Table == "" || checker.JSON != nil { // a column's own comparison takes any value
+		if values, err = checker.Check(values, under(FieldsInput)); err != nil {
+			return nil, err
+		}
 	}
-	switch found, err := source.List(ctx, c.entityType.Repository, source.Query{Filter: values, NeedsID: true, Limit: 2}); {
+	switch found, err := c.entityType.FindTwo(ctx, values); {
 	case err != nil || len(found) == 0:
 		return nil, err
 	case len(found) > 1:
@@ -176,24 +186,23 @@ func (c *call) findByKey(ctx context.Context, checker *entities.FieldChecker, ke
 // export's, and the ID is kept where the source takes one.
 func (c *call) prepareCopy(checker *entities.FieldChecker) {
 	id := c.text(IDInput)
-	c.copies, c.Arguments = true, slices.Clone(c.Arguments)
-	if id == "" {
-		c.Arguments = slices.DeleteFunc(c.Arguments, func(argument validation.Argument) bool {
-			cell, _ := argument.(validation.Cell)
-			return cell.Blank
-		})
+	isBlank := func(argument validation.Argument) bool {
+		cell, _ := argument.(validation.Cell)
+		return cell.Blank
+	}
+	if c.copies = true; id == "" && slices.ContainsFunc(c.Arguments, isBlank) {
+		c.Arguments, c.ownFields = slices.DeleteFunc(slices.Clone(c.Arguments), isBlank), assembledFields{}
 	}
 	fields, _ := c.Inputs[FieldsInput].(map[string]any)
 	if id != "" && c.Inputs["key"] == nil && checker.Key != "" && !checker.Open && fields[checker.Key] == nil {
-		c.Arguments = append(c.Arguments, validation.Cell{Path: validation.Path{FieldsInput, checker.Key}, Text: id})
+		c.Arguments = append(slices.Clip(c.Arguments), validation.Cell{Path: validation.Path{FieldsInput, checker.Key}, Text: id})
 		c.Inputs[FieldsInput] = map[string]any{}
 	}
 }
 
 // finishCopy does for the JSON of an exported entity what readRow does for cells.
 func (c *call) finishCopy(f *fieldValues) {
-	for _, field := range slices.Collect(maps.Keys(f.given)) {
-		value := f.given[field]
+	for field, value := range f.given {
 		if _, isCell := c.cell(field); isCell {
 			continue
 		}

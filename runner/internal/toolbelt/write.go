@@ -71,29 +71,34 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	if given != nil && write.Action != source.Delete {
 		write.Handle = given.Handle
 	}
-	reportWrite := func(before, after *definitions.Entity) job.Reply {
+	single := &job.EntityWrite{Type: c.entityType}
+	single.Make = func(ctx context.Context) source.Write {
+		write := write
+		if write.Action == source.Update && given == nil && fields.dependsOnStored() { // another writer may come before the row is locked
+			write.Patch = fields.patch(ctx)
+		}
+		return write
+	}
+	single.Reply = func(written source.Written) job.Reply {
+		before, after := written.Before, written.After
 		if after != nil {
 			after.Handle = write.Handle
 		}
 		reply := report(verb, output, c.Access.VisibleEntity(c.entityType, write, cmp.Or(after, before)))
 		switch write.Action {
 		case source.Update:
-			c.reportUpdate(&reply, before, after, fields)
+			c.reportUpdate(&reply, written, fields)
 		case source.Delete:
 			reply.Outputs[output] = metadata(before)
 		}
 		reply.Message, reply.Notes = withNotes(reply.Message, *write.Notes), *write.Notes
 		return reply
 	}
-	if write.Action == source.Create {
-		c.create = &job.Create{Write: write, Type: c.entityType, Checker: fields.checker, Reply: reportWrite}
+	if c.single = single; fields != nil {
+		single.Checker = fields.checker
 	}
 	return func(ctx context.Context) (job.Reply, error) {
-		write := write
-		if write.Action == source.Update && given == nil && fields.dependsOnStored() { // another writer may come before the row is locked
-			write.Patch = fields.patch(ctx)
-		}
-		before, after, err := c.entityType.Write(ctx, write)
+		before, after, err := c.entityType.Write(ctx, single.Make(ctx))
 		switch {
 		case err == source.ErrNotFound && given == nil:
 			return job.Reply{}, c.entityType.NotFound("entity_id", write.ID)
@@ -104,19 +109,20 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		case err != nil:
 			return job.Reply{}, fields.relocate(err)
 		}
-		return reportWrite(before, after), nil
+		return single.Reply(source.Written{Before: before, After: after}), nil
 	}
 }
 
 // reportUpdate says whether anything changed, unless that would tell the account what it may not view.
-func (c *call) reportUpdate(reply *job.Reply, before, after *definitions.Entity, fields *fieldValues) {
+func (c *call) reportUpdate(reply *job.Reply, written source.Written, fields *fieldValues) {
+	before, after := written.Before, written.After
 	mayView := c.Access.MayView(c.entityType.ID)
 	setsUnseen := fields.checker.Open && len(fields.checked) > 0 // such as a Drupal user's password
 	switch {
 	case len(fields.given)+len(fields.row.Unedited) == 0 && c.Inputs["entity"] == nil:
 		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(after)+": no field was given.", 1
 	case !mayView:
-	case source.NewRow(before).Differences(source.NewRow(after)) != nil || setsUnseen:
+	case written.Changed() || setsUnseen:
 		reply.Updates.Changed = 1
 	default:
 		reply.Message, reply.Updates.Unchanged = "Nothing changed in "+name(after)+".", 1

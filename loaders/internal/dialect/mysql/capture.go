@@ -69,7 +69,7 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 	r := c.newReach(ctx, write.Action)
 	defer r.close()
 	var before, after []exact.Row
-	for _, stored := range write.Before {
+	for stored := range write.Before {
 		if before = append(before, t.RowOf(stored)); t.Key != nil {
 			r.see(t, before[len(before)-1])
 		}
@@ -87,8 +87,7 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 	if err != nil {
 		return err
 	}
-	written.AddTo(database.JournalOf(ctx), write)
-	for _, change := range written.Changes {
+	for _, change := range written.AddTo(database.JournalOf(ctx), write) {
 		change.Moved = change.Moved && write.Action == source.Update // an undo may move a row back by a delete and an insert
 		if r.direct.add(change); change.Action != source.Delete && write.Action == source.Update {
 			after = append(after, t.RowOf(change.After.Stored))

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -91,8 +92,11 @@ func (r *reach) inSets(t *exact.Table, queue *spool.Queue, each func([]exact.Row
 		for _, texts := range queue.Pop(t.SetSize(r.conn)) {
 			rows = append(rows, exact.DecodeRow(texts))
 		}
-		t.NoteWidth(rows...)
-		if err := each(rows); err != nil {
+		meter := t.NewMeter(1)
+		for _, row := range rows {
+			meter.Keeps(row)
+		}
+		if err := cmp.Or(meter.End(), exact.InSets(t, r.conn, rows, each)); err != nil {
 			return err
 		}
 	}

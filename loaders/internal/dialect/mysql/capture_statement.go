@@ -164,7 +164,7 @@ func (s *statementCapture) after(ctx context.Context, counted counters, affected
 		}
 	}
 	for s.newKeys.Len() > 0 {
-		if err := s.addNew(ctx, s.newKeys.Pop(t.SetSize(s.conn))); err != nil {
+		if err := exact.InSets(t, s.conn, s.newKeys.Pop(t.SetSize(s.conn)), func(keys [][]string) error { return s.addNew(ctx, keys) }); err != nil {
 			return err
 		}
 	}
@@ -187,8 +187,11 @@ func (s *statementCapture) after(ctx context.Context, counted counters, affected
 // addNew adds the rows that have these keys, and were not there before.
 func (s *statementCapture) addNew(ctx context.Context, keys [][]string) error {
 	t := s.table
-	keys = slices.DeleteFunc(keys, func(key []string) bool { return s.seen[t.Info.RowHash(source.JoinKey(key))] })
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key []string) bool { return s.seen[t.Info.RowHash(source.JoinKey(key))] })
 	found, err := t.Read(ctx, s.conn, keys, "", "")
+	if err != nil {
+		return err
+	}
 	var rows []exact.Row
 	for _, key := range keys {
 		if row := found[source.JoinKey(key)]; row != nil && s.see(t, row) {
@@ -203,8 +206,8 @@ func (s *statementCapture) addNew(ctx context.Context, keys [][]string) error {
 	for _, row := range rows {
 		s.add(t.Change(nil, row), false, nil)
 	}
-	if err != nil || s.action != source.Update {
-		return err
+	if s.action != source.Update {
+		return nil
 	}
 	return s.findMoved(ctx, t, rows, s.sets())
 }

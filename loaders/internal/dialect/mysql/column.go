@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -190,6 +191,23 @@ func (c *codec) collated(b *database.Builder, symbol, text string, otherwise fun
 		return condition + " AND " + fits()
 	}
 	return "(" + condition + " AND " + fits() + " OR NOT (" + fits() + ") AND " + otherwise(b, symbol, text) + ")"
+}
+
+func (c *codec) Among(b *database.Builder, texts []string) string {
+	isText := c.column.Charset == "utf8mb4" && c.SortExpr == c.Quoted
+	if !isText && (c.As != definitions.TypeInteger || c.of.bit) {
+		return ""
+	}
+	items := make([]string, 0, len(texts))
+	for _, text := range texts {
+		if _, fits := c.Format(text); fits && isText {
+			items = append(items, bindText(b, text))
+		} else if fits {
+			item, _ := c.bind(b, text)
+			items = append(items, cmp.Or(item, "NULL"))
+		}
+	}
+	return c.Quoted + " IN (" + cmp.Or(strings.Join(items, ", "), "NULL") + ")"
 }
 
 // Selected keeps the server from cutting a FLOAT to six digits, and the driver from taking 2 for true.

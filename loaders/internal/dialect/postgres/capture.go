@@ -108,14 +108,15 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 	if err != nil {
 		return err
 	}
-	if written.AddTo(database.JournalOf(ctx), write); c.start == nil {
+	changes := written.AddTo(database.JournalOf(ctx), write)
+	if c.start == nil {
 		c.wroteEarlier = true
 		return nil
 	}
 	if caveats, err := c.conn.Caveats(ctx, write.Table); err != nil {
 		return err
-	} else if caveats.Partial && slices.ContainsFunc(written.Changes, func(change source.Change) bool { return change.ThroughView }) {
-		return c.noteViewWrite(ctx, write, written)
+	} else if caveats.Partial && slices.ContainsFunc(changes, func(change source.Change) bool { return change.ThroughView }) {
+		return c.noteViewWrite(ctx, write, changes)
 	}
 	c.target(write.Table.TableName).named = true
 	own := c.own[write.Table.Qualified()]
@@ -125,7 +126,7 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 }
 
 // noteViewWrite guesses that the tables behind a view have keys of the same names.
-func (c *capture) noteViewWrite(ctx context.Context, write database.RowWrite, written database.Written) error {
+func (c *capture) noteViewWrite(ctx context.Context, write database.RowWrite, changes []source.Change) error {
 	plan, err := c.planOf(ctx, "UPDATE "+database.QuoteTable(c.conn.Builder(), write.Table.TableName))
 	if err != nil {
 		return err
@@ -137,7 +138,7 @@ func (c *capture) noteViewWrite(ctx context.Context, write database.RowWrite, wr
 		}
 		target := c.target(name)
 		target.direct, target.sets = true, union(target.sets, write.Sets)
-		for _, change := range written.Changes {
+		for _, change := range changes {
 			stored := change.After.Stored
 			if change.Action == source.Delete {
 				stored = change.Before.Stored

@@ -20,17 +20,18 @@ import (
 type codec struct {
 	server.Column
 	of     columnType
-	labels []string
+	table  *schema.Table
+	column *schema.Column
 	server *server.Server
 
 	alwaysNumbered bool // GENERATED ALWAYS AS IDENTITY
 }
 
-func (d *dialect) Codec(conn *database.Conn, _ *schema.Table, column *schema.Column) database.Codec {
+func (d *dialect) Codec(conn *database.Conn, table *schema.Table, column *schema.Column) database.Codec {
 	t, quoted := typeNamed(column.Native, column.Array, conn.TimeZone), d.Quote(column.Name)
 	// A cast to text would print some types, such as inet, otherwise than a query's result does.
 	output := "(CASE WHEN num_nulls(" + quoted + ") = 0 THEN concat(" + quoted + ") END)"
-	c := &codec{of: t, labels: column.Choices, server: &d.Server, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
+	c := &codec{of: t, table: table, column: column, server: &d.Server, Column: server.Column{Type: t.Type, Name: column.Name, Quoted: quoted, TextExpr: output, SortExpr: quoted}}
 	c.EqualsText, c.CompareText, c.alwaysNumbered = c.equalsText, c.compareText, column.Generated && column.AutoIncrement
 	switch {
 	case t.array || t.As == definitions.TypeAny:
@@ -91,7 +92,7 @@ func (c *codec) equalsText(b *database.Builder, text string) string {
 		}
 		text = id.String()
 	case c.of.base == "enum":
-		if !slices.Contains(c.labels, text) {
+		if !slices.Contains(c.column.Choices, text) {
 			return database.Never
 		}
 	case c.As == definitions.TypeString && !c.Binary && !c.isTextual() && !c.sortsByValue():
@@ -106,6 +107,26 @@ func (c *codec) MatchID(b *database.Builder, id string) string {
 		return b.TextEquals(b, c.TextExpr, id)
 	}
 	return c.Column.MatchID(b, id)
+}
+
+func (c *codec) Among(b *database.Builder, texts []string) string {
+	cast := c.column.Cast
+	switch {
+	case c.of.array:
+		return ""
+	case c.As == definitions.TypeInteger:
+		cast = "int8"
+	case c.of.base != "uuid" && !c.isTextual():
+		return ""
+	}
+	var array arrayLiteral
+	for _, text := range texts {
+		_, notInteger := strconv.ParseInt(text, 10, 64)
+		if c.As == definitions.TypeInteger && notInteger == nil || c.of.base == "uuid" && uuid.Validate(text) == nil || c.isTextual() && isStorable(text) {
+			array.add(text)
+		}
+	}
+	return isAnyOf(c.table, c.column, b.Bind(array.String())+"::"+cast+"[]")
 }
 
 func (c *codec) Selected() string      { return c.Quoted }

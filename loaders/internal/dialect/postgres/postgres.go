@@ -36,7 +36,7 @@ type dialect struct {
 func (*dialect) Traits() database.Traits {
 	return database.Traits{
 		Kind: definitions.PostgreSQL, Only: "ONLY ", Begin: "BEGIN", Isolation: " ISOLATION LEVEL READ COMMITTED", Setup: setup, Reset: reset, Commit: "SELECT; COMMIT",
-		RowLock: " FOR UPDATE", Override: " OVERRIDING SYSTEM VALUE", Default: "DEFAULT", NullsLast: true,
+		RowLock: " FOR UPDATE", Override: " OVERRIDING SYSTEM VALUE", Default: "DEFAULT", NullsLast: true, Returning: true,
 	}
 }
 

@@ -2,8 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/schema"
@@ -20,25 +18,6 @@ func (c *codec) DecodeExact(stored any) any {
 }
 
 func (*codec) EncodeExact(b *database.Builder, exact any) string { return b.Bind(exact) }
-
-// SelectRows binds arrays of text, as an array of arrays would lose its shape.
-func (*dialect) SelectRows(b *database.Builder, columns []*schema.Column, rows [][]string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	casts, arrays, names := make([]string, len(columns)), make([]string, len(columns)), make([]string, len(columns))
-	for i, column := range columns {
-		var array strings.Builder
-		for _, row := range rows {
-			if row[i] == "" {
-				array.WriteString(",NULL")
-			} else {
-				array.WriteString(`,"` + escape.Replace(database.DriverText(database.ParseExact(row[i]))) + `"`)
-			}
-		}
-		names[i], arrays[i] = fmt.Sprint("c", i), b.Bind("{"+array.String()[1:]+"}")+"::text[]"
-		casts[i] = names[i] + "::" + column.Cast + " AS " + names[i]
-	}
-	return "SELECT " + strings.Join(casts, ", ") + " FROM unnest(" + strings.Join(arrays, ", ") + ") AS given (" + strings.Join(names, ", ") + ")"
-}
 
 // Identity is the number that initdb gave the server's data, which its replicas share.
 func (*dialect) Identity(ctx context.Context, conn *database.Conn) (string, error) {

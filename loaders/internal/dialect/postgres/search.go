@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"toolctl/definitions"
 	"toolctl/loaders/internal/database"
@@ -27,6 +28,7 @@ type search struct {
 	versions
 	journal *source.Journal
 	written []*writtenTable
+	inUse   sync.Mutex // of both connections, while rows are read ahead
 }
 
 // origin says how a key came to be looked at.
@@ -51,7 +53,7 @@ func (c *capture) search(ctx context.Context, counts tableCounts) (err error) {
 		return err
 	}
 	for _, w := range s.written {
-		if err := s.drain(ctx, w, &w.returned, returned); err != nil {
+		if err := s.giveUpOn(ctx, w, s.fromReturned(ctx, w)); err != nil {
 			return err
 		}
 	}
@@ -90,7 +92,7 @@ func (s *search) giveUpOn(ctx context.Context, w *writtenTable, err error) error
 
 // fromJournal follows the foreign keys of toolctl's own writes, and looks at their rows again where more was written.
 func (s *search) fromJournal(ctx context.Context) error {
-	pending := map[string][]source.Change{}
+	pending, sizes := map[string][]source.Change{}, map[string]int{}
 	for change, err := range s.journal.Changes() {
 		if err != nil {
 			return err
@@ -98,11 +100,12 @@ func (s *search) fromJournal(ctx context.Context) error {
 			continue
 		}
 		name := change.Table.Qualified
-		if pending[name] = append(pending[name], change); len(pending[name]) >= 250 {
+		if pending[name], sizes[name] = append(pending[name], change), sizes[name]+change.Size(); sizes[name] >= database.SetBytes {
 			if err := s.revisit(ctx, pending[name]); err != nil {
 				return err
 			}
 			delete(pending, name)
+			delete(sizes, name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(pending)) {
@@ -143,13 +146,32 @@ func (s *search) revisit(ctx context.Context, changes []source.Change) error {
 	return s.follow(ctx, t, before, after)
 }
 
-func (s *search) drain(ctx context.Context, w *writtenTable, keys *spool.Queue, from origin) error {
-	for keys.Len() > 0 && w.gap == "" && (from == returned || !w.isComplete()) {
-		if err := s.giveUpOn(ctx, w, s.compare(ctx, w, keys.Pop(w.SetSize(s.conn)), from, nil)); err != nil {
+// fromReturned reads each set of rows while it compares the one before.
+func (s *search) fromReturned(ctx context.Context, w *writtenTable) error {
+	if w.gap != "" || w.returned.Len() == 0 {
+		return nil
+	}
+	const stopped secondFailed = ""
+	withOld := w.needsOld(returned)
+	for set, err := range source.Ahead(func(yield func(versionSet, error) bool) {
+		var err error
+		for w.returned.Len() > 0 && err == nil {
+			err = s.readSets(ctx, w, w.returned.Pop(w.SetSize(s.conn)), returned, withOld, func(set versionSet) error {
+				if !yield(set, nil) {
+					return stopped
+				}
+				return nil
+			})
+		}
+		if err = cmp.Or(err, source.SpoolError(w.returned.Err())); err != nil && err != stopped {
+			yield(versionSet{}, err)
+		}
+	}) {
+		if err = cmp.Or(err, s.addSet(ctx, w, set, returned, nil)); err != nil {
 			return err
 		}
 	}
-	return source.SpoolError(keys.Err())
+	return nil
 }
 
 func (s *search) followGuesses(ctx context.Context) error {
@@ -157,8 +179,10 @@ func (s *search) followGuesses(ctx context.Context) error {
 		i := slices.IndexFunc(s.written, func(w *writtenTable) bool { return w.isOpen() && w.guesses.Len() > 0 })
 		if i < 0 {
 			return nil
-		} else if err := s.drain(ctx, s.written[i], &s.written[i].guesses, discovered); err != nil {
-			return err
+		}
+		w := s.written[i]
+		if err := s.giveUpOn(ctx, w, s.compare(ctx, w, w.guesses.Pop(w.SetSize(s.conn)), discovered, nil)); err != nil || w.guesses.Err() != nil {
+			return cmp.Or(err, source.SpoolError(w.guesses.Err()))
 		}
 	}
 }
@@ -166,19 +190,35 @@ func (s *search) followGuesses(ctx context.Context) error {
 // compare adds the changes to the rows that have these keys, as far as the transaction has written them. Known has those that
 // the journal holds already.
 func (s *search) compare(ctx context.Context, w *writtenTable, keys [][]string, from origin, known map[string]source.Change) error {
+	return s.readSets(ctx, w, keys, from, w.needsOld(from), func(set versionSet) error { return s.addSet(ctx, w, set, from, known) })
+}
+
+func (w *writtenTable) needsOld(from origin) bool {
+	return !w.onlyGrew() || w.doubtsNewRows || from == journaled
+}
+
+// readSets leaves out the rows that have been looked at.
+func (s *search) readSets(ctx context.Context, w *writtenTable, keys [][]string, from origin, withOld bool, each func(versionSet) error) error {
 	keys = slices.DeleteFunc(keys, func(key []string) bool {
 		hash := source.Hash(source.JoinKey(key))
 		defer func() { w.seen[hash] = true }()
 		return w.seen[hash] && from != journaled || slices.Contains(key, "")
 	})
-	old, now, err := s.read(ctx, w.Table, keys, !w.onlyGrew() || w.doubtsNewRows || from == journaled)
-	if err != nil {
-		return err
-	}
+	return exact.InSets(w.Table, s.conn, keys, func(keys [][]string) error {
+		s.inUse.Lock()
+		set, err := s.read(ctx, w.Table, keys, withOld, from != discovered)
+		if s.inUse.Unlock(); err != nil {
+			return err
+		}
+		return each(set)
+	})
+}
+
+func (s *search) addSet(ctx context.Context, w *writtenTable, set versionSet, from origin, known map[string]source.Change) error {
 	var allBefore, allAfter []exact.Row
-	for _, values := range keys {
+	for _, values := range set.keys {
 		key := source.JoinKey(values)
-		before, after, earlier := old[key], now[key], known[key]
+		before, after, earlier := set.old[key], set.now[key], known[key]
 		if delete(known, key); from == journaled && earlier.Table == nil || from != journaled && !wasWritten(before, after) {
 			continue
 		}
@@ -256,6 +296,8 @@ func (s *search) guess(ctx context.Context, w *writtenTable, names []string, fro
 		w.refersToNewRows = w.refersToNewRows || slices.ContainsFunc(before, func(row exact.Row) bool { return row == nil })
 		return nil
 	}
+	s.inUse.Lock()
+	defer s.inUse.Unlock()
 	old, now := exact.Distinct(before, from), exact.Distinct(after, from)
 	if slices.Equal(names, w.Info.Key) {
 		for _, key := range slices.Concat(old, now) {

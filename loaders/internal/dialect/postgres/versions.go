@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/exact"
@@ -60,7 +61,7 @@ func (v *versions) onSecond(ctx context.Context, read func(*database.Conn) error
 		}
 	}
 	if v.failed == "" {
-		if err = read(v.second); err == nil || err == exact.ErrSameKey {
+		if err = read(v.second); err == nil || err == exact.ErrSameKey || err == exact.ErrTooWide {
 			return err
 		}
 		v.failed = "that could not read them"
@@ -74,17 +75,33 @@ func (v *versions) close() {
 	}
 }
 
-// read returns both versions of rows, by their keys. Each ends with what wasWritten needs. The first connection reads first,
-// so that a row which others delete meanwhile is in neither.
-func (v *versions) read(ctx context.Context, t *exact.Table, keys [][]string, withOld bool) (old, now map[string]exact.Row, err error) {
-	if now, err = t.Read(ctx, v.first, keys, ", "+v.isOwn, ""); err != nil || !withOld || len(keys) == 0 {
-		return nil, now, err
+// versionSet is both versions of some rows, by their keys. Each ends with what wasWritten needs.
+type versionSet struct {
+	keys     [][]string
+	old, now map[string]exact.Row
+}
+
+// read uses the first connection first, so that a row which others delete meanwhile is in neither version. Rows that it has locked need not wait for that.
+func (v *versions) read(ctx context.Context, t *exact.Table, keys [][]string, withOld, areLocked bool) (_ versionSet, err error) {
+	var old, now map[string]exact.Row
+	var oldErr error
+	var second sync.WaitGroup
+	readOld := func() {
+		oldErr = v.onSecond(ctx, func(second *database.Conn) (err error) {
+			old, err = t.Read(ctx, second, keys, ", "+hasEnded, "")
+			return err
+		})
 	}
-	err = v.onSecond(ctx, func(second *database.Conn) (err error) {
-		old, err = t.Read(ctx, second, keys, ", "+hasEnded, "")
-		return err
-	})
-	return old, now, err
+	withOld = withOld && len(keys) > 0
+	together := withOld && areLocked && v.second != nil
+	if together {
+		second.Go(readOld)
+	}
+	now, err = t.Read(ctx, v.first, keys, ", "+v.isOwn, "")
+	if second.Wait(); withOld && !together && err == nil {
+		readOld()
+	}
+	return versionSet{keys, old, now}, cmp.Or(err, oldErr)
 }
 
 // wasWritten reports whether it is the transaction, and no other, that makes two versions of a row differ.

@@ -69,11 +69,12 @@ func (c *capture) Write(ctx context.Context, write database.RowWrite, run func()
 	if err != nil {
 		return err
 	}
-	if written.AddTo(database.JournalOf(ctx), write); events.Len() == 0 {
+	changes := written.AddTo(database.JournalOf(ctx), write)
+	if events.Len() == 0 {
 		return nil
 	}
 	own := map[uint64]bool{} // those were read back, and so have all that triggers did to them
-	for _, change := range written.Changes {
+	for _, change := range changes {
 		own[change.RowHash()] = true
 	}
 	return c.addEvents(ctx, events, write.Table.Name, own)

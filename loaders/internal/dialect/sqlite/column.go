@@ -107,14 +107,24 @@ func (c codec) indexCondition(b *database.Builder, text string) string {
 	if !c.comparesNatively() {
 		return c.looseBound(b, text, true) + c.looseBound(b, text, false)
 	}
-	candidates := []any{text}
-	if number, _ := parseNumber(text); number != nil {
-		candidates = append(candidates, number)
+	return c.Among(b, []string{text}) + " AND "
+}
+
+func (c codec) Among(b *database.Builder, texts []string) string {
+	if !c.comparesNatively() {
+		return ""
 	}
-	if bytes, err := base64.StdEncoding.DecodeString(text); err == nil {
-		candidates = append(candidates, bytes)
+	var candidates []any
+	for _, text := range texts {
+		candidates = append(candidates, text)
+		if number, _ := parseNumber(text); number != nil {
+			candidates = append(candidates, number)
+		}
+		if bytes, err := base64.StdEncoding.DecodeString(text); err == nil {
+			candidates = append(candidates, bytes)
+		}
 	}
-	return c.quoted + " IN (" + b.Bind(candidates...) + ") AND "
+	return c.quoted + " IN (" + b.Bind(candidates...) + ")"
 }
 
 // looseBound starts a condition with a limit that an index can use, a little beyond all that might read as text.

@@ -60,7 +60,7 @@ func isNoPath(location string) bool {
 
 // Traits takes the write lock at BEGIN: a transaction that has read first cannot wait for it.
 func (*dialect) Traits() database.Traits {
-	return database.Traits{Kind: definitions.SQLite, Embedded: true, Begin: "BEGIN IMMEDIATE", Commit: "COMMIT"}
+	return database.Traits{Kind: definitions.SQLite, Embedded: true, Returning: true, Begin: "BEGIN IMMEDIATE", Commit: "COMMIT"}
 }
 
 func (d *dialect) Title() string { return d.config.Title + " (" + d.path + ")" }

@@ -1,0 +1,75 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"toolctl/definitions"
+	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/internal/schema"
+	"toolctl/loaders/source"
+)
+
+// The lines of a batch share a statement only where each fares as it would alone and in its turn. These checks return
+// errors.ErrUnsupported where that may not be so. A write by a condition is one change, and has no such order to keep.
+
+// isPlain is false too where the database has not answered, as the next statement will then fail.
+func (w *rowWrite) isPlain(ctx context.Context) bool {
+	plain, _ := w.conn.IsPlainTable(ctx, w.table)
+	return plain
+}
+
+func (m *mapping) refersToItself() bool {
+	return slices.ContainsFunc(m.table.ForeignKeys, func(key *schema.ForeignKey) bool { return key.Target == m.table.TableName })
+}
+
+// checkIndependent is for the first update or delete of a set. One DELETE takes a parent along with its children, in any order.
+func (w *rowWrite) checkIndependent() error {
+	if w.setsAllGiven() || w.Expected != nil && w.refersToItself() {
+		return errors.ErrUnsupported
+	}
+	return nil
+}
+
+// checkEachHolds finds a row that the trigger of another may have written, as one does that allows a single default. It passes
+// over stamps, which a row's own trigger sets.
+func (s changeSet) checkEachHolds(after map[string]row) error {
+	for _, w := range s {
+		now := after[w.ID]
+		if written := (source.Written{Before: w.before.Entity, After: now.Entity}); now.Entity == nil || len(w.values) == 0 && written.Changed() {
+			return errors.ErrUnsupported
+		}
+		for _, name := range w.Given {
+			wanted, isSet := w.values[name]
+			if !isSet {
+				wanted = w.before.Fields[name]
+			}
+			if c := w.column(name); c != nil && c.Type != definitions.TypeDatetime && !c.mayStoreAs(wanted, now.Fields[name], true) {
+				return errors.ErrUnsupported
+			}
+		}
+	}
+	return nil
+}
+
+// checkParentsFirst finds a new row that refers to a later one of its set.
+func (m *mapping) checkParentsFirst(created []row) error {
+	for _, key := range m.table.ForeignKeys {
+		name := func(of row, columns []string) string {
+			texts := make([]string, len(columns))
+			for i, column := range columns {
+				texts[i] = jsonvalue.AsText(of.Fields[column])
+			}
+			return source.JoinKey(texts)
+		}
+		referredTo := map[string]bool{}
+		for i := 0; i < len(created) && key.Target == m.table.TableName; i++ {
+			if referredTo[name(created[i], key.TargetColumns)] {
+				return errors.New("A row comes before its parent.")
+			}
+			referredTo[name(created[i], key.Columns)] = true
+		}
+	}
+	return nil
+}

@@ -1,0 +1,287 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"toolctl/definitions"
+	"toolctl/loaders"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/entities"
+	"toolctl/runner/internal/placeholders"
+	"toolctl/runner/internal/toolbelt"
+)
+
+// The lines of a built-in write go to the database in sets. Each is first prepared as if no entity had its key, which shows what
+// that key is. One statement then locks the entities that the keys do find, and their lines are prepared again.
+
+// guess is a line that has been prepared with a Lookup.
+type guess struct {
+	lookup  entities.Lookup
+	call    *call
+	err     error
+	isRight bool // it was prepared with what the lookup has found
+}
+
+// model is what all lines share whose cells give only fields. Those are the handler's to check, so the rest is checked once.
+type model struct {
+	access entities.Access
+	given  map[string]any
+	inputs map[string]any // checked, with no fields
+	writes catalog.Writes
+}
+
+// guessAhead also finds out whether the line shares a commit.
+func (r *batchRun) guessAhead(ctx context.Context, line *batchLine) {
+	given := r.call.given
+	if line.outcome.Line.Err == nil {
+		line.guess = &guess{lookup: entities.Lookup{OnlyKey: r.findsAll.Load()}}
+		if m := r.prepare(ctx, line, true); m != nil {
+			line.writes = m.writes
+			return
+		} else if line.guess.call.given != nil {
+			given = line.guess.call.given
+		}
+	}
+	line.writes = r.call.tool.Writes(given)
+}
+
+// prepare is that of a call, for a line with a guess. It returns the model, if it went by that. Only the full checks word an error.
+func (r *batchRun) prepare(ctx context.Context, line *batchLine, ahead bool) *model {
+	g, c := line.guess, line.newCall(true)
+	ctx, g.call, g.isRight, c.job.Ahead = entities.WithLookup(ctx, &g.lookup), c, true, ahead
+	m, onlyFields := r.model.Load(), line.givesOnlyFields()
+	if m != nil && onlyFields {
+		c.access, c.given, c.checked = m.access, m.given, maps.Clone(m.inputs)
+		c.scope = placeholders.Scope{"inputs": c.checked}
+		if g.err = c.prepareHandler(ctx); g.err == nil || ahead {
+			return m
+		}
+		c = line.newCall(true)
+		g.call = c
+	}
+	if g.err = c.admit(); g.err == nil && r.writesInSets() {
+		g.err = c.prepare(ctx)
+	}
+	if m == nil && onlyFields && g.err == nil && r.writesInSets() && !c.tool.IsTwin() && !c.inputsWithSecrets().Contains((*definitions.Value).IsSecret) {
+		checked, _ := c.tool.Checker(c.Invoker.Name, false, false).Check(c.given)
+		m := &model{c.access, c.given, checked.(map[string]any), c.tool.Writes(c.given)}
+		m.inputs[toolbelt.FieldsInput] = map[string]any{}
+		r.model.Store(m)
+	}
+	return nil
+}
+
+func (l *batchLine) givesOnlyFields() bool {
+	return toolbelt.GivesOnlyFields(l.arguments[len(l.batch.Arguments):])
+}
+
+// lineSet is lines that are written together, in one savepoint.
+type lineSet struct {
+	*batchRun
+	lines      []*batchLine
+	entityType *entities.Type
+	current    []*entities.FieldChecker // those that are known to fit the table
+}
+
+// writeSet does the first lines, as far as they are for different entities of one type. A line that is refused fails alone.
+func (r *batchRun) writeSet(ctx context.Context, lines []*batchLine) (done int, err error) {
+	if !r.writesInSets() {
+		return 0, errors.ErrUnsupported
+	}
+	s, options := &lineSet{batchRun: r, lines: lines}, loaders.TxOptions{}
+	if r.Preview && r.Import == nil {
+		options.Review = s.previewEach
+	}
+	err = lines[0].newCall(true).timed(ctx, func(ctx context.Context) error {
+		return loaders.Transact(ctx, options, func(ctx context.Context) (err error) {
+			for _, stage := range []func(context.Context) error{s.findKeys, s.lock, s.check, s.write} {
+				if err = stage(ctx); err != nil {
+					break
+				}
+			}
+			return err
+		})
+	})
+	for _, line := range s.lines {
+		if err == nil || line.guess != nil && line.guess.lookup.Found.Entity != nil {
+			line.guess = nil
+		}
+		if err != nil {
+			line.outcome.Result, line.outcome.Err = nil, nil
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(s.lines), nil
+}
+
+func (r *batchRun) writesInSets() bool { return r.call.tool.Handler.WritesOne }
+
+// findKeys ends the set before a line that is for another type, or that needs more than one lookup.
+func (s *lineSet) findKeys(ctx context.Context) error {
+	for i, line := range s.lines {
+		if line.outcome.Result, line.outcome.Err = nil, line.outcome.Line.Err; line.outcome.Err != nil {
+			continue
+		}
+		if line.guess == nil || line.guess.err != nil && line.guess.lookup.Type == nil { // the fields may not have been known yet
+			line.guess = &guess{}
+			s.prepare(ctx, line, false)
+		}
+		t := line.guess.lookup.Type
+		if t == nil && line.guess.err == nil {
+			t = line.guess.call.prepared.Write.Type
+		}
+		if s.entityType == nil {
+			s.entityType = t
+		} else if t != nil && t != s.entityType {
+			s.lines = s.lines[:i]
+			break
+		}
+	}
+	if s.entityType != nil && s.entityType.BulkWriter() == nil {
+		return errors.ErrUnsupported
+	}
+	return nil
+}
+
+// lock ends the set before the first key that the repository has not taken.
+func (s *lineSet) lock(ctx context.Context) error {
+	keys, places := make([]source.Key, 0, len(s.lines)), make([]int, 0, len(s.lines)+1)
+	for i, line := range s.lines {
+		if line.outcome.Err == nil && line.guess.lookup.Type != nil {
+			keys, places = append(keys, line.guess.lookup.Key), append(places, i)
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	found, err := s.entityType.BulkWriter().Lock(ctx, source.Query{}, keys)
+	if err != nil {
+		return err
+	}
+	var wrong []*batchLine
+	for i, locked := range found {
+		line := s.lines[places[i]]
+		if g := line.guess; locked.Entity != nil || g.lookup.OnlyKey {
+			g.lookup.Found, g.lookup.OnlyKey, g.isRight, wrong = locked, false, false, append(wrong, line)
+		}
+	}
+	s.findsAll.Store(!slices.ContainsFunc(found[len(found)/2:], func(locked source.Locked) bool { return locked.Entity == nil }))
+	s.lines = s.lines[:append(places, len(s.lines))[len(found)]]
+	s.prepareTogether(ctx, wrong)
+	return nil
+}
+
+// prepareTogether uses two cores, for those lines that are sure to ask the database nothing.
+func (s *lineSet) prepareTogether(ctx context.Context, lines []*batchLine) {
+	var workers sync.WaitGroup
+	for half := range slices.Chunk(lines, len(lines)/2+1) {
+		workers.Go(func() {
+			for _, line := range half {
+				if s.model.Load() != nil && line.givesOnlyFields() {
+					s.prepare(ctx, line, true)
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// check prepares each line again, unless it was right to guess. A refusal becomes its outcome. Any other error may have spoilt
+// the transaction.
+func (s *lineSet) check(ctx context.Context) error {
+	for i, line := range s.lines {
+		if g := line.guess; line.outcome.Err == nil {
+			if stands, err := s.stands(ctx, g); err != nil {
+				return err
+			} else if !stands {
+				s.prepare(ctx, line, false)
+			}
+			if refusal, refused := g.call.classify(ctx, g.err).(*Refusal); refused && refusal.Type != ExecutionFailed {
+				line.outcome.Err = refusal
+			} else if g.err != nil {
+				return g.err
+			}
+		}
+		if line.outcome.Err != nil && s.FailFast {
+			s.lines = s.lines[:i+1]
+			break
+		}
+	}
+	return nil
+}
+
+func (s *lineSet) stands(ctx context.Context, g *guess) (bool, error) {
+	if g.err != nil || !g.isRight {
+		return false, nil
+	} else if checker := g.call.prepared.Write.Checker; checker != nil && !slices.Contains(s.current, checker) {
+		if isCurrent, err := checker.IsCurrent(ctx); !isCurrent || err != nil {
+			return false, err
+		}
+		s.current = append(s.current, checker)
+	}
+	return true, nil
+}
+
+// write makes the creates first. If one needs what an earlier line frees, the set fails and is taken apart.
+func (s *lineSet) write(ctx context.Context) error {
+	for _, creates := range []bool{true, false} {
+		var lines []*batchLine
+		var writes []source.Write
+		for _, line := range s.lines {
+			if line.outcome.Err == nil && creates == (line.guess.lookup.Found.Entity == nil) {
+				if lines == nil {
+					writes = make([]source.Write, 0, len(s.lines))
+				}
+				lines, writes = append(lines, line), append(writes, line.guess.call.prepared.Write.Make(ctx))
+				writes[len(writes)-1].Locked = line.guess.lookup.Found
+			}
+		}
+		for len(writes) > 0 {
+			written, err := s.entityType.BulkWriter().WriteAll(ctx, writes)
+			for i := 0; i < len(written) && err == nil; i++ {
+				c := lines[i].guess.call
+				c.started, c.reply, c.Preview = true, c.prepared.Write.Reply(written[i]), false
+				lines[i].outcome.Result, err = c.finish(ctx, nil, nil)
+				lines[i].writtenID = cmp.Or(written[i].Before, written[i].After).ID
+			}
+			if err != nil {
+				return err
+			}
+			lines, writes = lines[len(written):], writes[len(written):]
+		}
+	}
+	return nil
+}
+
+// previewEach gives each line its own change. Nothing would say which of them a cascade or a trigger has come from.
+func (s *lineSet) previewEach(journal *source.Journal) error {
+	own := map[string]*source.Journal{}
+	for change, err := range journal.Changes() {
+		if err != nil {
+			return err
+		} else if !change.Builtin {
+			return errors.ErrUnsupported
+		}
+		own[change.ID] = source.NewJournal(journal)
+		own[change.ID].Add(change)
+	}
+	if journal.Gaps() != nil {
+		return errors.ErrUnsupported
+	}
+	for _, line := range slices.DeleteFunc(slices.Clone(s.lines), func(line *batchLine) bool { return line.outcome.Err != nil }) {
+		result, err := line.outcome.Result, error(nil)
+		if result.Preview, err = line.guess.call.newPreview(cmp.Or(own[line.writtenID], source.NewJournal(journal))); err != nil {
+			return err
+		}
+		result.showAsPreview(true)
+	}
+	return nil
+}
