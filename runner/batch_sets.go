@@ -81,6 +81,8 @@ func (l *batchLine) givesOnlyFields() bool {
 	return toolbelt.GivesOnlyFields(l.arguments[len(l.batch.Arguments):])
 }
 
+func (l *batchLine) hasEntity() bool { return l.guess.lookup.Found.Entity != nil }
+
 // lineSet is lines that are written together, in one savepoint.
 type lineSet struct {
 	*batchRun
@@ -109,7 +111,7 @@ func (r *batchRun) writeSet(ctx context.Context, lines []*batchLine) (done int, 
 		})
 	})
 	for _, line := range s.lines {
-		if err == nil || line.guess != nil && line.guess.lookup.Found.Entity != nil {
+		if err == nil || line.guess != nil && line.hasEntity() {
 			line.guess = nil
 		}
 		if err != nil {
@@ -230,20 +232,22 @@ func (s *lineSet) stands(ctx context.Context, g *guess) (bool, error) {
 	return true, nil
 }
 
-// write makes the creates first. If one needs what an earlier line frees, the set fails and is taken apart.
+// write keeps the order of the lines, unless creates and updates change places so often that it would take many statements. The
+// creates then go first. If one needs what an earlier line frees, the set fails and is taken apart.
 func (s *lineSet) write(ctx context.Context) error {
-	for _, creates := range []bool{true, false} {
-		var lines []*batchLine
-		var writes []source.Write
-		for _, line := range s.lines {
-			if line.outcome.Err == nil && creates == (line.guess.lookup.Found.Entity == nil) {
-				if lines == nil {
-					writes = make([]source.Write, 0, len(s.lines))
-				}
-				lines, writes = append(lines, line), append(writes, line.guess.call.prepared.Write.Make(ctx))
-				writes[len(writes)-1].Locked = line.guess.lookup.Found
-			}
+	const maxRuns = 16
+	left := slices.DeleteFunc(slices.Clone(s.lines), func(line *batchLine) bool { return line.outcome.Err != nil })
+	for runs := 0; len(left) > 0; runs++ {
+		if runs == maxRuns {
+			left = slices.Concat(slices.DeleteFunc(slices.Clone(left), (*batchLine).hasEntity), slices.DeleteFunc(left, func(l *batchLine) bool { return !l.hasEntity() }))
 		}
+		writes := make([]source.Write, 0, len(left))
+		for i := 0; i < len(left) && left[i].hasEntity() == left[0].hasEntity(); i++ {
+			writes = append(writes, left[i].guess.call.prepared.Write.Make(ctx))
+			writes[i].Locked = left[i].guess.lookup.Found
+		}
+		lines := left
+		left = left[len(writes):]
 		for len(writes) > 0 {
 			written, err := s.entityType.BulkWriter().WriteAll(ctx, writes)
 			for i := 0; i < len(written) && err == nil; i++ {

@@ -132,6 +132,10 @@ func merge(first, second Change) Change {
 	switch {
 	case existed && exists:
 		both.Action, both.Moved = Update, false
+		place := func(field Field) int {
+			return slices.IndexFunc(both.After.Fields, func(after Field) bool { return after.Name == field.Name })
+		}
+		both.Before.Fields = slices.SortedStableFunc(slices.Values(both.Before.Fields), func(a, b Field) int { return place(a) - place(b) })
 		both.Replaced = first.Replaced || second.Replaced || first.Action == Delete && !first.Moved
 		both.Indirect, both.Triggered = first.Indirect && second.Indirect, nil
 		for _, name := range slices.Concat(both.Changed(), both.Before.Differences(both.After)) {

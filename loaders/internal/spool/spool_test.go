@@ -22,7 +22,14 @@ func TestAQueueKeepsItsOrderOnDisk(t *testing.T) {
 			want = want[count:]
 		}
 	}
-	if queue.file == nil || queue.Len() != len(want) || !slices.EqualFunc(queue.Pop(300), want, slices.Equal) || queue.Err() != nil {
+	length, rest := queue.Len(), queue.Pop(300)
+	if len(rest) == length {
+		t.Error("it gave several times what it buffers at once")
+	}
+	for queue.Len() > 0 {
+		rest = append(rest, queue.Pop(300)...)
+	}
+	if queue.file == nil || length != len(want) || !slices.EqualFunc(rest, want, slices.Equal) || queue.Err() != nil {
 		t.Errorf("the rest differs, or was never on disk: %v", queue.Err())
 	}
 }

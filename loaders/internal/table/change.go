@@ -46,6 +46,7 @@ func (m *mapping) change(ctx context.Context, conn *database.Conn, writes []sour
 	if err != nil {
 		return nil, err
 	}
+	set = set.beforeFreeing(sets)
 	err = set.journaled(ctx, sets, func() error {
 		if first.Action == source.Delete {
 			return set.delete(ctx)

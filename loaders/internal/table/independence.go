@@ -7,6 +7,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/internal/compare"
 	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
@@ -30,6 +31,33 @@ func (w *rowWrite) checkIndependent() error {
 		return errors.ErrUnsupported
 	}
 	return nil
+}
+
+// beforeFreeing ends a set before a row that gives up unique values which an earlier one takes, and so would have failed to.
+func (s changeSet) beforeFreeing(columns []string) changeSet {
+	for _, index := range s[0].table.UniqueIndexes {
+		if len(s) == 1 || s[0].Given == nil || !slices.ContainsFunc(index, func(name string) bool { return slices.Contains(columns, name) }) {
+			continue
+		}
+		taken := map[string]bool{}
+		for i, w := range s {
+			had, gets := make([]string, len(index)), make([]string, len(index))
+			for j, name := range index {
+				had[j] = compare.Fold(jsonvalue.AsText(w.before.Fields[name]))
+				if value, isSet := w.values[name]; isSet {
+					gets[j] = compare.Fold(jsonvalue.AsText(value))
+				} else {
+					gets[j] = had[j]
+				}
+			}
+			if taken[source.JoinKey(had)] && !slices.Contains(had, "") {
+				s = s[:i]
+				break
+			}
+			taken[source.JoinKey(gets)] = true
+		}
+	}
+	return s
 }
 
 // checkEachHolds finds a row that the trigger of another may have written, as one does that allows a single default. It passes

@@ -80,6 +80,14 @@ const (
 	errAborted sentinel = "The database ended the transaction."
 )
 
+// abortedSet is the error of a set that has cost the whole transaction, in which it thus cannot be taken apart.
+type abortedSet struct {
+	error
+	lines int
+}
+
+func (e abortedSet) Unwrap() error { return e.error }
+
 // End says how a batch has ended.
 type End struct {
 	Stopped bool  // by a failure or by its context, so that lines may be left
@@ -98,6 +106,7 @@ type run[L Line] struct {
 	workers, window chan struct{} // a slot for each line that is running, and for each that is not yet reported
 	reported        chan struct{} // closes once all that have started are
 	failed          bool
+	singly          int // how many of the next lines are to run one by one
 	err             error
 }
 
@@ -208,7 +217,7 @@ func wouldFailAlone(err error) bool {
 
 // runInOneTx runs at most so many lines, and reports whether there is more to do.
 func (r *run[L]) runInOneTx(ctx context.Context, most int) (more bool, err error) {
-	aborted := false
+	var aborted error
 	work := func(ctx context.Context) error {
 		for lines := r.feed.peek(r.starting, true); len(lines) > 0; lines = r.feed.peek(r.starting, true) {
 			if more = most == 0; more {
@@ -223,18 +232,25 @@ func (r *run[L]) runInOneTx(ctx context.Context, most int) (more bool, err error
 			}
 		}
 		err := cmp.Or(r.err, r.feed.readError(), ctx.Err())
-		if err == nil && !aborted && !more && r.Finish != nil {
+		if err == nil && aborted == nil && !more && r.Finish != nil {
 			more, err = r.Finish(ctx, most)
 		}
-		if err != nil || !aborted && (!r.failed || r.KeepSuccesses) {
+		if err != nil || aborted == nil && (!r.failed || r.KeepSuccesses) {
 			return err
+		} else if !r.failed { // as after a deadlock, which is no line's fault
+			return aborted
 		}
 		return handler.Fail(handler.Input, "%w", ErrLinesFailed)
 	}
-	for err = r.Transact(ctx, nil, work); err == errAborted; err = r.Transact(ctx, nil, work) {
-		aborted = true // nothing can be kept now, but the other lines are still tried
+	for {
+		err = r.Transact(ctx, nil, work)
+		if set, bySet := err.(abortedSet); bySet && ctx.Err() == nil {
+			r.singly, err = set.lines, set.error
+		} else if err != errAborted {
+			return more, err
+		}
+		aborted = err // nothing can be kept now, but the other lines are still tried
 	}
-	return more, err
 }
 
 // runInTx runs lines in the context's transaction, for about a second. It returns errAborted if the last of them has
@@ -242,9 +258,12 @@ func (r *run[L]) runInOneTx(ctx context.Context, most int) (more bool, err error
 func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
 	start, stopped, held := time.Now(), false, 0
 	done = source.InSets(lines, len(lines), func() bool { return !stopped && ctx.Err() == nil }, func(set []L) (count int, setErr error) {
-		if len(set) > 1 {
-			count, setErr = r.WriteSet(ctx, set)
+		if len(set) > 1 && r.singly == 0 {
+			if count, setErr = r.WriteSet(ctx, set); setErr != nil && loaders.Aborted(ctx) {
+				err, stopped = abortedSet{setErr, len(set)}, true
+			}
 		} else {
+			r.singly = max(r.singly-1, 0)
 			set[0].Run(ctx, true)
 			count, setErr = 1, set[0].Err()
 			if !r.InOneTx && errors.As(setErr, new(*source.NotAtomic)) {
