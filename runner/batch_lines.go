@@ -27,7 +27,9 @@ type batchRun struct {
 	kept     batch.ImportCounts // those of the chunks that have committed
 	// findsAll says that the last keys that were looked up each found an entity, so that to guess otherwise is wasted.
 	findsAll atomic.Bool
-	model    atomic.Pointer[model] // nil until a line has given only fields
+	// findsNone says that none of them did, so that a set may as well try to create its entities.
+	findsNone bool
+	model     atomic.Pointer[model] // nil until a line has given only fields
 }
 
 // batchLine is a batch.Line.

@@ -83,6 +83,15 @@ func (l *batchLine) givesOnlyFields() bool {
 
 func (l *batchLine) hasEntity() bool { return l.guess.lookup.Found.Entity != nil }
 
+// needsLookup is false for a valid create whose key is its ID, which the repository refuses if that is taken.
+func (l *batchLine) needsLookup() bool {
+	if l.guess == nil || l.guess.err != nil {
+		return true
+	}
+	checker := l.guess.call.prepared.Write.Checker
+	return len(l.guess.lookup.Key.Values) != 1 || checker.Key == "" || l.guess.lookup.Key.Values[checker.Key] == nil
+}
+
 // lineSet is lines that are written together, in one savepoint.
 type lineSet struct {
 	*batchRun
@@ -119,6 +128,7 @@ func (r *batchRun) writeSet(ctx context.Context, lines []*batchLine) (done int, 
 		}
 	}
 	if err != nil {
+		r.findsNone = false
 		return 0, err
 	}
 	return len(s.lines), nil
@@ -161,7 +171,7 @@ func (s *lineSet) lock(ctx context.Context) error {
 			keys, places = append(keys, line.guess.lookup.Key), append(places, i)
 		}
 	}
-	if len(keys) == 0 {
+	if len(keys) == 0 || s.findsNone && !slices.ContainsFunc(s.lines, (*batchLine).needsLookup) {
 		return nil
 	}
 	found, err := s.entityType.BulkWriter().Lock(ctx, source.Query{}, keys)
@@ -175,6 +185,7 @@ func (s *lineSet) lock(ctx context.Context) error {
 			g.lookup.Found, g.lookup.OnlyKey, g.isRight, wrong = locked, false, false, append(wrong, line)
 		}
 	}
+	s.findsNone = len(found) > 1 && !slices.ContainsFunc(found, func(locked source.Locked) bool { return locked.Entity != nil })
 	s.findsAll.Store(!slices.ContainsFunc(found[len(found)/2:], func(locked source.Locked) bool { return locked.Entity == nil }))
 	s.lines = s.lines[:append(places, len(s.lines))[len(found)]]
 	s.prepareTogether(ctx, wrong)

@@ -142,17 +142,26 @@ func (w *rowWrite) areAsReturned(ctx context.Context, created []row) (bool, erro
 func (s changeSet) insertText(ctx context.Context, b *database.Builder) (string, error) {
 	var columns []*column
 	var names []string
-	m := s[0].mapping
+	var described []*schema.Column
+	m, needsDefault := s[0].mapping, false
 	for _, c := range m.shown {
 		if slices.ContainsFunc(s, func(w *rowWrite) bool { return w.gives(c) }) {
-			columns, names = append(columns, c), append(names, b.Quote(c.Name))
+			columns, names, described = append(columns, c), append(names, b.Quote(c.Name)), append(described, c.Column)
+			needsDefault = needsDefault || slices.ContainsFunc(s, func(w *rowWrite) bool { return !w.gives(c) })
 		}
 	}
 	if len(columns) == 0 || slices.ContainsFunc(s, (*rowWrite).hasUnknownField) {
 		return "", errors.ErrUnsupported
 	}
+	start := "INSERT INTO " + m.quoted + " (" + strings.Join(names, ", ") + ")" + m.override(b.Conn, names) + " "
+	if arrays, able := b.Syntax.(database.ArraySyntax); able && !needsDefault { // which an array cannot ask for
+		rows, err := arrays.SelectRows(b, described, len(s), func(b *database.Builder, row, column int) (string, error) {
+			return columns[column].encode(ctx, b, s[row].values[columns[column].Name], s[row].Write, nil)
+		})
+		return start + rows, err
+	}
 	var text strings.Builder
-	text.WriteString("INSERT INTO " + m.quoted + " (" + strings.Join(names, ", ") + ")" + m.override(b.Conn, names) + " VALUES ")
+	text.WriteString(start + "VALUES ")
 	for i, w := range s {
 		before := "("
 		if i > 0 {

@@ -131,6 +131,9 @@ func (r Revision) hasEntry(field string, k kind, text string) bool {
 
 // Remembers reports whether a field was exported.
 func (r Revision) Remembers(field string) bool {
+	if len(r.entries) == 0 { // which spares every cell of a plain file a hash
+		return false
+	}
 	name := entry(hashName(field), null, "") >> textBits
 	return slices.ContainsFunc(r.entries, func(other uint64) bool { return other>>textBits == name })
 }
