@@ -8,7 +8,8 @@ import (
 )
 
 // collectLessOften lets 16 MiB be allocated before the first collection of garbage, by when most commands have ended, and 32 MiB
-// or more between two. A long command that keeps little then spends less of its time there, which saves a fifth of an import.
+// between two, or half of a larger heap. A long command that keeps little then spends less of its time there, which saves a fifth
+// of an import.
 func collectLessOften() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400) // of the least heap, which is 4 MiB
@@ -21,7 +22,7 @@ func afterNextCollection() {
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		debug.SetGCPercent(max(100, int(100*headroom/max(live[0].Value.Uint64(), leastHeap))))
+		debug.SetGCPercent(max(50, int(100*headroom/max(live[0].Value.Uint64(), leastHeap))))
 		afterNextCollection()
 	}, struct{}{})
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/source"
@@ -40,10 +41,12 @@ func inParts(entries iter.Seq2[Entry, error], summary *Summary, key *Key) iter.S
 			}
 			if err == nil && !next.isFull() {
 				continue
-			} else if !yield(next, err) || err != nil {
+			}
+			room := min(next.bytes(), bytesPerPart)
+			if !yield(next, err) || err != nil {
 				return
 			}
-			next = &part{changes: make([]byte, 0, min(len(next.changes), bytesPerPart)), records: make([]byte, 0, min(len(next.records), bytesPerPart))}
+			next = &part{changes: make([]byte, 0, room), records: make([]byte, 0, room)}
 		}
 		if next.size > 0 {
 			yield(next, nil)
@@ -86,14 +89,15 @@ func (p *part) add(e Entry, summary *Summary, key *Key) error {
 	return nil
 }
 
-func (p *part) isFull() bool {
-	return p.size >= changesPerPart || len(p.changes)+len(p.records) >= bytesPerPart
-}
+func (p *part) bytes() int { return len(p.changes) + len(p.records) }
+
+func (p *part) isFull() bool { return p.size >= changesPerPart || p.bytes() >= bytesPerPart }
 
 func (p *part) insert(ctx context.Context, conn *database.Conn, run int64, number int) error {
 	b := conn.Builder()
+	asText := func(lines []byte) string { return unsafe.String(unsafe.SliceData(lines), len(lines)) } // a wide row is not copied once more
 	_, err := b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_parts")+" (run, part, records, changes) VALUES ("+
-		b.Bind(run, int64(number), string(p.records), string(p.changes))+")")
+		b.Bind(run, int64(number), asText(p.records), asText(p.changes))+")")
 	for keys := range slices.Chunk(indexKeys(p.entities), entitiesPerStatement) {
 		b, rows := conn.Builder(), make([]string, len(keys))
 		for i, key := range keys {

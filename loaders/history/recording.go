@@ -136,7 +136,7 @@ func (r *Recording) Add(ctx context.Context, summary Summary, entries iter.Seq2[
 		run := r.change(func() {})
 		span := Span{run.Parts + 1, run.Parts}
 		pending.summary.Irreversible = cmp.Or(r.whyIrreversible(), summary.Irreversible)
-		for next, err := range source.Ahead(inParts(entries, &pending.summary, r.store.Key)) {
+		for next, err := range source.Ahead(inParts(entries, &pending.summary, r.store.Key), (*part).bytes) {
 			if span[1]++; err == nil {
 				err = next.insert(ctx, conn, r.ID, span[1])
 			}

@@ -3,19 +3,24 @@ package source
 import (
 	"cmp"
 	"iter"
+
+	"toolctl/definitions/jsonvalue"
 )
 
-// rowsPerTable is how many changed rows of each table people see, unless they ask for all.
-const rowsPerTable = 20
+// Unless they ask for all, people see so many changed rows of each table, or fewer where those are wide.
+const (
+	rowsPerTable  = 20
+	bytesPerTable = 1 << 20
+)
 
 // DiffLimit chooses the changes to show, of some that may come a few at a time. The zero DiffLimit is ready.
 type DiffLimit struct {
 	All bool
 
-	shown     map[string]int
-	statement string   // the last one, whose further runs share its line
-	tables    []string // those with rows left out, in order
-	left      map[string]ChangeCounts
+	shown, bytes map[string]int
+	statement    string   // the last one, whose further runs share its line
+	tables       []string // those with rows left out, in order
+	left         map[string]ChangeCounts
 }
 
 // Filter returns the changes that are still within the limit, and counts the others.
@@ -23,7 +28,7 @@ func (l *DiffLimit) Filter(changes []ChangeView) (shown []ChangeView) {
 	if l.All {
 		return changes
 	} else if l.shown == nil {
-		l.shown = map[string]int{}
+		l.shown, l.bytes = map[string]int{}, map[string]int{}
 	}
 	for _, change := range changes {
 		table := change.Title()
@@ -38,6 +43,9 @@ func (l *DiffLimit) Filter(changes []ChangeView) (shown []ChangeView) {
 		}
 		if l.shown[table] <= rowsPerTable {
 			shown = append(shown, change)
+			if l.bytes[table] += jsonvalue.Size(change.Before) + jsonvalue.Size(change.After); l.bytes[table] > bytesPerTable {
+				l.shown[table] = rowsPerTable
+			}
 		} else {
 			l.LeaveOut(table, change.Action, 1)
 		}

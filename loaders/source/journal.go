@@ -99,6 +99,9 @@ func (j *Journal) Add(change Change) {
 	j.SetsHidden = j.SetsHidden || change.SetsHidden()
 	j.spillIfFull()
 	codec := blockCodec{tables: &j.file.tables, written: j.latest}
+	if cap(j.latest) == 0 && len(j.rows) > 1 { // the second block is likely to fill up too
+		codec.written = make([]byte, 0, blockBytes+blockBytes/8)
+	}
 	codec.change(&change)
 	j.latest = codec.written
 }
@@ -211,7 +214,11 @@ func (j *Journal) take(inner *Journal) {
 		j.spilled = append(j.spilled, inner.spilled...)
 	}
 	j.spillIfFull()
-	j.latest, j.rows = append(j.latest, inner.latest...), append(j.rows, inner.rows...)
+	if j.rows = append(j.rows, inner.rows...); len(j.latest) == 0 {
+		j.latest = inner.latest // which saves a copy of a wide row
+	} else {
+		j.latest = append(j.latest, inner.latest...)
+	}
 	for _, gap := range inner.gaps {
 		j.AddGap(gap)
 	}
@@ -232,7 +239,9 @@ func (j *Journal) Changes() iter.Seq2[Change, error] { return j.changes(false) }
 func (j *Journal) Backward() iter.Seq2[Change, error] { return j.changes(true) }
 
 func (j *Journal) changes(backward bool) iter.Seq2[Change, error] {
-	j.settle(0)
+	if j.settle(0); len(j.spilled) > 0 {
+		j.spillIfFull()
+	}
 	spilled, latest, tables := j.spilled, string(j.latest), j.file.tables
 	blocks := func(yield func([]Change, error) bool) {
 		for i, count := 0, 0; i <= len(spilled); i++ {
@@ -248,16 +257,13 @@ func (j *Journal) changes(backward bool) iter.Seq2[Change, error] {
 				changes = append(changes, Change{})
 				codec.change(&changes[count])
 			}
-			if backward {
-				slices.Reverse(changes)
-			}
 			if !yield(changes, SpoolError(err)) {
 				return
 			}
 		}
 	}
 	if len(spilled) > 0 {
-		blocks = Ahead(blocks)
+		blocks = Ahead(blocks, LastSize)
 	}
 	return func(yield func(Change, error) bool) {
 		if err := j.Err(); err != nil {
@@ -268,6 +274,9 @@ func (j *Journal) changes(backward bool) iter.Seq2[Change, error] {
 			if err != nil {
 				yield(Change{}, err)
 				return
+			}
+			if backward {
+				slices.Reverse(changes)
 			}
 			for _, change := range changes {
 				if !yield(change, nil) {
@@ -310,7 +319,7 @@ func (j *Journal) spillIfFull() {
 
 func (j *Journal) spill() {
 	if len(j.latest) > 0 {
-		j.spilled, j.latest = append(j.spilled, j.file.Append(j.latest)), j.latest[:0]
+		j.spilled, j.latest = append(j.spilled, j.file.Append(j.latest)), nil
 	}
 }
 

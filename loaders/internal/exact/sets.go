@@ -17,12 +17,15 @@ func (t *Table) SetSize(conn *database.Conn) int {
 	if conn.Traits().Embedded { // which has no round trips to save
 		most = 250
 	}
-	width := int(t.rowBytes.Load())
+	width := t.RowBytes()
 	if width == 0 {
 		return first
 	}
 	return max(1, min(most, bytesPerSet/width, database.MaxValues/(2*len(t.Columns)+len(t.Key))))
 }
+
+// RowBytes returns the size of the widest row that was lately read.
+func (t *Table) RowBytes() int { return int(t.rowBytes.Load()) }
 
 // Meter adds up the rows of one set as they are read.
 type Meter struct {

@@ -107,7 +107,7 @@ func (u *undo) loadRun(ctx context.Context, run *history.Run, into *source.Journ
 		}
 	}
 	if !u.history.SharesTx(ctx) {
-		parts = source.Ahead(parts)
+		parts = source.Ahead(parts, source.LastSize)
 	}
 	for changes, err := range parts {
 		if err == nil {

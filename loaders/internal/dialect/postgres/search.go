@@ -166,7 +166,7 @@ func (s *search) fromReturned(ctx context.Context, w *writtenTable) error {
 		if err = cmp.Or(err, source.SpoolError(w.returned.Err())); err != nil && err != stopped {
 			yield(versionSet{}, err)
 		}
-	}) {
+	}, func(versionSet) int { return w.RowBytes() }) {
 		if err = cmp.Or(err, s.addSet(ctx, w, set, returned, nil)); err != nil {
 			return err
 		}
