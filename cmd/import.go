@@ -220,7 +220,7 @@ func (r *importRun) printJSON(result runner.BatchResult, err error, dryRun bool)
 	if err != nil {
 		report.Add("failed", append([]failedLine{}, r.failed...))
 	}
-	r.inv.stdout.JSON(append(report, result.ReportDetails(err)...))
+	r.inv.stdout.JSON(screen.WithAllChanges(append(report, result.ReportDetails(err)...), result.Preview))
 	if err != nil {
 		return alreadyReported{}
 	}

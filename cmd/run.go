@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"toolctl/cmd/internal/rows"
+	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/runner"
 	"toolctl/runner/handler"
@@ -153,7 +154,7 @@ func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request
 	request.Rows = &runner.RowStream{Output: output, Writer: held, Items: true, Held: true}
 	result, err := tool.Run(ctx, request)
 	if err == nil {
-		held.Print(runner.Report(result, nil), "outputs", output)
+		held.Print(screen.WithAllChanges(runner.Report(result, nil), result.Preview), "outputs", output)
 	}
 	return err
 }
@@ -167,7 +168,7 @@ func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options
 		request.Stdout = inv.stdout.Raw
 	}
 	forPeople := options.format != formatJSON && !printsOnlyRows(options.format) && options.field == ""
-	request.Inputs, request.Abridge = options.given, inv.abridges(options.format, options.preview)
+	request.Inputs, request.Abridge = options.given, !inv.allChanges
 	request.ListSaved = options.command != "" && tool.Operation.Modifies() && forPeople && (options.batch.imports || !options.batch.wanted())
 	if !options.yes {
 		request.Approve = func(ctx context.Context, proposal *runner.Proposal) error {

@@ -39,7 +39,7 @@ func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, opt
 
 func printResult(inv *invocation, tool *runner.Tool, result *runner.Result, options runOptions) {
 	if options.format == formatJSON {
-		inv.stdout.JSON(runner.Report(result, nil))
+		inv.stdout.JSON(screen.WithAllChanges(runner.Report(result, nil), result.Preview))
 		return
 	}
 	shown := result.Shown()
@@ -89,11 +89,6 @@ func printRecorded(inv *invocation, recorded runner.Recorded) {
 	} else if runner.IsWorthSaying(recorded.WhyNot) {
 		inv.stderr.Say(screen.Warning, screen.Line("It cannot be undone: "+recorded.WhyNot+"."))
 	}
-}
-
-// abridges reports whether a diff has only the first rows of each table. JSON has all, though a question before it has not.
-func (inv *invocation) abridges(format string, preview bool) bool {
-	return !inv.allChanges && (format != formatJSON || !preview)
 }
 
 // showsDiff reports whether a result is shown as a preview. A tool that does not modify just runs.

@@ -65,7 +65,7 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 		request.Inputs["skip_changed"] = true
 	}
 	request.Waiting, request.Volatile = waitNotice(inv.stderr, inv.stderr.Raw), options.volatile
-	request.Abridge = inv.abridges(options.format, options.preview)
+	request.Abridge = !inv.allChanges
 	if !options.yes {
 		request.Approve = func(ctx context.Context, proposal *runner.Proposal) error {
 			return confirmUndo(ctx, inv, tool, proposal)

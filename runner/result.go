@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"toolctl/runner/internal/batch"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/changes"
+	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/validation"
 )
@@ -72,6 +74,19 @@ type Preview struct {
 	WhyNot   string
 
 	expected *changes.Expected
+	access   entities.Access
+}
+
+// All yields the Changes of a preview with those that Request.Abridge left out, which it reads again from a temporary file.
+func (p *Preview) All() iter.Seq2[Change, error] {
+	if p.Limit != nil && p.expected != nil {
+		return changes.All(p.access, p.expected.Journal)
+	}
+	return func(yield func(Change, error) bool) {
+		for i := 0; i < len(p.Changes) && yield(p.Changes[i], nil); {
+			i++
+		}
+	}
 }
 
 // NothingSaved ends the sentence in which a preview sums up its changes.

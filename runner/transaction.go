@@ -102,7 +102,7 @@ func (c *call) newPreview(journal *source.Journal) (*Preview, error) {
 		limit = &source.DiffLimit{All: !c.Abridge}
 	}
 	listing, err := changes.List(c.access, journal, limit)
-	preview := &Preview{Changes: listing.Changes, Limit: limit, Tables: listing.Tables, Unrecorded: journal.Gaps(), WhyNot: listing.WhyNot}
+	preview := &Preview{Changes: listing.Changes, Limit: limit, Tables: listing.Tables, Unrecorded: journal.Gaps(), WhyNot: listing.WhyNot, access: c.access}
 	if !c.isRecorded() {
 		preview.WhyNot = historyOff
 	}

@@ -37,34 +37,15 @@ func (j *JSON) WriteRow(values []any) error {
 
 // Print prints a document on one line, with any rows that it holds as the list at a path.
 func (j *JSON) Print(document jsonvalue.Object, path ...string) {
-	if j.count == 0 {
-		j.stdout.JSON(document)
-		return
+	if j.count > 0 {
+		document = screen.Replace(document, screen.LazyJSON(func(out *bufio.Writer) error {
+			for _, text := range slices.Concat([][]byte{[]byte("[")}, j.full, [][]byte{j.text, []byte("]")}) {
+				_, _ = out.Write(text)
+			}
+			return nil
+		}), path...)
 	}
-	out := j.stdout.Buffered()
-	j.print(out, document, path)
-	_, _ = out.WriteString("\n")
-	_ = out.Flush() // the stream keeps its error
-}
-
-func (j *JSON) print(out *bufio.Writer, value any, path []string) {
-	if len(path) == 0 {
-		for _, text := range slices.Concat([][]byte{[]byte("[")}, j.full, [][]byte{j.text, []byte("]")}) {
-			_, _ = out.Write(text)
-		}
-		return
-	}
-	before := "{"
-	for _, member := range value.(jsonvalue.Object) {
-		_, _ = out.WriteString(before + jsonvalue.Encode(member.Name) + ":")
-		if member.Name == path[0] {
-			j.print(out, member.Value, path[1:])
-		} else {
-			_, _ = out.Write(jsonvalue.Append(nil, member.Value))
-		}
-		before = ","
-	}
-	_, _ = out.WriteString("}")
+	j.stdout.JSON(document)
 }
 
 // appendJSON appends a row as an object or, if there is no header, its one value.

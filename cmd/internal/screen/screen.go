@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"toolctl/definitions/jsonvalue"
 	"unicode"
 
 	"github.com/fatih/color"
@@ -92,9 +91,6 @@ func (s *Stream) Print(lines string) {
 		_, _ = io.WriteString(s, lines)
 	}
 }
-
-// JSON writes a JSON value on one line.
-func (s *Stream) JSON(value any) { _, _ = s.Write(append(jsonvalue.Append(nil, value), '\n')) }
 
 // Say writes any text in a style, wrapped to fit a terminal.
 func (s *Stream) Say(style Style, text string) { s.Println(s.Sentence(style, text)) }

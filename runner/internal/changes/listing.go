@@ -1,6 +1,8 @@
 package changes
 
 import (
+	"iter"
+
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
@@ -52,6 +54,23 @@ func List(access entities.Access, journal *source.Journal, limit *source.DiffLim
 		listing.WhyNot = history.NoChanges
 	}
 	return listing, nil
+}
+
+// All yields every change that List would keep with no limit.
+func All(access entities.Access, journal *source.Journal) iter.Seq2[source.ChangeView, error] {
+	return func(yield func(source.ChangeView, error) bool) {
+		for entry, err := range Entries(journal.Net()) {
+			if err != nil {
+				yield(entry.View, err)
+				return
+			}
+			for _, view := range Visible(access, []source.ChangeView{entry.View}) {
+				if !yield(view, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // FoundAtEnd returns, as an account may see them, the rows that were found only once their transaction's work was done.
