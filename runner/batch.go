@@ -185,6 +185,7 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 		}
 	}
 	inOneTx := !c.DryRun && (b.Commit == CommitAll || c.imports || c.Preview || c.Expect != nil)
+	r.inOneTx = inOneTx
 	engine := batch.Batch[*batchLine]{
 		Lines: r.lines(ctx, r.mayShare), Finite: b.Finite, Jobs: max(b.Jobs, 1), FailFast: b.FailFast, InOneTx: inOneTx,
 		KeepSuccesses: b.Commit == CommitEach || c.Preview, Transact: r.transact, WriteSet: r.writeSet, Report: r.report,

@@ -11,6 +11,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/entities"
@@ -110,7 +111,12 @@ func (r *batchRun) describeImport(result BatchResult, lines int, err error) (str
 // finishImport is the work that follows the lines. It writes at most so many rows, and reports whether more are left.
 func (r *batchRun) finishImport(ctx context.Context, most int) (more bool, err error) {
 	more = r.importer.RunPostponed(most, func(line *batchLine) (entity *definitions.Entity, _ error) {
-		if line.Run(ctx, true); line.Err() == nil {
+		if err := loaders.Transact(ctx, loaders.TxOptions{}, func(ctx context.Context) error {
+			line.Run(ctx, true)
+			return line.Err()
+		}); err != nil {
+			line.Fail(ctx, err)
+		} else {
 			entity, _ = toolbelt.Upserted(line.outcome.Result.Outputs)
 		}
 		return entity, line.Err()

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 type batchRun struct {
 	Batch
 	call     *call
+	inOneTx  bool
 	mayShare bool // its tool is a built-in write
 	result   BatchResult
 	outcomes []Outcome          // yet to be reported
@@ -38,6 +40,7 @@ type batchLine struct {
 	outcome   Outcome
 	arguments []validation.Argument
 	writes    catalog.Writes
+	isRefused bool // for its inputs, before it started
 
 	guess     *guess // made ahead of its turn, by the fields as they were last seen; may be nil
 	writtenID string // that of its entity, if it was part of a set
@@ -69,15 +72,19 @@ func (l *batchLine) newCall(inTx bool) *call {
 	return c
 }
 
-func (l *batchLine) Size() int          { return l.outcome.Line.Size }
-func (l *batchLine) ResultSize() int    { return l.outcome.Result.heldBytes() }
-func (l *batchLine) SharesCommit() bool { return l.batch.mayShare && l.writes.NotAtomic == "" }
-func (l *batchLine) Err() error         { return l.outcome.Err }
+func (l *batchLine) Size() int       { return l.outcome.Line.Size }
+func (l *batchLine) ResultSize() int { return l.outcome.Result.heldBytes() }
+func (l *batchLine) SharesCommit() bool {
+	return l.batch.inOneTx || l.batch.mayShare && l.writes.NotAtomic == ""
+}
+func (l *batchLine) Err() error { return l.outcome.Err }
 
-// Run puts the savepoint around the checks too, since in PostgreSQL even a read that fails would end the transaction.
+// NeedsRollback holds for a check that has failed in the database too, since in PostgreSQL even a read then ends the transaction.
+func (l *batchLine) NeedsRollback() bool { return l.outcome.Err != nil && !l.isRefused }
+
 func (l *batchLine) Run(ctx context.Context, inTx bool) {
 	c, outcome := l.newCall(inTx), &l.outcome
-	if outcome.Line.Err != nil {
+	if l.isRefused = outcome.Line.Err != nil; l.isRefused {
 		outcome.Err = outcome.Line.Err
 		return
 	}
@@ -87,7 +94,7 @@ func (l *batchLine) Run(ctx context.Context, inTx bool) {
 	}
 	outcome.Result, l.guess = nil, nil // those of a run which was rolled back
 	outcome.Err = c.timed(ctx, func(ctx context.Context) error {
-		preview, err := c.runTx(ctx, loaders.TxOptions{}, func(ctx context.Context) error {
+		preview, err := c.runTx(ctx, loaders.TxOptions{NoSavepoint: true}, func(ctx context.Context) error {
 			if err := c.admit(); err != nil {
 				return err
 			}
@@ -99,10 +106,12 @@ func (l *batchLine) Run(ctx context.Context, inTx bool) {
 		outcome.Result, err = c.finish(ctx, preview, err)
 		return err
 	})
+	refusal, refused := outcome.Err.(*Refusal)
+	l.isRefused = refused && !c.started && refusal.Type == InvalidInput
 }
 
 func (l *batchLine) Fail(ctx context.Context, err error) {
-	if c := l.newCall(true); l.outcome.Err == nil {
+	if c := l.newCall(true); l.outcome.Err == nil || source.MayHaveWritten(err) && errors.Is(err, l.outcome.Err) {
 		c.started = true
 		l.outcome.Result, l.outcome.Err = nil, c.classify(ctx, err)
 	}

@@ -136,15 +136,16 @@ func (r *Result) size() int {
 	return len(r.Message) + len(jsonvalue.Encode(r.Shown())) + len(*cmp.Or(r.Stdout, new(string)))
 }
 
-// heldBytes is roughly the memory that the values of its entities and its changes take. It is 0 for nil.
+// heldBytes is roughly the memory that its outputs and its changes take. It is 0 for nil.
 func (r *Result) heldBytes() (size int) {
 	if r == nil {
 		return 0
 	}
 	for _, output := range r.Outputs {
 		if entity, isEntity := output.(*definitions.Entity); isEntity {
-			size += jsonvalue.Size(entity.Fields)
+			output = entity.Fields
 		}
+		size += jsonvalue.Size(output)
 	}
 	for i := 0; r.Preview != nil && i < len(r.Preview.Changes); i++ {
 		size += jsonvalue.Size(r.Preview.Changes[i].Before) + jsonvalue.Size(r.Preview.Changes[i].After)

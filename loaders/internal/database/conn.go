@@ -33,6 +33,8 @@ type Conn struct {
 	MayHaveCommitted bool
 	// Lost says that the connection can no longer be used.
 	Lost bool
+	// Repeated has the statements of tools that have run in its transaction, and since which none has changed the schema.
+	Repeated map[string]bool
 	// ExplainViolation words a broken constraint. The last write sets it, as a deferred one fails only at the commit.
 	ExplainViolation func(*Violation) error
 

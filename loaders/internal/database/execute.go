@@ -67,6 +67,9 @@ func (db *DB) Execute(ctx context.Context, statement source.Statement, rows sour
 
 // noteToolStatement marks the session for a reset or a restore, and drops the caches that the statement may outdate.
 func (c *Conn) noteToolStatement(statement source.Statement) {
+	if !statement.LeavesNoSessionState || c.Repeated == nil {
+		c.Repeated = map[string]bool{}
+	}
 	if statement.LeavesNoSessionState && c.pool.traits.Reset == "" {
 		c.needsRestore = true
 		return

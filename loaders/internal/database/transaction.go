@@ -32,6 +32,8 @@ type TxOptions struct {
 	Review func(*source.Journal) error
 	Record func(context.Context, *source.Journal) error
 	Ended  func(*source.Journal, error)
+	// NoSavepoint is for work within a transaction, whose caller rolls back after an error.
+	NoSavepoint bool
 	// Abridged is that of the journal.
 	Abridged bool
 	// Check is a Review that waits until the journal is whole, and so gets that of the outer transaction, if that keeps one.
@@ -82,10 +84,13 @@ func Transact(ctx context.Context, options TxOptions, work func(context.Context)
 		journal = source.NewJournal(outer)
 		journal.Abridged, ctx = options.Abridged, WithJournal(ctx, journal)
 	}
-	tx.levels++
+	leave := func(_ context.Context, err error) error { return err }
+	if !options.NoSavepoint {
+		tx.levels, leave = tx.levels+1, tx.leave
+	}
 	err = errors.New("The transaction was abandoned.") // stands if work panics
 	defer func() {
-		switch err = tx.leave(ctx, err); {
+		switch err = leave(ctx, err); {
 		case err == errPreviewed:
 			err = nil
 		case outer != nil && err == nil:

@@ -2,7 +2,7 @@
 // bounded memory, and reports in input order. What a line does is left to the runner.
 //
 // There are three levels. Built-in writes share a transaction, 1,000 at most unless the whole batch is one. Within it,
-// they go to the repository in sets, each in a savepoint, as is any other line. InSets takes apart both a set and a
+// they go to the repository in sets, or else one by one, and either way many share a savepoint. InSets takes apart both a set and a
 // transaction that fails.
 package batch
 
@@ -15,16 +15,8 @@ import (
 	"slices"
 	"time"
 
-	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
-)
-
-const (
-	// maxResultBytes bounds the results that wait to be reported.
-	maxResultBytes = 8 << 20
-	// maxSharedTime is how long lines go on joining one transaction, which keeps its locks from other programs.
-	maxSharedTime = time.Second
 )
 
 // Line is one call of the batch. It keeps its own outcome, and may be run again after a rollback.
@@ -32,13 +24,15 @@ type Line interface {
 	Size() int
 	// ResultSize is roughly the memory that its outcome takes.
 	ResultSize() int
-	// SharesCommit reports whether it is a built-in tool's write to a database.
+	// SharesCommit reports whether it is a built-in tool's write to a database, or the batch is one transaction.
 	SharesCommit() bool
-	// Run makes the call, by itself or in a savepoint of the batch's transaction.
+	// Run makes the call, by itself or in the batch's transaction, where it has no savepoint of its own.
 	Run(ctx context.Context, inTx bool)
+	// NeedsRollback reports whether its latest run has failed, and may have written or spoilt the transaction.
+	NeedsRollback() bool
 	// Err returns the error of its latest run.
 	Err() error
-	// Fail replaces a success whose transaction has ended with err.
+	// Fail replaces a success whose transaction has ended with err, or a failure whose rollback has left writes behind.
 	Fail(ctx context.Context, err error)
 }
 
@@ -80,14 +74,6 @@ const (
 	errAborted sentinel = "The database ended the transaction."
 )
 
-// abortedSet is the error of a set that has cost the whole transaction, in which it thus cannot be taken apart.
-type abortedSet struct {
-	error
-	lines int
-}
-
-func (e abortedSet) Unwrap() error { return e.error }
-
 // End says how a batch has ended.
 type End struct {
 	Stopped bool  // by a failure or by its context, so that lines may be left
@@ -106,7 +92,7 @@ type run[L Line] struct {
 	workers, window chan struct{} // a slot for each line that is running, and for each that is not yet reported
 	reported        chan struct{} // closes once all that have started are
 	failed          bool
-	singly          int // how many of the next lines are to run one by one
+	oneByOne        int // how many of the next lines are kept from WriteSet
 	err             error
 }
 
@@ -245,40 +231,12 @@ func (r *run[L]) runInOneTx(ctx context.Context, most int) (more bool, err error
 	for {
 		err = r.Transact(ctx, nil, work)
 		if set, bySet := err.(abortedSet); bySet && ctx.Err() == nil {
-			r.singly, err = set.lines, set.error
+			r.oneByOne, err = set.lines, set.error
 		} else if err != errAborted {
 			return more, err
 		}
 		aborted = err // nothing can be kept now, but the other lines are still tried
 	}
-}
-
-// runInTx runs lines in the context's transaction, for about a second. It returns errAborted if the last of them has
-// cost the whole transaction. Under a shared commit it stops before one that cannot join, as for another database.
-func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
-	start, stopped, held := time.Now(), false, 0
-	done = source.InSets(lines, len(lines), func() bool { return !stopped && ctx.Err() == nil }, func(set []L) (count int, setErr error) {
-		if len(set) > 1 && r.singly == 0 {
-			if count, setErr = r.WriteSet(ctx, set); setErr != nil && loaders.Aborted(ctx) {
-				err, stopped = abortedSet{setErr, len(set)}, true
-			}
-		} else {
-			r.singly = max(r.singly-1, 0)
-			set[0].Run(ctx, true)
-			count, setErr = 1, set[0].Err()
-			if !r.InOneTx && errors.As(setErr, new(*source.NotAtomic)) {
-				count, stopped = 0, true
-			} else if loaders.Aborted(ctx) {
-				err, stopped = errAborted, true
-			}
-		}
-		for _, line := range set[:count] {
-			held += line.ResultSize()
-		}
-		stopped = stopped || count > 0 && time.Since(start) > maxSharedTime || held > maxResultBytes || r.FailFast && hasFailure(set[:count])
-		return count, setErr
-	})
-	return done, err
 }
 
 func hasFailure[L Line](lines []L) bool {

@@ -21,7 +21,16 @@ func (d *dialect) Execute(ctx context.Context, conn *database.Conn, statement so
 		}
 	}
 	if known, values := d.findStatement(ctx, conn, statement); known != nil && conn.InTransaction {
+		if conn.Repeated[known.text] { // its tables are locked, so it needs no savepoint to be described again
+			if ran, err := known.run(ctx, conn, statement, values, nil, nil, result, nil); ran || err != nil {
+				return err
+			}
+			return errors.New("The types of the statement's columns have changed within its transaction.")
+		}
 		if ran, err := known.run(ctx, conn, statement, values, []string{"SAVEPOINT describe"}, nil, result, nil); ran || conn.Lost {
+			if err == nil && len(conn.Repeated) < maxStatements {
+				conn.Repeated[known.text] = true
+			}
 			return err
 		}
 		if err := conn.Exec(ctx, "ROLLBACK TO describe"); err != nil {
