@@ -35,7 +35,11 @@ func TestAJournalHoldsWhatItsSavepointsKeptInOrder(t *testing.T) {
 	fill = func(journal *Journal, depth int) (want []string) {
 		for range 8 {
 			if count++; depth == 3 || random.IntN(3) > 0 {
-				journal.Add(wide(count))
+				if change := wide(count); count%3 == 0 {
+					journal.AddLater(nil, func(later *Journal) { later.Add(change) })
+				} else {
+					journal.Add(change)
+				}
 				want = append(want, strconv.Itoa(count))
 				continue
 			}
@@ -117,5 +121,38 @@ func TestAWriteIsToldFromWhatTheDatabaseDid(t *testing.T) {
 	got, journaled := write.Change(&Table{}, set, row("a", "1.5", "mon"), row("MY HUNTER2", "1.5", "tue"))
 	if !journaled || !slices.Equal(got.Triggered, []string{"stamp"}) || !slices.Equal(got.SecretFields, []string{"name"}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEveryPartOfAChangeComesBackFromAJournal(t *testing.T) {
+	var fill func(part reflect.Value)
+	count := 0
+	fill = func(part reflect.Value) {
+		switch count++; part.Kind() {
+		case reflect.Struct:
+			for _, field := range part.Fields() {
+				fill(field)
+			}
+		case reflect.Slice:
+			part.Set(reflect.MakeSlice(part.Type(), 1, 1))
+			fill(part.Index(0))
+		case reflect.Map:
+			part.Set(reflect.ValueOf(Stored{"a": strconv.Itoa(count)}))
+		case reflect.Pointer:
+			part.Set(reflect.ValueOf(&Table{}))
+		case reflect.String:
+			part.SetString(strconv.Itoa(count))
+		case reflect.Bool:
+			part.SetBool(true)
+		default:
+			part.SetInt(int64(count))
+		}
+	}
+	var change Change
+	fill(reflect.ValueOf(&change).Elem())
+	journal := NewJournal(nil)
+	journal.Add(change)
+	if got := changesOf(t, journal); !reflect.DeepEqual(got, []Change{change}) {
+		t.Errorf("got %+v, want %+v", got, change)
 	}
 }
