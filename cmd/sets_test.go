@@ -36,50 +36,55 @@ func TestEachLineOfASetFaresAsItWouldAlone(t *testing.T) {
 	t.Parallel()
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		for seed := range faultCount(4, 60) {
-			random := rand.New(rand.NewPCG(uint64(seed), 30))
-			schema := "CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9) UNIQUE, n INT CHECK (n >= 0), parent INT"
-			if random.IntN(2) == 0 {
-				schema += ", FOREIGN KEY (parent) REFERENCES t (id)"
-			}
-			schema += "); INSERT INTO t SELECT v, NULL, 0, NULL FROM " + numbers(20) + "; UPDATE t SET name = id"
-			var triggers []string
-			for _, event := range []string{"INSERT", "UPDATE OF n"} {
-				if seed%2 == 1 && dialect != "mysql" { // which lets no trigger write its own table
-					triggers = append(triggers, createTrigger(dialect, "only_"+event[:6], "AFTER "+event+" ON t", "UPDATE t SET n = 0 WHERE n = 1 AND new.n = 1 AND id <> new.id"))
-				}
-			}
-			tool := []string{"entity_upsert", "entity_update", "entity_upsert", "entity_delete_by_id"}[seed%4]
-			header, lines := "id,name,n,parent\n", []string{}
-			for _, id := range random.Perm(30) {
-				name, parent := []int{id + 1, id + 1, id + 100, random.IntN(30)}[random.IntN(4)], []string{"", "", strconv.Itoa(random.IntN(24))}[random.IntN(3)]
-				lines = append(lines, fmt.Sprintf("%d,%d,%d,%s\n", []int{id + 1, random.IntN(30)}[random.IntN(12)/11], name, random.IntN(14)-1, parent))
-			}
-			outcome := func(batches ...string) (results []string, rows string) {
-				db := newDatabase(t)
-				for _, statements := range append([]string{schema}, triggers...) {
-					db.exec(t, statements)
-				}
-				if tool == "entity_delete_by_id" {
-					db.exec(t, "UPDATE t SET parent = 21 - id WHERE id < 6")
-				}
-				root := tableProject(t, db.url)
-				for _, batch := range batches {
-					writeFile(t, filepath.Join(root, "lines.csv"), header+batch)
-					run := newCommand(t, root, "run "+tool+" entity_type_id=t --batch=lines.csv --yes")
-					run.wait()
-					for _, result := range run.results() {
-						results = append(results, fmt.Sprintln(result.Success, result.Message))
-					}
-				}
-				return results, newCommand(t, root, "get t --format=csv --raw").exits(0).stdout.String()
-			}
-			together, rows := outcome(strings.Join(lines, ""))
-			alone, wantRows := outcome(lines...)
-			if all := strings.Join(alone, ""); len(together) != len(lines) || strings.Join(together, "") != all || rows != wantRows || !strings.Contains(all, "true") {
-				t.Errorf("seed %d:\n%s\ntogether:\n%s%s\nalone:\n%s%s", seed, lines, together, rows, alone, wantRows)
-			}
+			t.Run(strconv.Itoa(seed), func(t *testing.T) { compareWithAlone(t, dialect, newDatabase, seed) })
 		}
 	})
+}
+
+// compareWithAlone runs random lines as one batch, and again as a batch each.
+func compareWithAlone(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase, seed int) {
+	random := rand.New(rand.NewPCG(uint64(seed), 30))
+	schema := "CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9) UNIQUE, n INT CHECK (n >= 0), parent INT"
+	if random.IntN(2) == 0 {
+		schema += ", FOREIGN KEY (parent) REFERENCES t (id)"
+	}
+	schema += "); INSERT INTO t SELECT v, NULL, 0, NULL FROM " + numbers(20) + "; UPDATE t SET name = id"
+	var triggers []string
+	for _, event := range []string{"INSERT", "UPDATE OF n"} {
+		if seed%2 == 1 && dialect != "mysql" { // which lets no trigger write its own table
+			triggers = append(triggers, createTrigger(dialect, "only_"+event[:6], "AFTER "+event+" ON t", "UPDATE t SET n = 0 WHERE n = 1 AND new.n = 1 AND id <> new.id"))
+		}
+	}
+	tool := []string{"entity_upsert", "entity_update", "entity_upsert", "entity_delete_by_id"}[seed%4]
+	header, lines := "id,name,n,parent\n", []string{}
+	for _, id := range random.Perm(30) {
+		name, parent := []int{id + 1, id + 1, id + 100, random.IntN(30)}[random.IntN(4)], []string{"", "", strconv.Itoa(random.IntN(24))}[random.IntN(3)]
+		lines = append(lines, fmt.Sprintf("%d,%d,%d,%s\n", []int{id + 1, random.IntN(30)}[random.IntN(12)/11], name, random.IntN(14)-1, parent))
+	}
+	outcome := func(batches ...string) (results []string, rows string) {
+		db := newDatabase(t)
+		for _, statements := range append([]string{schema}, triggers...) {
+			db.exec(t, statements)
+		}
+		if tool == "entity_delete_by_id" {
+			db.exec(t, "UPDATE t SET parent = 21 - id WHERE id < 6")
+		}
+		root := tableProject(t, db.url)
+		for _, batch := range batches {
+			writeFile(t, filepath.Join(root, "lines.csv"), header+batch)
+			run := newCommand(t, root, "run "+tool+" entity_type_id=t --batch=lines.csv --yes")
+			run.wait()
+			for _, result := range run.results() {
+				results = append(results, fmt.Sprintln(result.Success, result.Message))
+			}
+		}
+		return results, newCommand(t, root, "get t --format=csv --raw").exits(0).stdout.String()
+	}
+	together, rows := outcome(strings.Join(lines, ""))
+	alone, wantRows := outcome(lines...)
+	if all := strings.Join(alone, ""); len(together) != len(lines) || strings.Join(together, "") != all || rows != wantRows || !strings.Contains(all, "true") {
+		t.Errorf("%s\ntogether:\n%s%s\nalone:\n%s%s", lines, together, rows, alone, wantRows)
+	}
 }
 
 func TestRoundTripsGrowWithTheSetsAndNotTheRows(t *testing.T) {

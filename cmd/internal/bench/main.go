@@ -14,7 +14,7 @@ import (
 
 func main() {
 	rounds := flag.Int("rounds", 40, "how many times to run each short command")
-	only := flag.String("only", "", "run one part: tools, entities, tables, rows, history or capture")
+	only := flag.String("only", "", "run one part: tools, entities, tables, rows, bulk, history or capture")
 	flag.Parse()
 	log.SetFlags(0)
 	toolctl, err := filepath.Abs(flag.Arg(0))
@@ -33,7 +33,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func(rounds int)
-	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}, {"rows", b.rows}, {"history", b.history}, {"capture", b.capture}} {
+	}{{"tools", b.tools}, {"entities", b.entities}, {"tables", b.tables}, {"rows", b.rows}, {"bulk", b.bulk}, {"history", b.history}, {"capture", b.capture}} {
 		if *only == "" || *only == part.name {
 			b.jobs = nil
 			part.run(*rounds)

@@ -24,14 +24,7 @@ func startPostgres() *postgres {
 	if len(found) == 0 {
 		log.Panic("The benchmark needs PostgreSQL: see docs/performance.md.")
 	}
-	dir, err := os.MkdirTemp("", "toolctl-bench-postgres")
-	check(err)
-	check(os.Chmod(dir, 0o777))
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
-	check(err)
-	port := probe.Addr().(*net.TCPAddr).Port
-	check(probe.Close())
-
+	dir, port := serverFolder(), freePort()
 	p := &postgres{url: fmt.Sprintf("postgres://bench@127.0.0.1:%d/postgres", port), programs: filepath.Dir(slices.Max(found)), dir: dir, port: port}
 	p.control("initdb", "--username=bench", "--auth=trust", "--encoding=UTF8", "--no-sync")
 	p.control("pg_ctl", "start", "--log=log", fmt.Sprintf("--options=-h 127.0.0.1 -p %d -k %s", port, dir))
@@ -43,13 +36,30 @@ func (p *postgres) stop() {
 	check(os.RemoveAll(p.dir))
 }
 
-// control runs one of the server's programs, which refuse to be root.
 func (p *postgres) control(program string, args ...string) {
-	argv := append([]string{filepath.Join(p.programs, program), "--pgdata=data"}, args...)
+	mustRun(p.dir, unprivileged(append([]string{filepath.Join(p.programs, program), "--pgdata=data"}, args...)...)...)
+}
+
+// unprivileged is for a server's programs, which refuse to be root.
+func unprivileged(argv ...string) []string {
 	if os.Getuid() == 0 {
-		argv = append([]string{"runuser", "-u", "nobody", "--"}, argv...)
+		return append([]string{"runuser", "-u", "nobody", "--"}, argv...)
 	}
-	mustRun(p.dir, argv...)
+	return argv
+}
+
+func serverFolder() string {
+	dir, err := os.MkdirTemp("", "toolctl-bench-server")
+	check(err)
+	check(os.Chmod(dir, 0o777))
+	return dir
+}
+
+func freePort() int {
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	check(err)
+	check(probe.Close())
+	return probe.Addr().(*net.TCPAddr).Port
 }
 
 func (p *postgres) psql(args ...string) []string {

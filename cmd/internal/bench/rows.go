@@ -21,7 +21,6 @@ func (b *bench) rows(rounds int) {
 	dir := b.rowsProject(pg)
 	b.lookups(dir, pg, rounds)
 	b.imports(dir, pg)
-	b.updates(dir, pg)
 	b.exports(dir, pg)
 }
 
@@ -89,23 +88,6 @@ func fillsTable(client []string, empty string, jobs ...*job) {
 			}
 		}
 	}
-}
-
-// updates works on the rows that the imports left.
-func (b *bench) updates(dir string, pg *postgres) {
-	var rows strings.Builder
-	rows.WriteString("_id,name\n")
-	for n := range updatedRows {
-		fmt.Fprintf(&rows, "%d,Renamed\n", n+1)
-	}
-	write(dir, "renames.csv", rows.String())
-	update := func(database, entityType string, client ...string) *job {
-		j := b.job("Update 10000 rows in "+database, dir, expectation{`"success":true`, updatedRows},
-			b.toolctl, "run", "tool_belt:entity_update", "entity_type_id="+entityType, "--batch=renames.csv")
-		j.before = func() { mustRun(dir, append(client, "update person set name = 'Person' where name = 'Renamed'")...) }
-		return j
-	}
-	interleave(3, update("SQLite", "lite", "sqlite3", "db.sqlite"), update("PostgreSQL", "pg", pg.psql("-c")...))
 }
 
 func (b *bench) exports(dir string, pg *postgres) {
