@@ -94,7 +94,7 @@ func (k *Chunks) pause(ctx context.Context) {
 
 // describeFirst adds to the message of a preview how much of the whole it shows.
 func (k *Chunks) describeFirst(message string, left, all int) string {
-	rows := english.Plural(all, "row", "") + " in all"
+	rows := fmt.Sprint(all, " ", english.PluralWord(all, "row", ""), " in all")
 	if left < all {
 		rows += fmt.Sprintf(", of which %d are still to change", left)
 	}

@@ -151,13 +151,13 @@ func (s *Store) hasEntity(ctx context.Context, run *Run, filter Filter) (found b
 	return len(views) > 0, err
 }
 
-// HasChangesAfter reports whether any later run has recorded some.
-func (s *Store) HasChangesAfter(ctx context.Context, run int64) (found bool, err error) {
+// HasChangesAfter reports whether any later run but these has recorded some.
+func (s *Store) HasChangesAfter(ctx context.Context, run int64, except []int64) (found bool, err error) {
 	ctx = s.db.OutsideTx(ctx)
 	err = s.db.Read(ctx, func(conn *database.Conn) error {
 		b := conn.Builder()
-		rows, err := b.Query(ctx, "SELECT 1 FROM "+b.StoreTable("history_parts")+" WHERE run > "+b.Bind(run)+" LIMIT 1")
-		found = len(rows) > 0
+		rows, err := b.Query(ctx, fmt.Sprint("SELECT DISTINCT run FROM ", b.StoreTable("history_parts"), " WHERE run > ", run, " LIMIT ", len(except)+1))
+		found = slices.ContainsFunc(rows, func(row []any) bool { return !slices.Contains(except, row[0].(int64)) })
 		return err
 	})
 	return found, err

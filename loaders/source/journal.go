@@ -29,6 +29,8 @@ type Journal struct {
 	later    []later             // which follow that
 	inMemory bool                // it never spills
 	rows     []uint64            // for each change, the RowHash of its row
+	length   int
+	isList   bool
 	gaps     []Gap
 	counts   TableCounts
 
@@ -90,16 +92,24 @@ func NewJournal(outer *Journal) *Journal {
 	return &Journal{file: outer.file, counts: TableCounts{}, outer: outer}
 }
 
+// NewList returns a journal that only keeps changes in order, in the file of another. It has no Net, and so no hash for each.
+func NewList(other *Journal) *Journal {
+	return &Journal{file: other.file, counts: TableCounts{}, isList: true}
+}
+
 // Add appends a change.
 func (j *Journal) Add(change Change) {
 	j.settle(0)
-	if j.rows = append(j.rows, change.RowHash()); !change.SinceBegin { // which may stand for any number of writes
+	if j.length++; !j.isList {
+		j.rows = append(j.rows, change.RowHash())
+	}
+	if !change.SinceBegin { // which may stand for any number of writes
 		j.counts.Add(change)
 	}
 	j.SetsHidden = j.SetsHidden || change.SetsHidden()
 	j.spillIfFull()
 	codec := blockCodec{tables: &j.file.tables, written: j.latest}
-	if cap(j.latest) == 0 && len(j.rows) > 1 { // the second block is likely to fill up too
+	if cap(j.latest) == 0 && len(j.spilled) > 0 { // the second block is likely to fill up too
 		codec.written = make([]byte, 0, blockBytes+blockBytes/8)
 	}
 	codec.change(&change)
@@ -131,7 +141,7 @@ func (j *Journal) Omitted() map[*Table]ChangeCounts { return j.omitted }
 // Len returns how many changes have been added.
 func (j *Journal) Len() int {
 	j.settle(0)
-	return len(j.rows)
+	return j.length
 }
 
 // Change returns the change that a write made by setting these fields, and reports whether it goes in a journal.
@@ -214,7 +224,7 @@ func (j *Journal) take(inner *Journal) {
 		j.spilled = append(j.spilled, inner.spilled...)
 	}
 	j.spillIfFull()
-	if j.rows = append(j.rows, inner.rows...); len(j.latest) == 0 {
+	if j.rows, j.length = append(j.rows, inner.rows...), j.length+inner.length; len(j.latest) == 0 {
 		j.latest = inner.latest // which saves a copy of a wide row
 	} else {
 		j.latest = append(j.latest, inner.latest...)

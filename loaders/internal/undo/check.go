@@ -14,21 +14,6 @@ import (
 	"toolctl/loaders/source"
 )
 
-// tablePlan holds the changes to one table that will be taken back, by what the undo does about each.
-type tablePlan struct {
-	inserts, updates, deletes *source.Journal
-}
-
-func newTablePlan(scratch *source.Journal) *tablePlan {
-	return &tablePlan{source.NewJournal(scratch), source.NewJournal(scratch), source.NewJournal(scratch)}
-}
-
-// rowPlan is what the runs did to a row that the undo puts back.
-type rowPlan struct {
-	action source.Action
-	fields []string // those that an update changed
-}
-
 // inSets passes on changes, as many at a time as suits their table and their own size. See exact.InSets.
 func (u *undo) inSets(t *table, changes iter.Seq2[source.Change, error], each func([]source.Change) error) error {
 	var set []source.Change
@@ -79,13 +64,13 @@ func (a *attempt) checkRow(ctx context.Context, t *table, change source.Change, 
 	plan := a.plans[t]
 	switch change.Action {
 	case source.Create:
-		a.rows[hash] = rowPlan{action: source.Create}
+		a.rows.set(hash, source.Create)
 		plan.deletes.Add(change)
 	case source.Delete:
-		a.rows[hash] = rowPlan{action: source.Delete}
+		a.rows.set(hash, source.Delete)
 		plan.inserts.Add(change)
 	case source.Update:
-		a.rows[hash] = rowPlan{source.Update, a.names.of(change.Changed())}
+		a.rows.set(hash, source.Update, change.Changed()...)
 		plan.updates.Add(a.setAside(change, contested))
 	default:
 		return nil
@@ -142,7 +127,7 @@ func (a *attempt) compare(t *table, change source.Change, row exact.Row) (contes
 
 func (a *attempt) parentConflict(change source.Change, parent parentRow) string {
 	name := parent.titles[len(parent.titles)-1] + " " + parent.id
-	if run := a.later.deleter(change.Run, parent); run != 0 && a.rows[parent.hash].action != source.Delete {
+	if run := a.later.deleter(change.Run, parent); run != 0 && a.rows.get(parent.hash).action != source.Delete {
 		return fmt.Sprintf("It referred to %s, which run %d has deleted since.", name, run)
 	} else if a.replaced[parent.hash] {
 		return "It referred to " + name + ", whose ID is another row's now."
@@ -153,7 +138,7 @@ func (a *attempt) parentConflict(change source.Change, parent parentRow) string 
 // isUneditedLog reports whether the runs' triggers inserted a row, and nothing else has written it since.
 func (a *attempt) isUneditedLog(t *table, hash uint64, stored source.Stored) bool {
 	digest, logged := a.logged[hash]
-	return logged && (digest == stored.Digest() || a.rows[hash].action == source.Update || t != nil && a.later.leftUnrestored(t))
+	return logged && (digest == stored.Digest() || a.rows.get(hash).action == source.Update || t != nil && a.later.leftUnrestored(t))
 }
 
 func interleavedConflict(fields []string) string {

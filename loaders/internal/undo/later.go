@@ -30,7 +30,13 @@ type laterWrite struct {
 
 func (u *undo) findLaterRuns(ctx context.Context, changes *source.Journal) (*laterRuns, error) {
 	later, first := &laterRuns{writes: map[string][]laterWrite{}}, u.Runs[0].ID
-	if found, err := u.history.HasChangesAfter(ctx, first); !found {
+	var own []int64 // those of its runs which tell nothing of later work
+	for _, run := range u.Runs {
+		if run.NotRestored == nil && run.UndoneBy == 0 {
+			own = append(own, run.ID)
+		}
+	}
+	if found, err := u.history.HasChangesAfter(ctx, first, own); !found {
 		return later, err
 	}
 	wanted, parts, err := u.findLaterParts(ctx, changes)
@@ -52,7 +58,8 @@ func (u *undo) findLaterRuns(ctx context.Context, changes *source.Journal) (*lat
 		}
 		later.notRestored = append(later.notRestored, write.notRestored...)
 		views, err := u.history.ViewsIn(ctx, run, parts[id], func(view source.ChangeView) bool {
-			return wanted[source.Hash(history.EntityKey(view.Title(), view.ID))]
+			_, isWanted := slices.BinarySearch(wanted, source.Hash(history.EntityKey(view.Title(), view.ID)))
+			return isWanted
 		})
 		if err != nil {
 			return nil, err
@@ -76,17 +83,21 @@ func (u *undo) isOwnDatabase(other source.Database) bool {
 	return other.Address == own.Address && (other.Identity == own.Identity || other.Identity == "" || own.Identity == "")
 }
 
-// findLaterParts looks up each row, and those that it will refer to again. It also returns the hashes of their keys.
-func (u *undo) findLaterParts(ctx context.Context, changes *source.Journal) (wanted map[uint64]bool, parts map[int64][]int, err error) {
+// findLaterParts looks up each row, and those that it will refer to again. It also returns the hashes of their keys, in order.
+func (u *undo) findLaterParts(ctx context.Context, changes *source.Journal) (wanted []uint64, parts map[int64][]int, err error) {
 	const keysPerLookup = 5000
-	wanted, parts = map[uint64]bool{}, map[int64][]int{}
-	var keys []string
+	parts, keys := map[int64][]int{}, map[string]bool{}
 	want := func(titles []string, id string) {
 		for _, title := range titles {
-			if key := history.EntityKey(title, id); !wanted[source.Hash(key)] {
-				wanted[source.Hash(key)], keys = true, append(keys, key)
-			}
+			keys[history.EntityKey(title, id)] = true
 		}
+	}
+	lookUp := func() error {
+		defer clear(keys)
+		for key := range keys {
+			wanted = append(wanted, source.Hash(key))
+		}
+		return u.history.PartsWith(ctx, slices.Sorted(maps.Keys(keys)), u.Runs[0].ID, parts)
 	}
 	for change, err := range changes.Net() {
 		if err != nil {
@@ -98,13 +109,15 @@ func (u *undo) findLaterParts(ctx context.Context, changes *source.Journal) (wan
 			err = u.eachParent(ctx, t, change, func(parent parentRow) { want(parent.titles, parent.id) })
 		}
 		if err == nil && len(keys) >= keysPerLookup {
-			err, keys = u.history.PartsWith(ctx, keys, u.Runs[0].ID, parts), nil
+			err = lookUp()
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	return wanted, parts, u.history.PartsWith(ctx, keys, u.Runs[0].ID, parts)
+	err = lookUp()
+	slices.Sort(wanted)
+	return wanted, parts, err
 }
 
 // parentRow is one that a restored row refers to.

@@ -40,7 +40,7 @@ func (u *undo) load(ctx context.Context, changes *source.Journal) (err error) {
 		}
 	}
 	for _, t := range u.tables {
-		t.changes = source.NewJournal(changes)
+		t.changes = source.NewList(changes)
 	}
 	u.tables = parentsFirst(u.tables)
 	if err := u.readOnlyNeeded(ctx); err != nil {

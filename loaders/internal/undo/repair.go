@@ -43,10 +43,10 @@ func (a *attempt) eachOwnChange(ctx context.Context, each func(source.Change) er
 // repair gives each field its right value: the one before the runs if they changed it, and else the one before the undo.
 func (a *attempt) repair(ctx context.Context) error {
 	for round := range maxRepairs {
-		collateral, adjusted := source.NewJournal(a.journal), map[uint64][]string{}
+		collateral, adjusted := source.NewList(a.journal), map[uint64][]string{}
 		a.result.Kept = a.loggedRows()
 		err := a.eachOwnChange(ctx, func(change source.Change) error {
-			if change.Action == source.Update && round == 0 && a.rows[change.RowHash()].action == source.Update {
+			if change.Action == source.Update && round == 0 && a.rows.get(change.RowHash()).action == source.Update {
 				adjusted[change.RowHash()] = a.names.of(change.Changed())
 			}
 			return a.inspect(change, collateral)
@@ -71,7 +71,7 @@ func (a *attempt) repair(ctx context.Context) error {
 // loggedRows counts those that the runs' triggers inserted, and that the undo does not itself delete.
 func (a *attempt) loggedRows() (count int64) {
 	for hash := range a.logged {
-		if a.rows[hash].action != source.Create {
+		if a.rows.get(hash).action != source.Create {
 			count++
 		}
 	}
@@ -86,7 +86,7 @@ func (a *attempt) loggedRows() (count int64) {
 // inspect judges what the undo has done to one row. It adds to collateral what its triggers changed and the runs had not.
 func (a *attempt) inspect(change source.Change, collateral *source.Journal) error {
 	hash := change.RowHash()
-	planned := a.rows[hash]
+	planned := a.rows.get(hash)
 	_, logged := a.logged[hash]
 	switch {
 	case change.Action == source.Delete && planned.action != source.Create && !a.isUneditedLog(a.tableOf(change), hash, change.Before.Stored):
@@ -138,7 +138,7 @@ func (a *attempt) writeRepairs(ctx context.Context, collateral *source.Journal, 
 		return a.inSets(t, changes, func(changes []source.Change) error {
 			var items []*item
 			for _, change := range changes {
-				if it := (&item{Change: change, table: t, want: change.Before.Stored, repairs: true}); a.rows[change.RowHash()].action != source.Create {
+				if it := (&item{Change: change, table: t, want: change.Before.Stored, repairs: true}); a.rows.get(change.RowHash()).action != source.Create {
 					items = append(items, a.withoutUnattributed(it, adjusted, isFirst))
 				}
 			}
@@ -157,7 +157,7 @@ func (a *attempt) writeRepairs(ctx context.Context, collateral *source.Journal, 
 		if err != nil {
 			return err
 		} else if byTable[change.Table.Qualified] == nil {
-			byTable[change.Table.Qualified] = source.NewJournal(collateral)
+			byTable[change.Table.Qualified] = source.NewList(collateral)
 		}
 		byTable[change.Table.Qualified].Add(change)
 	}

@@ -39,7 +39,7 @@ func (a *attempt) giveUpStuck() error {
 	for _, it := range a.stuck {
 		// Triggers of these runs made it again, or first, so it goes with the row that it referred to.
 		if _, logged := a.logged[it.RowHash()]; logged && it.Action == source.Delete {
-			a.rows[it.RowHash()] = rowPlan{action: source.Create}
+			a.rows.set(it.RowHash(), source.Create)
 			a.result.Counts[source.Create]--
 		} else if err := a.addLateConflict(it.Change, it.why); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (a *attempt) takeOverRows(ctx context.Context) error {
 			if it.Action == source.Delete && err == nil {
 				row, err = a.findHolder(ctx, it, t.UniqueIndexes[name])
 			}
-			if row == nil || !made[t.Info.RowHash(t.KeyOf(row))] && a.rows[t.Info.RowHash(t.KeyOf(row))].action != source.Create {
+			if row == nil || !made[t.Info.RowHash(t.KeyOf(row))] && a.rows.get(t.Info.RowHash(t.KeyOf(row))).action != source.Create {
 				continue
 			}
 			it.row = row

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"toolctl/definitions"
 	"toolctl/loaders/history"
@@ -53,8 +52,8 @@ type attempt struct {
 	result   source.UndoResult
 	journal  *source.Journal
 	hasLate  bool
-	rows     map[uint64]rowPlan // by RowHash, those that it puts back
-	replaced map[uint64]bool    // by RowHash, deleted rows that it does not make again, as another has their key
+	rows     rowPlans
+	replaced map[uint64]bool // by RowHash, deleted rows that it does not make again, as another has their key
 	plans    map[*table]*tablePlan
 	names    nameSets
 
@@ -84,7 +83,10 @@ func Run(ctx context.Context, db *database.DB, store *history.Store, request Req
 			return err
 		}
 		for {
-			a := &attempt{undo: u, rows: map[uint64]rowPlan{}, replaced: map[uint64]bool{}, plans: map[*table]*tablePlan{}, names: nameSets{}, overridden: map[uint64][]string{}}
+			a := &attempt{
+				undo: u, rows: rowPlans{map[uint64]*rowPlan{}, map[string]*rowPlan{}},
+				replaced: map[uint64]bool{}, plans: map[*table]*tablePlan{}, names: nameSets{}, overridden: map[uint64][]string{},
+			}
 			err := database.Transact(ctx, database.TxOptions{}, func(ctx context.Context) error { return a.run(ctx, changes) })
 			if result = a.result; err != errTryAgain {
 				return err
@@ -166,24 +168,13 @@ func (a *attempt) addConflict(change source.Change, why string) {
 
 // addLateConflict is for one that shows only once other rows have been written.
 func (a *attempt) addLateConflict(change source.Change, why string) error {
-	if _, planned := a.rows[change.RowHash()]; !planned || change.Run == 0 || a.late[change.RowHash()] != "" { // leaving it out would not help
+	if a.rows.get(change.RowHash()).action == "" || change.Run == 0 || a.late[change.RowHash()] != "" { // leaving it out would not help
 		return database.Reject("", fmt.Sprintf("The undo would also change %s, through a trigger or a cascade, and cannot put it back. %s", describe(change), why))
 	}
 	a.addConflict(change, why)
 	a.late[change.RowHash()], a.hasLate = why, true
-	delete(a.rows, change.RowHash())
+	delete(a.rows.rows, change.RowHash())
 	return nil
 }
 
 func describe(change source.Change) string { return change.Table.Title() + " " + change.ID }
-
-// nameSets keeps one copy of each list of fields, as most rows have the same.
-type nameSets map[string][]string
-
-func (s nameSets) of(names []string) []string {
-	key := source.JoinKey(append(slices.Clip(names), ""))
-	if s[key] == nil {
-		s[key] = names
-	}
-	return s[key]
-}

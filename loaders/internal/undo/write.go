@@ -87,8 +87,9 @@ func (a *attempt) planLogDeletes(ctx context.Context, parent *table) error {
 				}
 				return t.Scan(ctx, b, " FROM "+t.From+" WHERE "+exact.Match(b, t.Named(key.Columns), values)+a.conn.Traits().FreshRead, func(row exact.Row) error {
 					change := t.Change(nil, row)
-					if hash := change.RowHash(); a.rows[hash].action != source.Create && a.late[hash] == "" && a.isUneditedLog(t, hash, change.After.Stored) {
-						change.Run, change.Indirect, a.rows[hash] = changes[0].Run, true, rowPlan{action: source.Create}
+					if hash := change.RowHash(); a.rows.get(hash).action != source.Create && a.late[hash] == "" && a.isUneditedLog(t, hash, change.After.Stored) {
+						change.Run, change.Indirect = changes[0].Run, true
+						a.rows.set(hash, source.Create)
 						a.plans[t].deletes.Add(change)
 						a.result.Counts[source.Delete]++
 					}

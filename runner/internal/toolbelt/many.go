@@ -116,7 +116,7 @@ func (f *fieldValues) areHeld(write source.Write, stored map[string]any) bool {
 }
 
 func (c *call) rows(count int) string {
-	return english.Plural(count, "row", "") + " of " + c.entityType.ID
+	return fmt.Sprint(count, " ", english.PluralWord(count, "row", ""), " of ", c.entityType.ID)
 }
 
 // readMatching checks the inputs that say which entities to write.
