@@ -13,16 +13,18 @@ import (
 func collectLessOften() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400) // of the least heap, which is 4 MiB
-		afterNextCollection()
+		afterNextCollection(0)
 	}
 }
 
-func afterNextCollection() {
+// afterNextCollection goes by the most that was lately live, since what it sets holds for the next size too.
+func afterNextCollection(lately uint64) {
 	const headroom, leastHeap = 32 << 20, 4 << 20
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		debug.SetGCPercent(max(50, int(100*headroom/max(live[0].Value.Uint64(), leastHeap))))
-		afterNextCollection()
+		lately = max(live[0].Value.Uint64(), lately-lately/10, leastHeap)
+		debug.SetGCPercent(min(max(int(100*headroom/lately), 50), 400))
+		afterNextCollection(lately)
 	}, struct{}{})
 }

@@ -116,12 +116,13 @@ func (s *Store) PartsWith(ctx context.Context, entities []string, after int64, p
 	})
 }
 
-// ViewsIn returns the changes of the parts that PartsWith has found in a run, as far as keep wants them.
-func (s *Store) ViewsIn(ctx context.Context, run *Run, parts []int, keep func(source.ChangeView) bool) (kept []source.ChangeView, err error) {
+// ViewsIn returns the changes of the parts that PartsWith has found in a run, as far as keep wants them. It need not read those whose
+// JSON lacks some text.
+func (s *Store) ViewsIn(ctx context.Context, run *Run, parts []int, text string, keep func(source.ChangeView) bool) (kept []source.ChangeView, err error) {
 	for part := 1; part <= run.Parts && err == nil; part++ {
 		if slices.Contains(parts, part) || slices.Contains(parts, 0) {
 			var views []source.ChangeView
-			views, err = s.Views(ctx, run, part)
+			views, err = readPart(ctx, s, "changes", run, part, text, asView)
 			kept = append(kept, slices.DeleteFunc(views, func(view source.ChangeView) bool { return !keep(view) })...)
 		}
 	}
@@ -134,7 +135,8 @@ func (s *Store) ViewsOf(ctx context.Context, run *Run, filter Filter) ([]source.
 	if err := s.PartsWith(ctx, keys, run.ID-1, parts); err != nil {
 		return nil, err
 	}
-	return s.ViewsIn(ctx, run, parts[run.ID], func(view source.ChangeView) bool { return slices.Contains(keys, EntityKey(view.Title(), view.ID)) })
+	digits := filter.EntityID[len(strings.TrimRight(filter.EntityID, "0123456789")):] // which no JSON escapes
+	return s.ViewsIn(ctx, run, parts[run.ID], digits, func(view source.ChangeView) bool { return slices.Contains(keys, EntityKey(view.Title(), view.ID)) })
 }
 
 // hasEntity is for a run that the index has for the entity of a filter, or for its group.

@@ -114,21 +114,24 @@ func (s *Store) GetAny(ctx context.Context, id int64) (run *Run, err error) {
 
 // Views returns the changes of one part of a run, counting from 1, as people see them.
 func (s *Store) Views(ctx context.Context, run *Run, part int) ([]source.ChangeView, error) {
-	return readPart(ctx, s, "changes", run, part, func(stored view) (source.ChangeView, error) { return source.ChangeView(stored), nil })
+	return readPart(ctx, s, "changes", run, part, "", asView)
 }
+
+func asView(stored view) (source.ChangeView, error) { return source.ChangeView(stored), nil }
 
 // Changes is like Views, for undoing a run that is not irreversible. They have only stored values. A sealed one that cannot be
 // opened is a *source.Irreversible.
 func (s *Store) Changes(ctx context.Context, run *Run, part int) ([]source.Change, error) {
 	reader := recordReader{run: run, key: s.Key}
-	return readPart(ctx, s, "records", run, part, func(stored record) (source.Change, error) {
+	return readPart(ctx, s, "records", run, part, "", func(stored record) (source.Change, error) {
 		change, err := reader.change(stored)
 		change.Run, change.Unconfirmed = run.ID, anyHas(run.Unconfirmed, part)
 		return change, err
 	})
 }
 
-func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *Run, part int, convert func(Stored) (T, error)) (items []T, err error) {
+// readPart passes over the lines that lack some text.
+func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *Run, part int, text string, convert func(Stored) (T, error)) (items []T, err error) {
 	if anyHas(run.Dropped, part) {
 		return nil, nil
 	}
@@ -146,7 +149,9 @@ func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *
 	}
 	for line := range strings.Lines(rows[0][0]) {
 		var stored Stored
-		if err := json.Unmarshal([]byte(line), &stored); err != nil {
+		if !strings.Contains(line, text) {
+			continue
+		} else if err := json.Unmarshal([]byte(line), &stored); err != nil {
 			return nil, damaged(err)
 		}
 		item, err := convert(stored)

@@ -57,7 +57,7 @@ func (u *undo) findLaterRuns(ctx context.Context, changes *source.Journal) (*lat
 			continue
 		}
 		later.notRestored = append(later.notRestored, write.notRestored...)
-		views, err := u.history.ViewsIn(ctx, run, parts[id], func(view source.ChangeView) bool {
+		views, err := u.history.ViewsIn(ctx, run, parts[id], "", func(view source.ChangeView) bool {
 			_, isWanted := slices.BinarySearch(wanted, source.Hash(history.EntityKey(view.Title(), view.ID)))
 			return isWanted
 		})

@@ -8,7 +8,6 @@ import (
 	"toolctl/loaders/history"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/exact"
-	"toolctl/loaders/internal/schema"
 	tables "toolctl/loaders/internal/table"
 	"toolctl/loaders/source"
 )
@@ -279,33 +278,4 @@ func (t *table) differing(row exact.Row, stored source.Stored) (names []string) 
 		}
 	}
 	return names
-}
-
-// parentsFirst orders tables by their foreign keys, as far as those form no cycle.
-func parentsFirst(tables []*table) []*table {
-	return inOrder(tables, func(t *table) (parents []*table) {
-		for _, other := range tables {
-			if slices.ContainsFunc(t.ForeignKeys, func(key *schema.ForeignKey) bool { return key.Target == other.TableName }) {
-				parents = append(parents, other)
-			}
-		}
-		return parents
-	})
-}
-
-// inOrder puts each item after those that it depends on.
-func inOrder[T comparable](items []T, dependsOn func(T) []T) (ordered []T) {
-	met := make(map[T]bool, len(items))
-	var visit func([]T)
-	visit = func(items []T) {
-		for _, item := range items {
-			if !met[item] {
-				met[item] = true
-				visit(dependsOn(item))
-				ordered = append(ordered, item)
-			}
-		}
-	}
-	visit(items)
-	return ordered
 }

@@ -1,10 +1,8 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -138,46 +136,6 @@ func (t *table) isLeftToTriggers(change source.Change, name string) bool {
 	refers := slices.ContainsFunc(t.ForeignKeys, func(key *schema.ForeignKey) bool { return slices.Contains(key.Columns, name) })
 	c := t.Column(name)
 	return change.IsTriggered(name) && !refers && !slices.Contains(t.Key, c) && (change.Indirect || c.Type.IsNumber() || c.Type == definitions.TypeDecimal)
-}
-
-// byReferences orders the inserts or the deletes of a table that refers to itself, which takes them all in memory.
-func (t *table) byReferences(changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, error] {
-	return func(yield func(source.Change, error) bool) {
-		reference := func(change *source.Change, key *schema.ForeignKey, columns []string) string {
-			values := []string{key.Name}
-			for _, name := range columns {
-				values = append(values, cmp.Or(change.Before.Stored[name], change.After.Stored[name]))
-			}
-			return source.JoinKey(values)
-		}
-		keys := slices.DeleteFunc(slices.Clone(t.ForeignKeys), func(key *schema.ForeignKey) bool { return key.Target != t.TableName })
-		var all []*source.Change
-		targets := map[string]*source.Change{}
-		for change, err := range changes {
-			if err != nil {
-				yield(change, err)
-				return
-			}
-			all = append(all, &change)
-			for _, key := range keys {
-				targets[reference(&change, key, key.TargetColumns)] = &change
-			}
-		}
-		all = inOrder(all, func(change *source.Change) (parents []*source.Change) {
-			for _, key := range keys {
-				if parent := targets[reference(change, key, key.Columns)]; parent != nil {
-					parents = append(parents, parent)
-				}
-			}
-			return parents
-		})
-		if len(all) > 0 && all[0].Action == source.Create {
-			slices.Reverse(all)
-		}
-		for i := 0; i < len(all) && yield(*all[i], nil); {
-			i++
-		}
-	}
 }
 
 // step is the statement that brings some rows to what is wanted of them.
