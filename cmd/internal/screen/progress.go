@@ -10,18 +10,24 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 )
 
-// maxPartialLine bounds the text that waits for the end of its line.
-const maxPartialLine = 4096
+const (
+	// maxPartialLine bounds the text that waits for the end of its line.
+	maxPartialLine = 4096
+	// barWidth leaves room in 80 columns for the ^C that a terminal echoes, which would otherwise wrap the line.
+	barWidth = 24
+)
 
 // Progress is a bar on a terminal. What is written to it appears above the bar.
 type Progress struct {
 	// Results is where whole lines for standard output go while the bar is shown.
 	Results io.Writer
 
+	terminal     io.Writer
 	canvas       *mpb.Progress
 	bar          *mpb.Bar
 	done, failed atomic.Int64
@@ -41,7 +47,7 @@ func (s *Stream) StartProgress(unit string, size int64, results *Stream) *Progre
 	if err != nil || !s.IsTerminal() || !shared && (results.IsTerminal() || theirs.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0) {
 		return nil
 	}
-	p := &Progress{Results: results, canvas: mpb.New(mpb.WithOutput(s.Raw)), size: size}
+	p := &Progress{Results: results, terminal: s.Raw, canvas: mpb.New(mpb.WithOutput(s.Raw)), size: size}
 	if shared {
 		p.Results = p.canvas
 	}
@@ -51,7 +57,7 @@ func (s *Stream) StartProgress(unit string, size int64, results *Stream) *Progre
 	}
 	start := time.Now()
 	// The total is past the size, so that the bar does not end while there are still results to show above it.
-	p.bar = p.canvas.New(size+min(size, 1), filler, mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
+	p.bar = p.canvas.New(size+min(size, 1), filler, mpb.BarWidth(barWidth), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
 		done, failed := p.done.Load(), p.failed.Load()
 		text := fmt.Sprintf("%s, %.0f/s", Count(int(done), unit), float64(done)/time.Since(start).Seconds())
 		if failed > 0 {
@@ -98,5 +104,6 @@ func (p *Progress) End() error {
 	}
 	p.bar.Abort(true)
 	p.canvas.Wait()
+	_, _ = io.WriteString(p.terminal, "\r"+ansi.EraseLineRight) // what such an echo has pushed aside
 	return p.canvas.Error
 }
