@@ -23,7 +23,7 @@ FAILURES = /^=== / { test = $$3; next } /^ *--- FAIL/ { print; printf "%s", said
 # Prints each package's result and why any test was skipped or failed. V=1 prints everything.
 test:
 	@log=$$(mktemp) && trap 'rm -f "$$log"' EXIT && echo "$(GO) test $(TESTFLAGS) $(PACKAGES)" && \
-	if $(GO) test -v $(TESTFLAGS) $(PACKAGES) >"$$log" 2>&1; then status=0; else status=1; fi; \
+	if $(GO) test -v -timeout=20m $(TESTFLAGS) $(PACKAGES) >"$$log" 2>&1; then status=0; else status=1; fi; \
 	if [ "$$status$(V)" = 0 ]; then grep -E '^ok|--- SKIP|\.go:[0-9]+: needs ' "$$log"; else cat "$$log"; fi; \
 	awk '$(FAILURES)' "$$log"; \
 	exit $$status

@@ -80,6 +80,10 @@ func TestFaultServerStopsMidCall(t *testing.T) {
 	if len(results) != len(lines) || readFile(t, root+"/retry") != strings.Join(lines, "") {
 		t.Fatalf("not every line failed: %+v", results)
 	}
-	wantText(t, results[0].Message, "was lost")
+	for _, result := range results { // which were tried again, as the server was going or had gone
+		if wantText(t, result.Message, "the store"); result.OutcomeUnknown || strings.Contains(result.Message, "TLS") {
+			t.Errorf("got %+v", result)
+		}
+	}
 	pageListing(t, root).failsSaying("Cannot reach")
 }

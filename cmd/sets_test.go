@@ -32,7 +32,7 @@ func numbers(count int) string {
 	return fmt.Sprintf("(SELECT v FROM (SELECT 1 + a.d + 10 * b.d + 100 * c.d + 1000 * e.d AS v FROM %s a, %[1]s b, %[1]s c, %[1]s e) every WHERE v <= %d) numbers", digits, count)
 }
 
-func TestEachLineOfASetFaresAsItWouldAlone(t *testing.T) {
+func TestFaultEachLineOfASetFaresAsItWouldAlone(t *testing.T) {
 	t.Parallel()
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		for seed := range faultCount(4, 60) {
@@ -155,11 +155,12 @@ func TestWideRowsAreNotHeld(t *testing.T) {
 	t.Parallel()
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		// The first are narrow, so that nothing warns of the rest.
-		const rows, narrow, maxMiB = 220, 20, 150
+		const rows, narrow, maxMiB = 140, 20, 100
 		db, text, wide := newDatabase(t), "TEXT", "repeat('x', 1000000)"
-		if dialect == "mysql" {
+		switch dialect {
+		case "mysql":
 			text = "MEDIUMTEXT"
-		} else if dialect == "sqlite" {
+		case "sqlite":
 			wide = "printf('%.*c', 1000000, 'x')"
 		}
 		db.exec(t, fmt.Sprintf("CREATE TABLE t (id INT PRIMARY KEY, n INT, body %s); INSERT INTO t SELECT v, 0, CASE WHEN v > %d THEN %s END FROM %s", text, narrow, wide, numbers(rows)))

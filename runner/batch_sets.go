@@ -233,7 +233,7 @@ func (s *lineSet) check(ctx context.Context) error {
 
 func (s *lineSet) stands(ctx context.Context, g *guess) (bool, error) {
 	if g.err != nil || !g.isRight {
-		return false, nil
+		return false, nil //nolint:nilerr // the line is prepared again, and that words its error
 	} else if checker := g.call.prepared.Write.Checker; checker != nil && !slices.Contains(s.current, checker) {
 		if isCurrent, err := checker.IsCurrent(ctx); !isCurrent || err != nil {
 			return false, err

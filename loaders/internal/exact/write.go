@@ -35,7 +35,7 @@ func (t *Table) Insert(ctx context.Context, conn *database.Conn, columns []*Colu
 	return exec(ctx, b, text+"VALUES "+strings.Join(items, ", "))
 }
 
-// Returning, unless it is nil, gets each row that an update has written, and may keep it. See MayReturn.
+// Returning gets each row that an update has written, and may keep it. It is nil for none; see MayReturn.
 type Returning func(Row)
 
 // MayReturn reports whether an update can return its rows as they will stay, which saves reading them back.

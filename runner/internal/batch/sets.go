@@ -81,7 +81,7 @@ func (s *stint[L]) runInTurn(ctx context.Context, lines []L) (done int) {
 					break
 				}
 			}
-			return nil
+			return nil //nolint:nilerr // a line that was refused has only its own outcome
 		})
 		if err == nil && ran == len(lines) {
 			return ran + failed

@@ -52,7 +52,8 @@ func connectFailure(err error) server.Refusal {
 			return server.UnknownOption
 		}
 	}
-	if strings.Contains(err.Error(), "server refused TLS connection") { // the driver has no value for it
+	// The driver has no value for it. It may have gone on without TLS, and then failed for another reason.
+	if strings.HasSuffix(err.Error(), "server refused TLS connection") {
 		return server.NoTLS
 	}
 	return server.OtherRefusal
