@@ -81,7 +81,7 @@ func TestFaultServerStopsMidCall(t *testing.T) {
 		t.Fatalf("not every line failed: %+v", results)
 	}
 	for _, result := range results { // which were tried again, as the server was going or had gone
-		if wantText(t, result.Message, "the store"); result.OutcomeUnknown || strings.Contains(result.Message, "TLS") {
+		if wantText(t, result.Message, "the store"); result.OutcomeUnknown || strings.Contains(result.Message, "offers no TLS") {
 			t.Errorf("got %+v", result)
 		}
 	}

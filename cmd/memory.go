@@ -24,7 +24,7 @@ func afterNextCollection(lately uint64) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		lately = max(live[0].Value.Uint64(), lately-lately/10, leastHeap)
-		debug.SetGCPercent(min(max(int(100*headroom/lately), 50), 400))
+		debug.SetGCPercent(min(max(int(100*headroom/lately), 50), 800))
 		afterNextCollection(lately)
 	}, struct{}{})
 }

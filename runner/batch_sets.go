@@ -255,7 +255,9 @@ func (s *lineSet) write(ctx context.Context) error {
 		writes := make([]source.Write, 0, len(left))
 		for i := 0; i < len(left) && left[i].hasEntity() == left[0].hasEntity(); i++ {
 			writes = append(writes, left[i].guess.call.prepared.Write.Make(ctx))
-			writes[i].Locked = left[i].guess.lookup.Found
+			if writes[i].Locked = left[i].guess.lookup.Found; s.Import != nil && !left[i].hasEntity() {
+				writes[i].Needs = []string{} // it has no results
+			}
 		}
 		lines := left
 		left = left[len(writes):]

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/store"
 	"toolctl/loaders/source"
@@ -147,11 +150,12 @@ func readPart[Stored, T any](ctx context.Context, s *Store, column string, run *
 	} else if len(rows) == 0 {
 		return nil, damaged(errors.New("a part of the run is missing"))
 	}
+	items = make([]T, 0, strings.Count(rows[0][0], "\n"))
 	for line := range strings.Lines(rows[0][0]) {
 		var stored Stored
 		if !strings.Contains(line, text) {
 			continue
-		} else if err := json.Unmarshal([]byte(line), &stored); err != nil {
+		} else if err := jsonv2.Unmarshal([]byte(line), &stored, jsontext.AllowDuplicateNames(true)); err != nil { // which is thrice as fast
 			return nil, damaged(err)
 		}
 		item, err := convert(stored)

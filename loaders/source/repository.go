@@ -151,7 +151,7 @@ type Write struct {
 	Fields map[string]any // the only fields to set; an Update leaves alone those that already read so
 	// Locked, unless it is empty, is what BulkWriter.Lock has just found, and what Fields were chosen for. It saves a read.
 	Locked Locked
-	// Needs, unless it is nil, names the only fields of an Update that it sets, and that its caller reads. All of a set have the same.
+	// Needs, unless it is nil, names the only fields that its caller reads, and that an Update sets. All of a set have the same.
 	Needs []string
 	// Expected are values that the entity must still hold, or the error is a *Stale.
 	Expected map[string]any

@@ -56,7 +56,7 @@ func (m *mapping) change(ctx context.Context, conn *database.Conn, writes []sour
 	return set.results(), err
 }
 
-// readOnlyNeeded spares an update the columns that its caller does not want, where nothing but itself can change them.
+// readOnlyNeeded spares a set the columns that its caller does not want, where nothing but itself can change them.
 func (w *rowWrite) readOnlyNeeded(ctx context.Context) error {
 	if w.Needs == nil || w.Locked.Row != nil {
 		return nil

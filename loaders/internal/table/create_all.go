@@ -24,6 +24,11 @@ func (m *mapping) createAll(ctx context.Context, conn *database.Conn, given []so
 	if err != nil {
 		return nil, err
 	}
+	if isShown := w.journal != nil && !w.journal.IsFull(w.exact.Info); !isShown && !m.refersToItself() {
+		if err := w.readOnlyNeeded(ctx); err != nil {
+			return nil, err
+		}
+	}
 	set := w.with(database.FirstWrites(given, most)[1:])
 	for _, w := range set {
 		if w.values, err = m.normalize(ctx, conn, w.Fields); err != nil {
@@ -150,7 +155,7 @@ func (s changeSet) insertText(ctx context.Context, b *database.Builder) (string,
 			needsDefault = needsDefault || slices.ContainsFunc(s, func(w *rowWrite) bool { return !w.gives(c) })
 		}
 	}
-	if len(columns) == 0 || slices.ContainsFunc(s, (*rowWrite).hasUnknownField) {
+	if len(columns) == 0 || slices.ContainsFunc(s, func(w *rowWrite) bool { return (needsDefault || len(w.values) > len(columns)) && w.hasUnknownField() }) {
 		return "", errors.ErrUnsupported
 	}
 	start := "INSERT INTO " + m.quoted + " (" + strings.Join(names, ", ") + ")" + m.override(b.Conn, names) + " "

@@ -159,7 +159,7 @@ func (m *mapping) column(name string) *column {
 func (m *mapping) normalize(ctx context.Context, conn *database.Conn, fields map[string]any) (map[string]any, error) {
 	normalized, copied := fields, false
 	for _, c := range m.shown {
-		if fields[c.Name] == nil || c.Type != definitions.TypeDatetime && !c.Array {
+		if c.Type != definitions.TypeDatetime && !c.Array || fields[c.Name] == nil {
 			continue
 		}
 		value, err := c.Normalize(ctx, conn, fields[c.Name])

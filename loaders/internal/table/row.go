@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"toolctl/definitions"
@@ -44,7 +45,7 @@ type exactVariant struct {
 
 // exactReader returns one that also reads rows as they are stored. Unless needed is nil, it leaves out the other columns that it can.
 func (m *mapping) exactReader(ctx context.Context, conn *database.Conn, withoutHidden bool, needed []string) (*rowReader, error) {
-	variant := exactVariant{withoutHidden, conn.Preview, source.JoinKey(needed)}
+	variant := exactVariant{withoutHidden, conn.Preview, source.JoinKey(append(slices.Clip(needed), strconv.FormatBool(needed == nil)))}
 	if known, ok := m.exactReaders.Load(variant); ok {
 		return known.(*rowReader), nil
 	}

@@ -2,6 +2,7 @@ package undo
 
 import (
 	"slices"
+	"strings"
 
 	"toolctl/loaders/source"
 )
@@ -35,7 +36,7 @@ func (p rowPlans) get(row uint64) rowPlan {
 }
 
 func (p rowPlans) set(row uint64, action source.Action, fields ...string) {
-	name := source.JoinKey(append(slices.Clip(fields), string(action), ""))
+	name := string(action) + strings.Join(fields, "\x00")
 	if p.plans[name] == nil {
 		p.plans[name] = &rowPlan{action, fields}
 	}

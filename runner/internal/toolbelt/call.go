@@ -3,7 +3,6 @@ package toolbelt
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -130,12 +129,15 @@ func done(reply job.Reply) work {
 }
 
 func report(verb, output string, entity *definitions.Entity) job.Reply {
-	return job.Reply{Outputs: map[string]any{output: entity}, Message: fmt.Sprintf("%s %s.", verb, name(entity))}
+	return job.Reply{Outputs: map[string]any{output: entity}, Message: verb + " " + name(entity) + "."}
 }
 
 // withNotes adds to a message what the source had to say.
 func withNotes(message string, notes source.Notes) string {
-	return strings.Join(append([]string{message}, notes...), " ")
+	for _, note := range notes {
+		message += " " + note
+	}
+	return message
 }
 
 func name(entity *definitions.Entity) string {

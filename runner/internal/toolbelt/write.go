@@ -63,7 +63,10 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 	given, _ := c.Inputs["entity"].(*definitions.Entity)
 	var names []string
 	if fields != nil {
-		names, write.KeyOrder = slices.AppendSeq(make([]string, 0, len(fields.given)), maps.Keys(fields.given)), fields.keyOrder
+		write.KeyOrder = fields.keyOrder
+	}
+	if fields != nil && (write.Action == source.Update || fields.checker.Open) {
+		names = slices.AppendSeq(make([]string, 0, len(fields.given)), maps.Keys(fields.given))
 		slices.Sort(names)
 	}
 	write.Given, write.Notes, write.Secrets = names, new(source.Notes), c.Secrets()
