@@ -169,7 +169,9 @@ func TestWideRowsAreNotHeld(t *testing.T) {
 			lines += fmt.Sprint(id, ",1\n")
 		}
 		writeFile(t, filepath.Join(root, "lines.csv"), lines)
-		for _, line := range []string{"run entity_update t --batch=lines.csv", "delete t --all --preview"} {
+		writeFile(t, filepath.Join(root, "tools/loop.yaml"), readTool+`run: {source: db, steps: [{name: all, sql: select id from t},
+			{name: unused, for_each: steps.all.rows, tool: "tool_belt:entity_load_by_id", with: {entity_type_id: t, entity_id: "{{item.id}}"}}]}`)
+		for _, line := range []string{"run entity_update t --batch=lines.csv", "delete t --all --preview", "run loop"} {
 			if peak := peakMiB(t, newCommand(t, root, line)); peak > maxMiB {
 				t.Errorf("%s took %d MiB", line, peak)
 			}

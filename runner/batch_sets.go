@@ -65,10 +65,12 @@ func (r *batchRun) prepare(ctx context.Context, line *batchLine, ahead bool) *mo
 		c = line.newCall(true)
 		g.call = c
 	}
-	if g.err = c.admit(); g.err == nil && r.writesInSets() {
+	if g.err = c.admit(); g.err == nil && r.writesInSets() && c.tool.Writes(c.given).NotAtomic == "" {
 		g.err = c.prepare(ctx)
+	} else if g.err == nil {
+		g.err = errors.ErrUnsupported
 	}
-	if m == nil && onlyFields && g.err == nil && r.writesInSets() && !c.tool.IsTwin() && !c.inputsWithSecrets().Contains((*definitions.Value).IsSecret) {
+	if m == nil && onlyFields && g.err == nil && !c.tool.IsTwin() && !c.inputsWithSecrets().Contains((*definitions.Value).IsSecret) {
 		checked, _ := c.tool.Checker(c.Invoker.Name, false, false).Check(c.given)
 		m := &model{c.access, c.given, checked.(map[string]any), c.tool.Writes(c.given)}
 		m.inputs[toolbelt.FieldsInput] = map[string]any{}
@@ -136,7 +138,7 @@ func (r *batchRun) writeSet(ctx context.Context, lines []*batchLine) (done int, 
 
 func (r *batchRun) writesInSets() bool { return r.call.tool.Handler.WritesOne }
 
-// findKeys ends the set before a line that is for another type, or that needs more than one lookup.
+// findKeys ends the set before a line that is for another type.
 func (s *lineSet) findKeys(ctx context.Context) error {
 	for i, line := range s.lines {
 		if line.outcome.Result, line.outcome.Err = nil, line.outcome.Line.Err; line.outcome.Err != nil {
@@ -148,7 +150,9 @@ func (s *lineSet) findKeys(ctx context.Context) error {
 		}
 		t := line.guess.lookup.Type
 		if t == nil && line.guess.err == nil {
-			t = line.guess.call.prepared.Write.Type
+			if t = line.guess.call.prepared.Write.Type; line.guess.call.prepared.Write.Checker == nil {
+				return errors.ErrUnsupported // it deletes an entity that it was given, as another line may too
+			}
 		}
 		if s.entityType == nil {
 			s.entityType = t
@@ -265,7 +269,7 @@ func (s *lineSet) write(ctx context.Context) error {
 			written, err := s.entityType.BulkWriter().WriteAll(ctx, writes)
 			for i := 0; i < len(written) && err == nil; i++ {
 				c := lines[i].guess.call
-				c.started, c.reply, c.Preview = true, c.prepared.Write.Reply(written[i]), false
+				c.started, c.reply, c.Preview = true, c.prepared.Write.Reply(written[i]), false // previewEach adds that
 				lines[i].outcome.Result, err = c.finish(ctx, nil, nil)
 				lines[i].writtenID = cmp.Or(written[i].Before, written[i].After).ID
 			}

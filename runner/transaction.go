@@ -73,7 +73,7 @@ func (c *call) runTx(ctx context.Context, options loaders.TxOptions, work func(c
 			}
 		}
 	}
-	options.Abridged = c.ListSaved && c.Abridge && !previews && c.Expect == nil && options.Ended == nil
+	options.Abridged = c.ListSaved && c.Abridge && !previews && c.Expect == nil && options.Ended == nil && !c.prunes // whose cascades may reach the rows left out
 	if err := loaders.Transact(ctx, options, work); err != nil || !previews {
 		return nil, err
 	}

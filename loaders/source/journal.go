@@ -6,7 +6,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
@@ -116,68 +115,10 @@ func (j *Journal) Add(change Change) {
 	j.latest = codec.written
 }
 
-// IsFull reports whether its reader has no use for more rows of a table, but only for their number.
-func (j *Journal) IsFull(table *Table) bool {
-	if j.outer != nil {
-		return j.outer.IsFull(table)
-	}
-	return j.Abridged && j.counts[table.Name].Total() >= rowsPerTable
-}
-
-// Omit counts so many changes to a table that IsFull.
-func (j *Journal) Omit(table *Table, action Action, count int) {
-	if j.omitted == nil {
-		j.omitted = map[*Table]ChangeCounts{}
-	}
-	if j.omitted[table] == nil {
-		j.omitted[table] = ChangeCounts{}
-	}
-	j.omitted[table][action] += count
-}
-
-// Omitted returns what Omit has counted.
-func (j *Journal) Omitted() map[*Table]ChangeCounts { return j.omitted }
-
 // Len returns how many changes have been added.
 func (j *Journal) Len() int {
 	j.settle(0)
 	return j.length
-}
-
-// Change returns the change that a write made by setting these fields, and reports whether it goes in a journal.
-func (w Write) Change(table *Table, set map[string]any, before, after Row) (change Change, journaled bool) {
-	row := after
-	if w.Action == Delete {
-		row = before
-	}
-	change = Change{
-		Action: w.Action, Table: table, ID: row.ID, Key: table.KeyOf(row.Stored), Before: before, After: after, Builtin: true,
-		KeepIfUnchanged: w.Blind, Secrets: w.Secrets, Handle: w.Handle,
-	}
-	var changed []string
-	if w.Action == Update {
-		changed = append(before.Differences(after), change.Changed()...)
-	} else {
-		for _, field := range after.Fields {
-			changed = append(changed, field.Name)
-		}
-	}
-	for _, name := range changed {
-		if _, isSet := set[name]; !isSet && !slices.Contains(change.Triggered, name) {
-			change.Triggered = append(change.Triggered, name)
-		}
-	}
-	for name, value := range w.Fields { // as they were given, since the source may store a secret in another form
-		if HoldsSecret(value, w.Secrets) {
-			change.SecretFields = append(change.SecretFields, name)
-		}
-	}
-	return change, w.Action != Update || changed != nil || w.Blind || w.Handle != ""
-}
-
-// HoldsSecret reports whether any of the secrets is in a JSON value.
-func HoldsSecret(value any, secrets []string) bool {
-	return slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(jsonvalue.AsText(value), secret) })
 }
 
 // AddGap notes writes whose rows the journal lacks.

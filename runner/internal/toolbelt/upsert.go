@@ -194,7 +194,7 @@ func (c *call) prepareCopy(checker *entities.FieldChecker) {
 		c.Arguments, c.ownFields = slices.DeleteFunc(slices.Clone(c.Arguments), isBlank), assembledFields{}
 	}
 	fields, _ := c.Inputs[FieldsInput].(map[string]any)
-	if id != "" && c.Inputs["key"] == nil && checker.Key != "" && !checker.Open && fields[checker.Key] == nil {
+	if cell, _ := c.cell(checker.Key); id != "" && c.Inputs["key"] == nil && checker.Key != "" && !checker.Open && fields[checker.Key] == nil && cell.Text == "" {
 		c.Arguments = append(slices.Clip(c.Arguments), validation.Cell{Path: validation.Path{FieldsInput, checker.Key}, Text: id})
 		c.Inputs[FieldsInput] = map[string]any{}
 	}
