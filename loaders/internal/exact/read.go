@@ -3,7 +3,6 @@ package exact
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -100,17 +99,8 @@ func (t *Table) Read(ctx context.Context, conn *database.Conn, keys [][]string, 
 }
 
 // ReadAll is Read for rows that are known to fit in memory, as those are that have just been written.
-func (t *Table) ReadAll(ctx context.Context, conn *database.Conn, keys [][]string) (all map[string]Row, err error) {
-	err = InSets(t, conn, keys, func(keys [][]string) error {
-		found, err := t.Read(ctx, conn, keys, "", "")
-		if all == nil {
-			all = found
-		} else {
-			maps.Copy(all, found)
-		}
-		return err
-	})
-	return all, err
+func (t *Table) ReadAll(ctx context.Context, conn *database.Conn, keys [][]string) (map[string]Row, error) {
+	return Gather(t, conn, keys, func(keys [][]string) (map[string]Row, error) { return t.Read(ctx, conn, keys, "", "") })
 }
 
 // ScanKeys passes on the key of each row that a statement selects. What follows the key in the statement is rest.

@@ -1,6 +1,8 @@
 package exact
 
 import (
+	"maps"
+
 	"toolctl/loaders/internal/database"
 )
 
@@ -75,4 +77,14 @@ func InSets[T any](t *Table, conn *database.Conn, items []T, each func([]T) erro
 		}
 	}
 	return nil
+}
+
+// Gather has read find the rows of some keys InSets, and returns them all.
+func Gather[Key, Found any](t *Table, conn *database.Conn, keys []Key, read func([]Key) (map[string]Found, error)) (map[string]Found, error) {
+	all := make(map[string]Found, len(keys))
+	return all, InSets(t, conn, keys, func(keys []Key) error {
+		found, err := read(keys)
+		maps.Copy(all, found)
+		return err
+	})
 }

@@ -138,20 +138,11 @@ func (w *rowWrite) readBack(ctx context.Context, b *database.Builder, condition 
 }
 
 // findWritten returns rows that have just been written, by their IDs.
-func (w *rowWrite) findWritten(ctx context.Context, ids []string) (all map[string]row, err error) {
+func (w *rowWrite) findWritten(ctx context.Context, ids []string) (map[string]row, error) {
 	if len(ids) == 1 {
 		return w.findAll(ctx, w.conn, ids, "")
 	}
-	err = exact.InSets(w.exact, w.conn, ids, func(ids []string) error {
-		found, err := w.findAll(ctx, w.conn, ids, "")
-		if all == nil {
-			all = found
-		} else {
-			maps.Copy(all, found)
-		}
-		return err
-	})
-	return all, err
+	return exact.Gather(w.exact, w.conn, ids, func(ids []string) (map[string]row, error) { return w.findAll(ctx, w.conn, ids, "") })
 }
 
 func (w *rowWrite) lostRow() error {
