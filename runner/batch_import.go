@@ -14,6 +14,7 @@ import (
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/batch"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/toolbelt"
 	"toolctl/validation"
@@ -94,7 +95,7 @@ func (r *batchRun) nextChunk(ctx context.Context) bool {
 
 // describeImport returns its closing line, and its error with what that has left done.
 func (r *batchRun) describeImport(result BatchResult, lines int, err error) (string, error) {
-	if err != nil && r.kept.Created+r.kept.Updated > 0 {
+	if err != nil && r.kept != (batch.ImportCounts{}) { // a trigger may have written even for a row that is unchanged
 		if errors.Is(err, ErrLinesFailed) && !source.MayHaveWritten(err) {
 			err.(*handler.Failure).Message = english.Plural(result.Failed, "line", "") + " failed, so this chunk was not imported."
 		}

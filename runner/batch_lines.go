@@ -31,7 +31,7 @@ type batchRun struct {
 	findsAll atomic.Bool
 	// findsNone says that none of them did, so that a set may as well try to create its entities.
 	findsNone bool
-	model     atomic.Pointer[model] // nil until a line has given only fields
+	shared    atomic.Pointer[sharedChecks] // nil until a line has given only fields
 }
 
 // batchLine is a batch.Line.

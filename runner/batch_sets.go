@@ -28,8 +28,8 @@ type guess struct {
 	isRight bool // it was prepared with what the lookup has found
 }
 
-// model is what all lines share whose cells give only fields. Those are the handler's to check, so the rest is checked once.
-type model struct {
+// sharedChecks is the outcome of the checks for all lines whose cells give only fields. Those are the handler's to check, so the rest is checked once.
+type sharedChecks struct {
 	access entities.Access
 	given  map[string]any
 	inputs map[string]any // checked, with no fields
@@ -51,11 +51,11 @@ func (r *batchRun) guessAhead(ctx context.Context, line *batchLine) {
 	line.writes = r.call.tool.Writes(given)
 }
 
-// prepare is that of a call, for a line with a guess. It returns the model, if it went by that. Only the full checks word an error.
-func (r *batchRun) prepare(ctx context.Context, line *batchLine, ahead bool) *model {
+// prepare is that of a call, for a line with a guess. It returns the shared checks, if it went by those. Only the full checks word an error.
+func (r *batchRun) prepare(ctx context.Context, line *batchLine, ahead bool) *sharedChecks {
 	g, c := line.guess, line.newCall(true)
 	ctx, g.call, g.isRight, c.job.Ahead = entities.WithLookup(ctx, &g.lookup), c, true, ahead
-	m, onlyFields := r.model.Load(), line.givesOnlyFields()
+	m, onlyFields := r.shared.Load(), line.givesOnlyFields()
 	if m != nil && onlyFields {
 		c.access, c.given, c.checked = m.access, m.given, maps.Clone(m.inputs)
 		c.scope = placeholders.Scope{"inputs": c.checked}
@@ -72,9 +72,9 @@ func (r *batchRun) prepare(ctx context.Context, line *batchLine, ahead bool) *mo
 	}
 	if m == nil && onlyFields && g.err == nil && !c.tool.IsTwin() && !c.inputsWithSecrets().Contains((*definitions.Value).IsSecret) {
 		checked, _ := c.tool.Checker(c.Invoker.Name, false, false).Check(c.given)
-		m := &model{c.access, c.given, checked.(map[string]any), c.tool.Writes(c.given)}
+		m := &sharedChecks{c.access, c.given, checked.(map[string]any), c.tool.Writes(c.given)}
 		m.inputs[toolbelt.FieldsInput] = map[string]any{}
-		r.model.Store(m)
+		r.shared.Store(m)
 	}
 	return nil
 }
@@ -202,7 +202,7 @@ func (s *lineSet) prepareTogether(ctx context.Context, lines []*batchLine) {
 	for half := range slices.Chunk(lines, len(lines)/2+1) {
 		workers.Go(func() {
 			for _, line := range half {
-				if s.model.Load() != nil && line.givesOnlyFields() {
+				if s.shared.Load() != nil && line.givesOnlyFields() {
 					s.prepare(ctx, line, true)
 				}
 			}

@@ -67,7 +67,7 @@ func (c *call) performInChunks(ctx context.Context) (result *Result, err error) 
 			if err != nil {
 				return err
 			}
-			if c.reply, more = chunks.Reply(), chunks.Left() > 0 && !c.Preview; changed && !c.Preview {
+			if c.reply, more = chunks.Reply(), chunks.Left() > 0 && !c.Preview; total > 0 && !c.Preview { // even where no row reads otherwise, a trigger may have written
 				kept = c.reply.Message
 			}
 			if changed && more {

@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"toolctl/definitions"
 	"toolctl/loaders/source"
@@ -41,7 +44,7 @@ func NewKeySet(keys []source.Key, declared definitions.Values) *KeySet {
 	return s
 }
 
-// name ignores case and trailing spaces in a field, as its collation may.
+// name ignores case, accents and trailing spaces in a field, as its collation may.
 func (s *KeySet) name(id string, fields map[string]any) string {
 	if s.Fields == nil {
 		return id
@@ -50,11 +53,18 @@ func (s *KeySet) name(id string, fields map[string]any) string {
 	for i, field := range s.Fields {
 		value := fields[field]
 		if text, isText := value.(string); isText && IsPlainText(s.types[i]) {
-			value = Fold(strings.TrimRight(text, " "))
+			value = Fold(strings.Map(dropAccent, norm.NFD.String(strings.TrimRight(text, " "))))
 		}
 		name = appendRank(name, value, s.types[i])
 	}
 	return string(name)
+}
+
+func dropAccent(char rune) rune {
+	if char > unicode.MaxASCII && unicode.Is(unicode.Mn, char) {
+		return -1
+	}
+	return char
 }
 
 // Add passes over an entity that has none of the IDs. It fails for one that only the database could assign, or that is the

@@ -24,8 +24,8 @@ type abortedSet struct {
 
 func (e abortedSet) Unwrap() error { return e.error }
 
-// stint is lines that run in one transaction, and are reported together.
-type stint[L Line] struct {
+// lineGroup is lines that run in one transaction, and are reported together.
+type lineGroup[L Line] struct {
 	*run[L]
 	start   time.Time
 	held    int  // the ResultSize of those that are done
@@ -37,7 +37,7 @@ type stint[L Line] struct {
 // runInTx runs lines in the context's transaction, for about a second. It returns errAborted if the last of them has
 // cost the whole transaction. Under a shared commit it stops before one that cannot join, as for another database.
 func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
-	s := &stint[L]{run: r, start: time.Now()}
+	s := &lineGroup[L]{run: r, start: time.Now()}
 	done = source.InSets(lines, len(lines), func() bool { return !s.stopped && s.err == nil && ctx.Err() == nil }, func(set []L) (count int, err error) {
 		if len(set) > 1 && !s.noSets && r.oneByOne == 0 {
 			count, err = r.WriteSet(ctx, set)
@@ -56,7 +56,7 @@ func (r *run[L]) runInTx(ctx context.Context, lines []L) (done int, err error) {
 	return done, s.err
 }
 
-func (s *stint[L]) isFull(more int) bool {
+func (s *lineGroup[L]) isFull(more int) bool {
 	return s.held+more > maxResultBytes || time.Since(s.start) > maxSharedTime
 }
 
@@ -69,7 +69,7 @@ func resultSize[L Line](lines []L) (size int) {
 
 // runInTurn runs the first lines one by one, in a savepoint that they share: PostgreSQL slows down with many that have written.
 // If one must be rolled back, it is the last that is done, and those before it run again.
-func (s *stint[L]) runInTurn(ctx context.Context, lines []L) (done int) {
+func (s *lineGroup[L]) runInTurn(ctx context.Context, lines []L) (done int) {
 	for failed := 0; ; failed = 1 {
 		ran, held := 0, 0
 		err := loaders.Transact(ctx, loaders.TxOptions{}, func(ctx context.Context) error {
