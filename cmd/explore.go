@@ -41,7 +41,7 @@ After the result comes the "toolctl run" line that repeats the call.`,
 			return err
 		},
 	}
-	addPreview(command.Flags(), &options.preview)
+	addPreview(command.Flags(), &options.preview, &options.plan)
 	addAllChanges(command.Flags(), inv)
 	addVolatile(command.Flags(), &options.volatile)
 	addReason(command.Flags(), &options.reason)
@@ -77,7 +77,7 @@ func runExplore(ctx context.Context, inv *invocation, options runOptions) error 
 	}
 	request.Invoker = runner.Invoker{Name: "explore"}
 	// Nobody should fill in a form for nothing. Confirmation waits until there is something to confirm.
-	if err := tool.Admit(ctx, runner.Request{Caller: request.Caller, Preview: request.Preview}); err != nil {
+	if err := tool.Admit(ctx, runner.Request{Caller: request.Caller, Preview: request.Preview, Plan: request.Plan, Reason: request.Reason}); err != nil {
 		return err
 	}
 	questions.CanPreview = func(inputs map[string]any) bool {

@@ -56,8 +56,15 @@ func addFormat(command *cobra.Command, format *string, others ...string) {
 	}
 }
 
-func addPreview(flags *pflag.FlagSet, preview *bool) {
+func addPreview(flags *pflag.FlagSet, preview *bool, plan *string) {
 	flags.BoolVar(preview, "preview", false, "show what would change, and save nothing")
+	flags.Func("plan", "preview it, and write that to this `file`, to apply later", func(path string) error {
+		if path == "" || strings.HasPrefix(path, "-") { // an unset variable must not make it a real run
+			return errors.New("Give the name of a file")
+		}
+		*plan = path
+		return nil
+	})
 }
 
 // addAllChanges is for a command that may print a diff.

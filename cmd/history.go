@@ -223,6 +223,7 @@ func runFacts(run *runner.Run) (facts jsonvalue.Object) {
 	add("started", started)
 	add("by", fmt.Sprintf("%s on %s, as %s, through %s", cmp.Or(run.OSUser, "?"), cmp.Or(run.Host, "?"), run.Account, cmp.Or(run.Invoker, "Go code")))
 	add("reason", run.Reason)
+	add("plan", run.Plan)
 	if len(run.Inputs) > 0 {
 		facts.Add("inputs", screen.Abridged(run.Inputs))
 	}

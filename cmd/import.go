@@ -117,6 +117,7 @@ func runImport(ctx context.Context, inv *invocation, options importOptions) erro
 	}
 	inv.status(screen.Success, r.message(result, options.dryRun))
 	r.printNotes(result)
+	printPlanned(inv, result.Preview)
 	printRecorded(inv, result.Recorded)
 	return nil
 }

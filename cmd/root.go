@@ -86,7 +86,7 @@ the same way, and every call is checked against the schema that it publishes.`,
 	addGroup(root, "Read and change data", newTypesCommand(inv), newGetCommand(inv), newCountCommand(inv), newAddCommand(inv), newSetCommand(inv),
 		newDeleteCommand(inv), newImportCommand(inv), newSQLCommand(inv))
 	addGroup(root, "Find and run tools", newListCommand(inv), newSearchCommand(inv), newDescribeCommand(inv), newRunCommand(inv), newExploreCommand(inv))
-	addGroup(root, "Review changes", newHistoryCommand(inv), newUndoCommand(inv))
+	addGroup(root, "Review changes", newShowCommand(inv), newApplyCommand(inv), newHistoryCommand(inv), newUndoCommand(inv))
 	addGroup(root, "Build a project", newInitCommand(inv), newIntrospectCommand(inv), newLintCommand(inv), newTestCommand(inv))
 	addGroup(root, "Connect an agent, a shell or an editor", newMCPCommand(inv), newCompletionCommand(inv), newSchemaCommand(inv))
 	root.AddCommand(newManCommand())

@@ -31,6 +31,7 @@ type runOptions struct {
 	volatile    []string
 	dryRun      bool
 	preview     bool
+	plan        string
 	yes         bool
 	batch       batchOptions
 
@@ -96,7 +97,7 @@ func addRunFlags(inv *invocation, command *cobra.Command, options *runOptions, f
 	flags.StringVar(&options.field, "field", "", "print only this `output`, such as created_entity.id")
 	flags.StringVar(&options.timeout, "timeout", "", "end the call after this `time`, such as 30s")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "make every check, and run nothing")
-	addPreview(flags, &options.preview)
+	addPreview(flags, &options.preview, &options.plan)
 	addAllChanges(flags, inv)
 	addVolatile(flags, &options.volatile)
 	addYes(flags, &options.yes)
@@ -111,7 +112,7 @@ func runTool(ctx context.Context, inv *invocation, options runOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := options.batch.check(options.preview, options.format); err != nil {
+	if err := options.batch.check(options.preview || options.plan != "", options.format); err != nil {
 		return err
 	}
 	request, err := newRequest(ctx, inv, tool, options)
@@ -161,7 +162,7 @@ func runForJSON(ctx context.Context, inv *invocation, tool *runner.Tool, request
 
 func newRequest(ctx context.Context, inv *invocation, tool *runner.Tool, options runOptions) (request runner.Request, err error) {
 	request = runner.Request{
-		DryRun: options.dryRun, Preview: options.preview, Reason: options.reason, Volatile: options.volatile, Chunks: options.chunks,
+		DryRun: options.dryRun, Preview: options.preview || options.plan != "", Plan: options.plan, Reason: options.reason, Volatile: options.volatile, Chunks: options.chunks,
 		Streams: handler.Streams{Stdin: inv.stdin, Stderr: inv.stderr.Raw, Terminal: true}, Waiting: waitNotice(inv.stderr, inv.stderr.Raw),
 	}
 	if options.format != formatJSON {

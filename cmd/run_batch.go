@@ -157,6 +157,7 @@ func (r *batchRun) end(result runner.BatchResult, err error) error {
 	if err != nil && !result.Committed && !errors.Is(err, runner.ErrLinesFailed) { // a failure of the whole is one more result
 		return err
 	}
+	printPlanned(inv, result.Preview)
 	if printRecorded(inv, result.Recorded); err != nil {
 		return alreadyReported{}
 	}

@@ -33,6 +33,7 @@ func printOutputs(inv *invocation, tool *runner.Tool, result *runner.Result, opt
 	}
 	if showsDiff(tool, result) {
 		inv.status(screen.Plain, result.Message)
+		printPlanned(inv, result.Preview)
 	}
 	return printField(inv, tool, result, options.field)
 }
@@ -78,7 +79,15 @@ func printMessage(inv *invocation, result *runner.Result, options runOptions) {
 	}
 	if !errors.Is(inv.stdout.Err(), syscall.EPIPE) { // if the outputs were lost, this alone says that the tool ran
 		inv.status(screen.Success, message)
+		printPlanned(inv, result.Preview)
 		printRecorded(inv, result.Recorded)
+	}
+}
+
+// printPlanned says how to go on from a preview, which may be nil, if it has been saved.
+func printPlanned(inv *invocation, preview *runner.Preview) {
+	if preview != nil && preview.Plan != "" {
+		inv.stderr.Println(inv.stderr.Paint(screen.Faint, screen.Line("Wrote the plan. To make the change: "+inv.suggest("apply", preview.Plan))))
 	}
 }
 

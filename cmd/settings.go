@@ -108,14 +108,9 @@ func (inv *invocation) tool(id string) (*runner.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	tool, err := project.Tool(id)
-	if refusedAs(err, runner.ToolNotFound) {
-		if tool, err := project.Tool(builtin(id)); err == nil {
-			return tool, nil
-		}
-		if isShortCommand(id) {
-			err.(*runner.Refusal).Hint = "It is a command. See `" + inv.Name + " " + id + " --help`."
-		}
+	tool, err := project.Find(id)
+	if refusedAs(err, runner.ToolNotFound) && isShortCommand(id) {
+		err.(*runner.Refusal).Hint = "It is a command. See `" + inv.Name + " " + id + " --help`."
 	}
 	return tool, err
 }

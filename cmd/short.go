@@ -42,7 +42,7 @@ func isShortCommand(name string) bool {
 
 // writeFlags are those of `run` that matter to a write.
 func writeFlags(more ...string) []string {
-	return append([]string{"preview", "all-changes", "yes", "reason"}, more...)
+	return append([]string{"preview", "plan", "all-changes", "yes", "reason"}, more...)
 }
 
 func builtin(name string) string { return definitions.BuiltinProvider + ":" + name }

@@ -37,6 +37,8 @@ func addCompletions(inv *invocation, command *cobra.Command) {
 		command.ValidArgsFunction = inProject(inv, offerTestedTools).complete
 	case "history", "forget", "undo":
 		command.ValidArgsFunction = inProject(inv, offerRuns).completeInOrder
+	case "show", "apply":
+		command.ValidArgsFunction = offer(func(tab tabPress) []completions.Candidate { return completions.Files(tab.typed) }).complete
 	case "introspect":
 		command.ValidArgsFunction = offerSourceThenTables(inv).complete
 	}

@@ -15,7 +15,7 @@ import (
 const maxChangesShown = 1000
 
 type undoOptions struct {
-	run, format, reason       string
+	run, format, reason, plan string
 	volatile                  []string
 	preview, yes, skipChanged bool
 }
@@ -41,7 +41,7 @@ leaves those rows out. It is recorded too, so it can be undone in turn.`,
 			return runUndo(inv.catchSignals(command), inv, options)
 		},
 	}
-	addPreview(command.Flags(), &options.preview)
+	addPreview(command.Flags(), &options.preview, &options.plan)
 	command.Flags().BoolVar(&options.skipChanged, "skip-changed", false, "leave out the rows that have changed since, and undo the rest")
 	addAllChanges(command.Flags(), inv)
 	addVolatile(command.Flags(), &options.volatile)
@@ -60,7 +60,7 @@ func runUndo(ctx context.Context, inv *invocation, options undoOptions) error {
 	if err != nil {
 		return err
 	}
-	request := runner.Request{Caller: caller, Inputs: map[string]any{"run": options.run}, Preview: options.preview, Reason: options.reason}
+	request := runner.Request{Caller: caller, Inputs: map[string]any{"run": options.run}, Preview: options.preview, Plan: options.plan, Reason: options.reason}
 	if options.skipChanged {
 		request.Inputs["skip_changed"] = true
 	}

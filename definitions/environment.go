@@ -32,6 +32,7 @@ type Environment struct {
 	lockTimeout *time.Duration
 	scanLimit   *int64
 	history     *History
+	policy      *Policy
 	variables   variableSettings
 }
 
@@ -70,7 +71,7 @@ func (p *Project) UseEnvironment(name string) (warnings Errors, err error) {
 		return nil, fmt.Errorf("There is no environment '%s'. %s", name, suggest.Sentence(name, slices.Sorted(maps.Keys(s.Environments))))
 	}
 	s.Environment, s.Store, s.Timeout = chosen, cmp.Or(chosen.store, s.Store), *cmp.Or(chosen.timeout, &s.Timeout)
-	s.ScanLimit = *cmp.Or(chosen.scanLimit, &s.ScanLimit)
+	s.ScanLimit, s.Policy = *cmp.Or(chosen.scanLimit, &s.ScanLimit), *cmp.Or(chosen.policy, &s.Policy)
 	s.History, s.LockTimeout = *cmp.Or(chosen.history, &s.History), cmp.Or(chosen.lockTimeout, s.LockTimeout)
 	maps.Copy(s.Sources, chosen.Sources)
 

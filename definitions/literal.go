@@ -1,11 +1,13 @@
 package definitions
 
 import (
+	"cmp"
 	"encoding/json"
 	"math/big"
 	"slices"
 	"strconv"
 	"strings"
+
 	"toolctl/definitions/jsonvalue"
 
 	"go.yaml.in/yaml/v4"
@@ -90,6 +92,28 @@ func coreNumber(text string) (string, bool) {
 	}
 	number := sign + strings.TrimSuffix(whole+"."+fraction, ".") + exponent
 	return number, json.Valid([]byte(number))
+}
+
+// Flow returns it as YAML on one line, with no comment or anchor, which reads the same whatever the types.
+func (l Literal) Flow() string {
+	parts := make([]string, len(l.node.Content))
+	for i, node := range l.node.Content {
+		parts[i] = Literal{node}.Flow()
+	}
+	switch l.node.Kind {
+	case yaml.SequenceNode:
+		return "[" + strings.Join(parts, ", ") + "]"
+	case yaml.MappingNode:
+		var entries []string
+		for pair := range slices.Chunk(parts, 2) {
+			entries = append(entries, pair[0]+": "+pair[1])
+		}
+		return "{" + strings.Join(entries, ", ") + "}"
+	}
+	if _, isText := l.As(&Value{Type: TypeAny}).(string); isText {
+		return strconv.Quote(l.node.Value)
+	}
+	return cmp.Or(l.node.Value, "null")
 }
 
 // KeyOrder returns the order in which the YAML has its keys.

@@ -9,7 +9,7 @@ import (
 )
 
 func environmentKeys() []string {
-	return []string{"sources", "store", "timeout", "lock_timeout", "scan_limit", "history", "env", "env_files", "protected"}
+	return []string{"sources", "store", "timeout", "lock_timeout", "scan_limit", "history", "policy", "env", "env_files", "protected"}
 }
 
 func (s section) readEnvironments(settings *Settings) {
@@ -22,6 +22,7 @@ func (s section) readEnvironments(settings *Settings) {
 		environment := Environment{
 			Name: key.Value, Protected: own.flag("protected", false), Sources: own.sources(), store: own.text("store"), variables: own.variables(),
 			timeout: own.optionalDuration("timeout"), lockTimeout: own.optionalDuration("lock_timeout"), scanLimit: own.optionalSize("scan_limit"),
+			policy: new(own.policy(settings.Policy)),
 		}
 		if own.has("history") {
 			environment.history = new(own.history())

@@ -24,7 +24,7 @@ const (
 )
 
 func settingsKeys() []string {
-	return []string{"store", "uid", "timeout", "lock_timeout", "scan_limit", "handle_ttl", "sources", "roles", "users", "mcp", "history", "env", "env_files", "environment", "environments"}
+	return []string{"store", "uid", "timeout", "lock_timeout", "scan_limit", "handle_ttl", "sources", "roles", "users", "mcp", "history", "policy", "env", "env_files", "environment", "environments"}
 }
 
 func parseSettings(text []byte) (*Settings, error) {
@@ -42,6 +42,7 @@ func parseSettings(text []byte) (*Settings, error) {
 		HandleTTL:   cmp.Or(s.duration("handle_ttl"), defaultHandleTTL),
 		Sources:     s.sources(),
 		History:     s.history(),
+		Policy:      s.policy(Policy{}),
 		ScanLimit:   *cmp.Or(s.optionalSize("scan_limit"), new(int64(defaultScanLimit))),
 		variables:   s.variables(),
 		Roles:       map[string][]string{},

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
 	"toolctl/definitions/suggest"
 
 	"go.yaml.in/yaml/v4"
@@ -11,7 +12,6 @@ import (
 
 func stepsKeys() []string { return []string{"outputs", "atomic", "source"} }
 
-// readSteps adds each step to the scope once it is read, so that a step can name only those before it.
 func (r *toolReader) readSteps(s section, scope scope) *Steps {
 	steps := &Steps{Atomic: s.flag("atomic", false)}
 	scope["steps"] = Values{}.AsMap()
@@ -22,7 +22,16 @@ func (r *toolReader) readSteps(s section, scope scope) *Steps {
 	if s.has("source") {
 		steps.Source = s.databaseName(r.project.Settings)
 	}
-	for i, node := range s.list("steps") {
+	r.readCalls(steps, s.list("steps"), scope)
+	steps.Outputs = r.assignments(s.values["outputs"], "'outputs'", "output", r.tool.Outputs.AsMap(), scope)
+	r.checkFilled("Give it a value in 'outputs' under 'run'.", slices.Collect(maps.Keys(steps.Outputs.Members))...)
+	return steps
+}
+
+// readCalls adds each step to the scope once it is read, so that a step can name only those before it.
+func (r *toolReader) readCalls(steps *Steps, nodes []*yaml.Node, scope scope) {
+	scope["steps"] = Values{}.AsMap()
+	for i, node := range nodes {
 		step, outputs := r.readStep(node, steps.Source, scope)
 		step.Number = i + 1
 		steps.Calls = append(steps.Calls, step)
@@ -31,9 +40,6 @@ func (r *toolReader) readSteps(s section, scope scope) *Steps {
 			scope["steps"].Properties = append(scope["steps"].Properties, outputs)
 		}
 	}
-	steps.Outputs = r.assignments(s.values["outputs"], "'outputs'", "output", r.tool.Outputs.AsMap(), scope)
-	r.checkFilled("Give it a value in 'outputs' under 'run'.", slices.Collect(maps.Keys(steps.Outputs.Members))...)
-	return steps
 }
 
 // readStep takes the source for a statement that names none.

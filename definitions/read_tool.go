@@ -154,7 +154,13 @@ func (r *toolReader) readRun(node *yaml.Node, scope scope) {
 		return
 	}
 	handlers := map[string][]string{"command": programKeys(), "script": programKeys(), "sql": queryKeys(), "steps": stepsKeys()}
-	s, handler := r.handlerSection(node, "'run'", handlers, "timeout")
+	s, handler := r.handlerSection(node, "'run'", handlers, "timeout", "as")
+	if s.has("as") {
+		uid, err := r.project.Settings.FindAccount(s.text("as"))
+		if r.tool.RunAs = &uid; err != nil {
+			s.fail(s.values["as"], "%v", err)
+		}
+	}
 	if s.has("timeout") {
 		r.tool.Timeout = new(s.duration("timeout"))
 	}

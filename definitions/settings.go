@@ -1,11 +1,15 @@
 package definitions
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"toolctl/definitions/sqltext"
+	"toolctl/definitions/suggest"
 )
 
 // Settings are the contents of toolctl.yaml.
@@ -17,6 +21,7 @@ type Settings struct {
 	LockTimeout *time.Duration
 	Sources     map[string]Source
 	History     History
+	Policy      Policy
 	// ScanLimit is the size in bytes of the largest table that is scanned to find the rows that a transaction wrote.
 	ScanLimit int64
 
@@ -102,6 +107,31 @@ type User struct {
 	Name    string
 	Roles   []string
 	Blocked bool
+}
+
+// AccountName returns that of a user, or else one that stands for the uid.
+func (s *Settings) AccountName(uid int) string {
+	for _, user := range s.Users {
+		if user.UID == uid && user.Name != "" {
+			return user.Name
+		}
+	}
+	return cmp.Or(map[int]string{0: AnonymousRole, 1: "admin"}[uid], fmt.Sprint("uid ", uid))
+}
+
+// FindAccount returns the uid of the account that has this AccountName or number.
+func (s *Settings) FindAccount(name string) (uid int, err error) {
+	var uids []int
+	for _, user := range s.Users {
+		uids = append(uids, user.UID)
+	}
+	var names []string
+	for _, uid := range append(uids, 0, 1) {
+		if names = append(names, s.AccountName(uid)); name == s.AccountName(uid) || name == strconv.Itoa(uid) {
+			return uid, nil
+		}
+	}
+	return 0, fmt.Errorf("User '%s' not found. %s", name, suggest.Sentence(name, slices.Compact(slices.Sorted(slices.Values(names)))))
 }
 
 // Grants reports whether any role holds a permission.

@@ -45,6 +45,7 @@ type Tool struct {
 
 	// The `run` section. At most one handler is set, and none for a tool written in Go.
 	Timeout *time.Duration // 0 for no limit
+	RunAs   *int           // the uid of the account that it loads its entities and does its work as; nil for the caller's
 	Program *Program
 	Steps   *Steps
 	Query   *Query

@@ -23,7 +23,7 @@ import (
 type Batch struct {
 	// Request is what the lines share. Its Preview, Expect, Approve and Reason are for the whole batch.
 	Request
-	// Lines is read ahead on another goroutine. It is read once more for Chunks, and for each preview that Approve asks for. An error ends the batch.
+	// Lines is read ahead on another goroutine. It is read once more for Chunks or a Plan, and for each preview that Approve asks for. An error ends the batch.
 	Lines iter.Seq2[Line, error]
 	// Report gets the outcomes in order, some at a time, in a slice that is used again. An error ends the batch. In one
 	// transaction, a success stands only once the BatchResult says Committed.
@@ -112,6 +112,9 @@ func (t *Tool) RunBatch(ctx context.Context, b Batch) (result BatchResult, err e
 		trial := t.newCall(c.Request)
 		trial.access, trial.given, trial.imports, trial.Preview, trial.Expect = c.access, c.given, c.imports, true, nil
 		shown, err := trial.runLines(ctx, b)
+		if shown.Preview != nil && shown.Preview.breach != "" { // which nobody need be asked about
+			shown.Message, err = "", c.classify(ctx, shown.Preview.breach.Err())
+		}
 		if c.Chunks == nil {
 			c.Expect = cmp.Or(shown.Preview, c.Expect)
 		}
@@ -124,13 +127,21 @@ func (t *Tool) RunBatch(ctx context.Context, b Batch) (result BatchResult, err e
 		result, err = c.runLines(ctx, b)
 		return result.Message, err
 	})
-	result.Recorded = recorded
+	if result.Recorded = recorded; c.Plan != "" && err == nil {
+		if err = c.classify(ctx, c.writePlan(result.Preview, &b)); err != nil {
+			result.Message = ""
+		}
+	} else if c.Plan != "" && result.Message != "" {
+		result.Message += " No plan was written."
+	}
 	return result, err
 }
 
 // admitBatch makes, once, the checks that the lines share.
 func (c *call) admitBatch(ctx context.Context, b Batch) error {
-	if err := c.admitAny(); err != nil {
+	if c.tool.Handler.Alone {
+		return Refuse(InvalidOption, "Tool '%s' cannot run in a batch. Give one call all that it is to do.", c.tool.ID)
+	} else if err := c.admitAny(); err != nil {
 		return err
 	}
 	if b.Import != nil {
@@ -167,7 +178,7 @@ func (c *call) runLines(ctx context.Context, b Batch) (result BatchResult, err e
 			return result, c.classify(ctx, err)
 		}
 	}
-	if b.Finite && c.tool.IsEntityTool() && (c.DryRun || !c.tool.Operation.Modifies()) {
+	if c.lines = b.Lines; b.Finite && c.tool.IsEntityTool() && (c.DryRun || !c.tool.Operation.Modifies()) {
 		ctx = loaders.WithRecentSchema(ctx)
 	}
 	r := &batchRun{Batch: b, call: c, counted: source.TableCounts{}}

@@ -41,7 +41,7 @@ func (c *call) admitImport(ctx context.Context, b Batch) error {
 		refusal.Hint = "To write each line by itself, use `" + cmp.Or(c.Program, "toolctl") + " run entity_upsert " + t.ID + " --batch=FILE`."
 		return refusal
 	}
-	shared := &call{Request: c.Request, project: c.project, tool: c.tool, access: c.access, given: c.given}
+	shared := &call{Request: c.Request, project: c.project, tool: c.tool, access: c.access, given: c.given, shared: c.shared}
 	err = shared.prepare(ctx)
 	violations, invalid := errors.AsType[validation.Violations](err)
 	isForLines := func(v validation.Violation) bool {

@@ -67,7 +67,7 @@ func (r *batchRun) lines(ctx context.Context, guesses bool) iter.Seq2[*batchLine
 
 func (l *batchLine) newCall(inTx bool) *call {
 	whole := l.batch.call
-	c := &call{Request: l.batch.Request, project: whole.project, tool: whole.tool, recorder: whole.recorder, inBatch: inTx, importLine: whole.imports}
+	c := &call{Request: l.batch.Request, project: whole.project, tool: whole.tool, recorder: whole.recorder, shared: whole.shared, inBatch: inTx, isLine: true, importLine: whole.imports}
 	c.Arguments = l.arguments
 	return c
 }
@@ -169,12 +169,12 @@ func (r *batchRun) reportFirst(count int) (err error) {
 // reportLastLines gives the last line of a preview the rows that were found only at the end of its transaction.
 func (r *batchRun) reportLastLines() error {
 	if whole := r.result.Preview; whole != nil && len(r.outcomes) > 0 && r.outcomes[0].Err == nil {
-		late, err := changes.FoundAtEnd(r.call.access, whole.expected.Journal)
+		late, err := changes.FoundAtEnd(r.call.access, whole.journal)
 		if err != nil {
 			return err
 		}
 		r.result.Changes.Add(late)
-		rest := whole.expected.Journal.Counts()
+		rest := whole.journal.Counts()
 		rest.Merge(r.counted, -1)
 		r.outcomes[0].Result.addToPreview(late, rest, whole)
 	}

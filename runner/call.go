@@ -3,18 +3,22 @@ package runner
 import (
 	"cmp"
 	"context"
+	"iter"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"toolctl/definitions"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/catalog"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
+	"toolctl/runner/internal/policy"
 	"toolctl/runner/internal/runs"
 	"toolctl/validation"
 )
@@ -27,8 +31,11 @@ type call struct {
 	parent   *call // the one that it is a step of
 	depth    int   // how many calls this one is a step of
 	access   entities.Access
-	recorder *runs.Recorder // nil unless it is part of a run in the history
-	inBatch  bool           // it is a batch, or a line in a batch's transaction
+	lent     *account.Account // that of the tool's `run.as`, or nil
+	recorder *runs.Recorder   // nil unless it is part of a run in the history
+	shared   *sharedState
+	inBatch  bool // it is a batch, or a line in a batch's transaction
+	isLine   bool
 
 	imports, prunes bool // it is a batch with an Import
 	importLine      bool // it is a line of one, and so has no preview of its own
@@ -47,7 +54,16 @@ type call struct {
 	elapsed time.Duration // towards its timeout
 	log     callLog
 
-	previewBatch func(context.Context) (BatchResult, error) // nil unless it is a batch
+	// These are nil unless it is a batch.
+	previewBatch func(context.Context) (BatchResult, error)
+	lines        iter.Seq2[Line, error]
+}
+
+// sharedState is what a call has in common with its steps, and a batch with its lines.
+type sharedState struct {
+	meter *policy.Meter // may be nil
+	// mayHoldHidden says that some raw SQL may hold the value of a hidden column.
+	mayHoldHidden atomic.Bool
 }
 
 // run is the one sequence that every call follows.
@@ -56,11 +72,11 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 	if err := c.admit(); err != nil {
 		return nil, c.classify(ctx, err)
 	}
-	if err := c.timed(ctx, c.lockHandles, c.prepare); err != nil {
+	if err := c.timed(ctx, c.readCalls, c.lockHandles, c.prepare); err != nil {
 		return nil, err
 	}
 	if c.DryRun {
-		return &Result{Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.prepared.Command, Inputs: c.masked(c.checked), tool: c.tool}, nil
+		return (&Result{Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.prepared.Command, Inputs: c.masked(c.checked), tool: c.tool}).withCallsListed(), nil
 	}
 	if err := c.confirm(ctx); err != nil {
 		return nil, c.classify(ctx, err)
@@ -85,6 +101,9 @@ func (c *call) admit() (err error) {
 	if c.given, err = validation.Assemble(c.tool.InputMap, c.Arguments); err != nil {
 		return err
 	}
+	if err := c.checkPlanFile(); err != nil {
+		return err
+	}
 	if c.DryRun && c.Preview {
 		return Refuse(InvalidOption, "Give --dry-run or --preview, not both.")
 	}
@@ -100,13 +119,21 @@ func (c *call) admit() (err error) {
 	if c.StdinTaken != "" && c.tool.ReadsStdin {
 		return Refuse(InvalidOption, "Tool '%s' reads the caller's standard input (`stdin: inherit`), which is taken by %s.", c.tool.ID, c.StdinTaken)
 	}
-	if c.access, err = c.project.access(c.Account); err != nil {
-		return err
+	if c.parent == nil {
+		if c.access, err = c.project.access(c.Account); err != nil {
+			return err
+		}
+	} else if c.tool.Handler.Alone {
+		return Refuse(InvalidOption, "Tool '%s' cannot be part of another call. Call it by itself.", c.tool.ID)
 	}
-	if err := c.tool.Permission.Check(c.access, c.given); err != nil || !c.Preview && c.Expect == nil {
-		return err
-	}
-	if reason := c.tool.Writes(c.given).NoPreview; reason != "" {
+	return cmp.Or(c.tool.Permission.Check(c.access, c.given), c.borrowRights(), c.checkReason(), c.checkHasPreview())
+}
+
+// checkHasPreview is for a call that is a preview, or is held to one.
+func (c *call) checkHasPreview() error {
+	if !c.Preview && c.Expect == nil {
+		return nil
+	} else if reason := c.tool.Writes(c.given).NoPreview; reason != "" {
 		return c.noPreview(reason)
 	}
 	return nil
@@ -149,18 +176,20 @@ func (c *call) prepare(ctx context.Context) error {
 
 func (c *call) prepareHandler(ctx context.Context) (err error) {
 	c.job = job.Call{
-		Access: c.access, Scope: c.scope, Arguments: c.Arguments, Ahead: c.job.Ahead, Secrets: c.secrets, MaxResult: c.resultLimit(),
+		Access: c.acting(), Scope: c.scope, Arguments: c.Arguments, Ahead: c.job.Ahead, Secrets: c.secrets, MaxResult: c.resultLimit(),
 		RunStep: c.runStep, Progress: c.Progress,
 		Call: &handler.Call{
-			Tool: c.tool.Original.Tool, Inputs: c.inputs(), Invoker: c.Invoker.Name, UID: c.access.Account.UID,
+			Tool: c.tool.Original.Tool, Inputs: c.inputs(), Invoker: c.Invoker.Name, UID: c.acting().Account.UID,
 			Root: c.project.Root(), Dir: c.Dir, Streams: c.Streams, Step: c.callTool,
 		},
 	}
 	if stream := (*job.RowStream)(c.Rows); c.tool.Handler.Streams(c.tool.Tool, stream) {
 		c.job.Stream, c.job.OutputView = stream, new(c.tool.View("", false, true))
 	}
-	c.prepared, err = c.tool.Handler.Prepare(ctx, &c.job)
-	return err
+	if c.prepared, err = c.tool.Handler.Prepare(ctx, &c.job); err != nil {
+		return err
+	}
+	return c.checkCountable()
 }
 
 // perform has the handler do its work, in the transaction that it needs, if any.
@@ -184,7 +213,10 @@ func (c *call) perform(ctx context.Context) (result *Result, err error) {
 // execute checks the outputs too, so that bad ones stop the commit.
 func (c *call) execute(ctx context.Context) (err error) {
 	c.started = true
-	c.noteStatement()
+	isKept := c.tool.Operation.Modifies() || c.parent != nil // in the history, or in a plan
+	if c.noteRights(); isKept && c.prepared.NamesHidden != nil && c.prepared.NamesHidden() {
+		c.shared.mayHoldHidden.Store(true)
+	}
 	if c.tool.Steps != nil && c.isAtomic() && entities.LocksOf(ctx) == nil {
 		if writes := c.tool.Writes(nil); writes.WritesLoaded != nil {
 			ctx = entities.WithLocks(ctx, writes.MayWriteLoaded)
@@ -237,7 +269,7 @@ func (c *call) finish(ctx context.Context, preview *Preview, err error) (*Result
 	if limit := c.resultLimit(); limit > 0 && c.parent == nil && result.size() > limit {
 		return nil, job.ErrResultTooLarge
 	}
-	return result, nil
+	return result.withCallsListed(), nil
 }
 
 // resultLimit is 0 for none. A tool that modifies has none, as a failure would hide that it has made its change.

@@ -31,6 +31,8 @@ func (c *call) checkChunks() error {
 		return Refuse(InvalidOption, "--chunk goes with --where or --all, or with an import.")
 	case c.Chunks.Size < 1:
 		return Refuse(InvalidOption, "--chunk takes a number of rows, such as 1000.")
+	case c.Plan != "":
+		return Refuse(InvalidOption, "--plan does not go with --chunk, as a plan is applied in one transaction.")
 	case c.Expect != nil:
 		return Refuse(InvalidOption, "A run in chunks cannot be held to a preview.")
 	}

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/cmdline"
-	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/runs"
 	"toolctl/validation"
 )
@@ -19,7 +17,8 @@ import (
 type Proposal struct {
 	Tool        *definitions.Tool
 	Environment string // empty if there is none
-	Destructive bool   // the tool is, or it is an import that prunes
+	Destructive bool   // the tool is, it is an import that prunes, or it applies a plan
+	Reason      string
 
 	// Inputs are as they are printed: secrets are masked, and entities are references. For a batch they are those
 	// that its lines share.
@@ -28,7 +27,8 @@ type Proposal struct {
 	// NoUndo says why the run could not be undone, as the end of a sentence. It is empty unless that is known without a preview.
 	NoUndo string
 
-	// Preview is nil if the call has none. Once it has succeeded, the call is held to it, as by Request.Expect.
+	// Preview is nil if the call has none. Once it has succeeded, the call is held to it, as by Request.Expect. It fails if the
+	// call would break the policy.
 	Preview func(context.Context) (*Result, error)
 	// PreviewBatch takes its place for a batch, whose Report gets the lines. The batch is held to it even if some fail.
 	PreviewBatch func(context.Context) (BatchResult, error)
@@ -38,7 +38,7 @@ type Proposal struct {
 
 // Undoes returns the IDs of the runs that the call takes back, oldest first.
 func (p *Proposal) Undoes() (ids []string) {
-	for _, run := range cmp.Or(p.call.prepared, &job.Prepared{}).Undoes {
+	for _, run := range p.call.undoes() {
 		ids = append(ids, runs.FormatID(run.ID))
 	}
 	return ids
@@ -59,7 +59,7 @@ func (t *Tool) CanPreview(request Request) bool {
 
 // confirm asks, if the call needs it. Other calls may use its handles meanwhile, as a person can take any time.
 func (c *call) confirm(ctx context.Context) error {
-	needed := c.project.needsConfirmation(c.tool.Tool) || c.prunes || c.ApproveWrites && c.tool.Operation.Modifies()
+	needed := c.project.needsConfirmation(c.tool.Tool) || c.prunes || c.applies != nil || c.ApproveWrites && c.tool.Operation.Modifies()
 	if !needed || c.Preview || c.DryRun || c.Approve == nil {
 		return nil
 	}
@@ -81,19 +81,22 @@ func (c *call) shownInputs() jsonvalue.Object {
 	} else if c.tool.IsTwin() {
 		inputs = c.checked
 	}
-	return validation.Shown(definition, c.masked(inputs)).(jsonvalue.Object)
+	if inputs = c.masked(inputs); c.tool.Base != nil {
+		definition, inputs = c.tool.Base.InputMap, listCalls(definition, inputs)
+	}
+	return validation.Shown(definition, inputs).(jsonvalue.Object)
 }
 
 func (c *call) proposal() *Proposal {
 	proposal := &Proposal{
-		Tool: c.tool.Tool, Environment: c.project.Environment().Name, Inputs: c.shownInputs(), Subjects: c.inputEntities(), call: c,
-		Destructive: c.tool.Destructive || c.prunes,
-	}
-	if proposal.NoUndo = c.tool.Writes(c.given).NoUndo; c.prepared != nil {
-		proposal.NoUndo = c.tool.Writes(c.inputs()).NoUndo
+		Tool: c.tool.Tool, Environment: c.project.Environment().Name, Inputs: c.shownInputs(), Subjects: c.subjects(), call: c,
+		Destructive: c.tool.Destructive || c.prunes || c.applies != nil, Reason: c.mask(c.Reason), NoUndo: c.tool.Writes(c.knownInputs()).NoUndo,
 	}
 	if !c.isRecorded() {
 		proposal.NoUndo = historyOff
+	}
+	if c.applies != nil { // which is held to its plan
+		return proposal
 	}
 	if c.prepared != nil && !c.tool.ReadsStdin && c.tool.Writes(c.inputs()).NoPreview == "" {
 		proposal.Preview = c.previewPrepared
@@ -103,11 +106,25 @@ func (c *call) proposal() *Proposal {
 	return proposal
 }
 
+// subjects has only the type and the ID of an entity that the tool has loaded with rights that the caller lacks.
+func (c *call) subjects() []*definitions.Entity {
+	subjects := c.inputEntities()
+	for i, entity := range subjects {
+		if c.lent != nil && !entity.IsNew() && !c.access.MayView(entity.Type) {
+			subjects[i] = &definitions.Entity{Type: entity.Type, ID: entity.ID, Label: entity.ID, Redacted: true}
+		}
+	}
+	return subjects
+}
+
 // previewPrepared previews the very work that is waiting, and leaves the call as it was, but for what it expects.
 func (c *call) previewPrepared(ctx context.Context) (*Result, error) {
 	elapsed, expect := c.elapsed, c.Expect
 	c.Preview, c.Expect = true, nil
 	result, err := c.perform(ctx)
+	if err == nil && result.Preview.breach != "" { // which nobody need be asked about
+		result, err = nil, c.classify(ctx, result.Preview.breach.Err())
+	}
 	c.Preview, c.Expect, c.started, c.elapsed, c.summary, c.log = false, expect, false, elapsed, "", callLog{}
 	if err == nil && c.Chunks == nil {
 		c.Expect = result.Preview
@@ -129,7 +146,9 @@ func (t *Tool) CommandLine(request Request) string {
 // returns "" if the shell has no way to make it.
 func (p *Proposal) CommandLine() string {
 	c := p.call
-	if c.tool.Handler.ShellCall != nil {
+	if c.tool.Base != nil {
+		return c.commandLineOfCalls()
+	} else if c.tool.Handler.ShellCall != nil {
 		id, inputs := c.tool.Handler.ShellCall(c.inputs())
 		target, _ := c.project.catalog.Tool(id) // a built-in one
 		return c.suggestionShell().Run(id, target.Inputs, inputs)
@@ -178,6 +197,8 @@ func (c *call) suggestionShell() cmdline.Shell {
 	}
 	if c.DryRun {
 		shell.Flags = append(slices.Clip(shell.Flags), "--dry-run")
+	} else if c.Plan != "" {
+		shell.Flags = append(slices.Clip(shell.Flags), "--plan="+c.Plan)
 	} else if c.Preview {
 		shell.Flags = append(slices.Clip(shell.Flags), "--preview")
 	}

@@ -40,6 +40,7 @@ const (
 	ConfirmationRequired ErrorType = "confirmation_required"
 	PreviewUnavailable   ErrorType = "preview_unavailable"
 	NotUndoable          ErrorType = "not_undoable"
+	AlreadyApplied       ErrorType = "already_applied"
 	ExecutionFailed      ErrorType = "execution_failed"
 )
 
@@ -72,7 +73,7 @@ func (r *Refusal) Unwrap() error { return r.Cause }
 // Category says whether a different call could succeed.
 func (r *Refusal) Category() handler.Category {
 	switch r.Type {
-	case ToolNotFound, InvalidOption, InvalidInput, ConfirmationRequired, PreviewUnavailable, NotUndoable:
+	case ToolNotFound, InvalidOption, InvalidInput, ConfirmationRequired, PreviewUnavailable, NotUndoable, AlreadyApplied:
 		return handler.Input
 	case UserNotFound, UserBlocked, AccessDenied:
 		return handler.Access
@@ -136,6 +137,8 @@ func errorTypeOf(err error) (errorType ErrorType, nothingDone bool) {
 		return UserNotFound, true
 	case is[*source.Irreversible](err):
 		return NotUndoable, true
+	case is[*history.PlanTaken](err):
+		return AlreadyApplied, true
 	case is[history.Missing](err):
 		return InvalidOption, true
 	case is[validation.Violations](err):

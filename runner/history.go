@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -13,10 +12,8 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
-	"toolctl/definitions/suggest"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
-	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/runs"
@@ -52,6 +49,8 @@ type Run struct {
 	Unrecorded []Gap
 	// Undoes has the IDs of the runs that it took back, with commas between them.
 	Undoes, UndoneBy string
+	// Plan is the checksum of the plan that it applied, if any.
+	Plan string
 	// Changes are its own to the entity of a HistoryFilter, and nil if there was none.
 	Changes []Change
 
@@ -115,31 +114,13 @@ func (h *History) List(ctx context.Context, filter HistoryFilter) ([]*Run, error
 
 // UID returns that of the account which has this name or number.
 func (h *History) UID(account string) (int, error) {
-	users := h.access.Project.Settings.Users
-	if i := slices.IndexFunc(users, func(user definitions.User) bool { return user.Name == account }); i >= 0 {
-		return users[i].UID, nil
-	} else if uid, err := strconv.Atoi(account); err == nil {
+	uid, err := h.access.Project.Settings.FindAccount(account)
+	if err == nil {
+		return uid, nil
+	} else if uid, err := strconv.Atoi(account); err == nil { // one that is no longer declared
 		return uid, nil
 	}
-	var names []string
-	for _, user := range users {
-		names = append(names, user.Name)
-	}
-	for _, uid := range []int{0, 1} {
-		if names = append(names, h.accountName(uid)); account == h.accountName(uid) {
-			return uid, nil
-		}
-	}
-	return 0, Refuse(UserNotFound, "User '%s' not found. %s", account, suggest.Sentence(account, names))
-}
-
-func (h *History) accountName(uid int) string {
-	for _, user := range h.access.Project.Settings.Users {
-		if user.UID == uid && user.Name != "" {
-			return user.Name
-		}
-	}
-	return cmp.Or(map[int]string{0: definitions.AnonymousRole, account.Admin: "admin"}[uid], fmt.Sprint("uid ", uid))
+	return 0, Refuse(UserNotFound, "%w", err)
 }
 
 // MayForget returns a refusal unless the account has the permission `forget history`, and the runs have ended.
@@ -195,7 +176,7 @@ func (h *History) newRun(stored *history.Run) *Run {
 		ID: runs.FormatID(stored.ID), Tool: stored.Tool, Environment: stored.Environment, Started: stored.Started, Finished: stored.Finished,
 		Status: stored.Status, UID: stored.UID, Invoker: stored.Invoker, OSUser: stored.OSUser, Host: stored.Host, Reason: stored.Reason,
 		Counts: stored.Counts(), WhyNot: cmp.Or(runs.WhyNot(h.access.Registry, stored), stored.Refused), Unrecorded: stored.Unrecorded(),
-		Account: h.accountName(stored.UID), Undoes: runs.FormatIDs(stored.Undid, ","), UndoneBy: runs.FormatID(stored.UndoneBy), stored: stored,
+		Account: h.access.Project.Settings.AccountName(stored.UID), Plan: stored.Plan, Undoes: runs.FormatIDs(stored.Undid, ","), UndoneBy: runs.FormatID(stored.UndoneBy), stored: stored,
 	}
 	touched := stored.Touched
 	if stored.Finished.IsZero() { // it may yet touch any
@@ -245,6 +226,9 @@ func (r *Run) Document() jsonvalue.Object {
 		{Name: "inputs", Value: inputs}, {Name: "message", Value: orNull(r.Message)}, {Name: "status", Value: r.Status},
 		{Name: "undoable", Value: r.WhyNot == ""}, {Name: "why_not", Value: orNull(r.WhyNot)},
 		{Name: "undoes", Value: orNull(r.Undoes)}, {Name: "undone_by", Value: orNull(r.UndoneBy)},
+	}
+	if r.Plan != "" {
+		document.Add("plan", r.Plan)
 	}
 	if r.Unrecorded != nil {
 		document.Add("unrecorded", r.Unrecorded)

@@ -34,6 +34,9 @@ type Request struct {
 	// Volatile names fields, as table.field, whose values may differ from that preview's.
 	Volatile []string
 
+	// Plan names a file. The call is then a preview, which is saved there for Project.Apply.
+	Plan string
+
 	Chunks *Chunks // nil for one transaction
 
 	// ListSaved has a call that is no preview, and is held to none, list what it changed in Result.Saved.
@@ -64,6 +67,11 @@ type Request struct {
 	handler.Streams
 	// StdinTaken says what else uses the caller's standard input, such as "--batch". A tool that needs it is refused.
 	StdinTaken string
+
+	// FindTool returns a tool that tool_belt:transaction names, if the caller could call it. Default: Project.Find.
+	FindTool func(name string) (*Tool, error)
+
+	applies *Plan
 }
 
 // RowStream asks for the rows of a list one at a time, so that they need not fit in memory. Set Output to the list's name,

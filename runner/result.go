@@ -17,6 +17,7 @@ import (
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/policy"
 	"toolctl/validation"
 )
 
@@ -72,15 +73,27 @@ type Preview struct {
 	// Undoable says that the run could be undone, and WhyNot otherwise why not, as the end of a sentence.
 	Undoable bool
 	WhyNot   string
+	// Plan is the file that it has been saved in, if any.
+	Plan string
 
+	breach   policy.Breach
+	journal  *source.Journal
 	expected *changes.Expected
 	access   entities.Access
 }
 
+// Breach says, in whole sentences, why the project's policy would roll the run back. It is empty if it would not.
+func (p *Preview) Breach() string {
+	if p.breach == "" {
+		return ""
+	}
+	return string(p.breach) + " So it can be made only by applying a --plan."
+}
+
 // All yields the Changes of a preview with those that Request.Abridge left out, which it reads again from a temporary file.
 func (p *Preview) All() iter.Seq2[Change, error] {
-	if p.Limit != nil && p.expected != nil {
-		return changes.All(p.access, p.expected.Journal)
+	if p.Limit != nil && p.journal != nil {
+		return changes.All(p.access, p.journal)
 	}
 	return func(yield func(Change, error) bool) {
 		for i := 0; i < len(p.Changes) && yield(p.Changes[i], nil); {
@@ -113,7 +126,7 @@ func (r *Result) showAsPreview(inBatch bool) {
 	}
 	r.Outputs = validation.ReplaceEntities(r.tool.OutputMap, r.Outputs, func(entity *definitions.Entity) any {
 		shown := *entity
-		if shown.Redacted {
+		if shown.Redacted || !r.Preview.access.MayView(shown.Type) {
 			shown.Label = shown.ID
 		}
 		return &shown
@@ -124,7 +137,7 @@ func (r *Result) showAsPreview(inBatch bool) {
 func (r *Result) addToPreview(changes []Change, counts source.TableCounts, whole *Preview) {
 	own := r.Preview
 	own.Changes, own.Unrecorded, own.Undoable, own.WhyNot = append(own.Changes, changes...), whole.Unrecorded, whole.Undoable, whole.WhyNot
-	if own.Tables != nil {
+	if own.breach = whole.breach; own.Tables != nil {
 		own.Tables.Merge(counts, 1)
 	}
 	if r.tool.Operation.Modifies() {
@@ -256,6 +269,12 @@ func reportChanges(report *jsonvalue.Object, preview *Preview) {
 		report.Add("tables", preview.Tables)
 	}
 	reportUndoable(report, preview.Unrecorded, preview.WhyNot)
+	if preview.breach != "" {
+		report.Add("policy_breach", preview.Breach())
+	}
+	if preview.Plan != "" {
+		report.Add("plan", preview.Plan)
+	}
 }
 
 func reportUndo(report *jsonvalue.Object, undo *job.UndoReport) {

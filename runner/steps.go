@@ -10,7 +10,9 @@ import (
 	"toolctl/definitions"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
+	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
 	"toolctl/runner/internal/program"
@@ -63,17 +65,32 @@ func (c *call) runInner(ctx context.Context, inner *call, run func(*call, contex
 	return inner.reply, nil
 }
 
-// newStep returns a call as the same account, with no invoker and no more confirmation.
+// newStep returns a call as the account that the tool runs as, with no invoker and no more confirmation.
 func (c *call) newStep(tool *catalog.Tool, inputs map[string]any) *call {
 	request := Request{Caller: c.Caller, Inputs: inputs, Dir: c.Dir, Timeout: c.Timeout, Streams: c.Streams, StdinTaken: c.StdinTaken}
-	request.Invoker = Invoker{}
+	request.Invoker, request.applies = Invoker{}, c.applies
 	if limit := c.resultLimit(); limit > 0 { // a step may read far more than the call returns
 		request.MaxResult = max(limit, definitions.MaxOutputBytes)
 	}
 	if len(c.tool.Outputs) > 0 { // standard output is for those alone
 		request.Stdout = cmp.Or(c.Stderr, io.Discard)
 	}
-	return &call{Request: request, project: c.project, tool: tool, parent: c, depth: c.depth + 1, access: c.access, recorder: c.recorder}
+	return &call{Request: request, project: c.project, tool: tool, parent: c, depth: c.depth + 1, access: c.acting(), recorder: c.recorder, shared: c.shared}
+}
+
+// borrowRights finds the account of the tool's `run.as`.
+func (c *call) borrowRights() (err error) {
+	if c.tool.RunAs != nil {
+		c.lent, err = account.ByUID(c.project.catalog.Files.Settings, *c.tool.RunAs)
+	}
+	return err
+}
+
+// acting is the access with which the tool loads its entities and does its work. What the caller is shown goes by their own.
+func (c *call) acting() entities.Access {
+	access := c.access
+	access.Account = cmp.Or(c.lent, access.Account)
+	return access
 }
 
 func (c *call) outermost() *call {
@@ -159,9 +176,9 @@ func (c *call) checkAhead(ctx context.Context, inputs map[string]any, codeHasRun
 			continue
 		}
 		known := steps.KnownInputs(step, inputs)
-		err := cmp.Or(inner.tool.Permission.Check(c.access, known), inner.tool.Permission.CheckAny(c.access))
+		err := cmp.Or(inner.tool.Permission.Check(inner.access, known), inner.tool.Permission.CheckAny(inner.access), inner.borrowRights())
 		if err == nil && inner.tool.IsTwin() {
-			err = twin.Permit(c.access, inner.tool.Original.Inputs, known)
+			err = twin.Permit(inner.acting(), inner.tool.Original.Inputs, known)
 		}
 		if err == nil {
 			err = inner.checkAhead(ctx, known, codeHasRun)

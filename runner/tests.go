@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"toolctl/definitions"
+	"toolctl/loaders"
+	"toolctl/loaders/source"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/tests"
 	"toolctl/validation"
 )
@@ -77,9 +80,7 @@ func (p *Project) testsOf(id string) (found []Test) {
 	if err != nil {
 		return []Test{{Tool: id, Name: "the manifest is valid", broken: err}}
 	}
-	if other := tool.tool.Alternative(); other != nil && other.Original.ID == id {
-		tool = &Tool{other.Tool, p, other}
-	}
+	tool = &Tool{tool.tool.Tested().Tool, p, tool.tool.Tested()}
 	for _, test := range tool.Tests {
 		found = append(found, Test{Tool: id, Name: test.Name, declared: test, target: tool})
 	}
@@ -108,9 +109,48 @@ func (t Test) Run(ctx context.Context, caller Caller, stderr io.Writer) TestResu
 	request := Request{
 		Caller: caller, Arguments: []validation.Argument{validation.Document{Literal: t.declared.Inputs}},
 		Dir: t.target.project.Root(), Streams: handler.Streams{Stderr: stderr},
-		Preview: t.target.Operation.Modifies() || t.target.tool.Writes(nil).NoPreview != "", // so that even a read with lasting effects is not run
 	}
-	var outcome TestResult
+	if !t.declared.HasSetup() {
+		return t.call(ctx, request)
+	}
+	outcome, err := t.callAfterSetup(ctx, request)
+	if definitions.Mistakes(err) != nil {
+		outcome.Problems = eachMistake(err)
+	} else if err != nil {
+		outcome.Problems = []string{"The setup failed. " + err.Error()}
+	}
+	return outcome
+}
+
+// callAfterSetup runs the setup as uid 1, since the account that is tested may have no right to the tables.
+func (t Test) callAfterSetup(ctx context.Context, request Request) (outcome TestResult, err error) {
+	tool, err := t.target.tool.Setup(t.declared)
+	if err != nil {
+		return outcome, err
+	}
+	setup := (&Tool{tool.Tool, t.target.project, tool}).newCall(Request{Caller: Caller{Account: UID(account.Admin)}, Dir: request.Dir, Streams: request.Streams})
+	setup.Preview = true
+	if err := setup.admit(); err != nil {
+		return outcome, err
+	}
+	options, errRollBack := setup.txOptions(nil), errors.New("The test has ended.")
+	options.Review = func(*source.Journal) error { return nil } // so that it keeps a journal, for the call's preview to start from
+	err = loaders.Transact(setup.withLockWait(ctx), options, func(ctx context.Context) error {
+		if err := setup.timed(ctx, setup.prepare, setup.execute); err != nil {
+			return err
+		}
+		request.Arguments, request.Inputs = nil, setup.reply.Outputs[definitions.SetupOutput].(map[string]any)
+		outcome = t.call(ctx, request)
+		return errRollBack
+	})
+	if err == errRollBack {
+		return outcome, nil
+	}
+	return outcome, err
+}
+
+func (t Test) call(ctx context.Context, request Request) (outcome TestResult) {
+	request.Preview = t.target.Operation.Modifies() || t.target.tool.Writes(nil).NoPreview != "" // so that even a read with lasting effects is not run
 	c := t.target.newCall(request)
 	result, err := c.run(ctx)
 	if refusal := previewRefusal(c, err); refusal != nil {

@@ -9,6 +9,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/runner/internal/catalog"
+	"toolctl/runner/internal/policy"
 	"toolctl/runner/internal/toolbelt"
 	"toolctl/validation"
 )
@@ -33,6 +34,17 @@ func (p *Project) Tool(id string) (*Tool, error) {
 		return nil, refuse(err)
 	}
 	return &Tool{tool.Tool, p, tool}, nil
+}
+
+// Find is Tool, but a built-in one needs no tool_belt: before its name.
+func (p *Project) Find(name string) (*Tool, error) {
+	tool, err := p.Tool(name)
+	if refusal, refused := err.(*Refusal); refused && refusal.Type == ToolNotFound {
+		if builtin, err := p.Tool(definitions.BuiltinProvider + ":" + name); err == nil {
+			return builtin, nil
+		}
+	}
+	return tool, err
 }
 
 // IsCurrent reports whether reading the tool again is sure to give the same. It compares the manifest's text, which
@@ -86,7 +98,14 @@ func (p *Project) Run(ctx context.Context, id string, request Request) (*Result,
 
 // Run makes one call. The error is a *Refusal if nothing was done, and otherwise a *handler.Failure.
 func (t *Tool) Run(ctx context.Context, request Request) (*Result, error) {
-	return t.newCall(request).run(ctx)
+	c := t.newCall(request)
+	result, err := c.run(ctx)
+	if err == nil && c.Plan != "" {
+		if err := c.writePlan(result.Preview, nil); err != nil {
+			return nil, c.classify(ctx, err)
+		}
+	}
+	return result, err
 }
 
 // Admit makes the checks that do not depend on the inputs: the account, the permission and the requirements. The error is
@@ -108,7 +127,8 @@ func (t *Tool) FieldsInput() string {
 }
 
 func (t *Tool) newCall(request Request) *call {
-	return &call{Request: request, project: t.project, tool: t.tool}
+	request.Preview = request.Preview || request.Plan != ""
+	return &call{Request: request, project: t.project, tool: t.tool, shared: &sharedState{meter: policy.NewMeter(t.project.catalog.Files.Settings.Policy)}}
 }
 
 // Summary is what a listing says of a tool.
@@ -164,6 +184,9 @@ type Description struct {
 	Inputs, Outputs   definitions.Values
 	DeclaresOutputs   bool // see Result.HasOutputs
 	NeedsConfirmation bool
+	NeedsReason       bool
+	// Overwrites says that it is a built-in tool which may replace or delete what is stored, and not only add to it.
+	Overwrites bool
 
 	example               func() string
 	entityTypes           func(input string) []string
@@ -179,7 +202,8 @@ func (t *Tool) Describe(caller Caller) (*Description, error) {
 	invoker, handles := caller.Invoker.Name, caller.Invoker.Can(EntitiesAsHandles)
 	return &Description{
 		Summary: Summary(t.tool.Summary(access)), Permission: t.tool.Permission.String(), Inputs: t.Inputs, Outputs: t.Outputs,
-		DeclaresOutputs: t.DeclaresOutputs(), NeedsConfirmation: t.NeedsConfirmation(),
+		DeclaresOutputs: t.DeclaresOutputs(), NeedsConfirmation: t.NeedsConfirmation(), NeedsReason: t.NeedsReason(),
+		Overwrites:  t.Operation.Modifies() && definitions.Provider(t.ID) == definitions.BuiltinProvider && t.ID != toolbelt.CreateID,
 		example:     func() string { return caller.shell(access).Example(t.tool) },
 		entityTypes: func(input string) []string { return t.tool.EntityTypes(access, input) },
 		inputView:   t.tool.View(invoker, handles, false), outputView: t.tool.View(invoker, handles, true),

@@ -31,7 +31,7 @@ func withInputs(inputs map[string]any, arguments []validation.Argument) ([]valid
 // loadInputs returns the inputs for the handler, with a real entity wherever one is declared.
 func (c *call) loadInputs(ctx context.Context) (map[string]any, error) {
 	if c.tool.IsTwin() {
-		return twin.Load(ctx, c.access, c.tool.Original.Inputs, c.checked)
+		return twin.Load(ctx, c.acting(), c.tool.Original.Inputs, c.checked)
 	}
 	return entities.Resolve(c.tool.Inputs, c.checked, func(path validation.Path, v *definitions.Value, value any) (*definitions.Entity, error) {
 		if entity, ok := value.(*definitions.Entity); ok {
@@ -48,6 +48,14 @@ func (c *call) loadInputs(ctx context.Context) (map[string]any, error) {
 func (c *call) inputs() map[string]any {
 	inputs, _ := c.scope["inputs"].(map[string]any)
 	return inputs
+}
+
+// knownInputs are those that were given, until the call has been prepared. A batch never is.
+func (c *call) knownInputs() map[string]any {
+	if c.prepared == nil {
+		return c.given
+	}
+	return c.inputs()
 }
 
 func (c *call) inputEntities() []*definitions.Entity {
@@ -76,7 +84,7 @@ func (c *call) checkOutputs(ctx context.Context, outputs map[string]any) (map[st
 			if !isReference {
 				return value.(*definitions.Entity), nil
 			}
-			t, err := c.access.Open(path.String(), cmp.Or(jsonvalue.AsText(reference["entity_type"]), v.EntityType), entities.View)
+			t, err := c.acting().Open(path.String(), cmp.Or(jsonvalue.AsText(reference["entity_type"]), v.EntityType), entities.View)
 			if err != nil {
 				return nil, err
 			}

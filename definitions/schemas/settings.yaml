@@ -9,6 +9,14 @@ properties:
   scan_limit: {type: [string, integer], default: 1GiB, description: The largest table that is scanned to find the rows that a write changed.}
   handle_ttl: {$ref: "#/$defs/duration", default: 168h, description: How long a handle lasts.}
   history: {$ref: "#/$defs/history", description: "Record every run that modifies, so that it can be seen and undone."}
+  policy: &policy
+    type: [object, "null"]
+    description: Limits on the writes that are made with no plan. An environment's keys are laid over the top-level ones.
+    additionalProperties: false
+    properties:
+      max_rows: {anyOf: [{type: integer, minimum: 0}, {const: unlimited}], description: "The most rows that one run may change, cascades and triggers included."}
+      require_undo: {type: boolean, description: Rolls back a write to a database that could not be undone.}
+      require_reason: {type: boolean, description: Refuses a run that modifies and has no --reason.}
   mcp:
     type: object
     description: What agents are offered.
@@ -34,6 +42,7 @@ properties:
         lock_timeout: {$ref: "#/$defs/duration", description: How long to wait for a lock in this environment.}
         scan_limit: {type: [string, integer], description: The largest table that is scanned in this environment.}
         history: {$ref: "#/$defs/history", description: "Whether, and how long, runs are recorded in this environment."}
+        policy: *policy
         env: {$ref: "#/$defs/variables", description: Variables that win over all others.}
         env_files: {$ref: "#/$defs/texts", description: "Dotenv files, which win over the real environment."}
         protected: {type: boolean, description: Whether every tool that modifies needs confirmation.}

@@ -35,7 +35,8 @@ properties:
       properties:
         name: {$ref: "#/$defs/text", description: What the test shows. No two of a tool's tests share a name.}
         user: {$ref: "#/$defs/text", description: "The name of the account to run as. Default: the caller's."}
-        inputs: {type: object, description: "The call's inputs. For a tool that has a twin, the twin's."}
+        setup: {$ref: "#/properties/run/properties/steps", description: "Steps that run first, as uid 1, and are rolled back with the call."}
+        inputs: {type: object, description: "The call's inputs. For a tool that has a twin, the twin's. With setup, they may use {{steps.<name>.<output>}}."}
         expect: {type: object, description: "Members of the JSON result. Unless it names success, error_type or failure, the call must succeed."}
   run:
     type: object
@@ -44,6 +45,7 @@ properties:
     oneOf: [{required: [command]}, {required: [script]}, {required: [sql, source]}, {required: [steps]}]
     properties:
       timeout: &timeout {$ref: "#/$defs/duration", description: The time limit.}
+      as: {$ref: "#/$defs/text", description: "The account that it loads its entities and runs its steps as. The caller needs only the tool's permission."}
       command: &command
         type: array
         minItems: 1

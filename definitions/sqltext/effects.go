@@ -61,6 +61,11 @@ func WhyNoPreview(text string, kind Kind) string {
 	return ""
 }
 
+// OnlyMaintains reports whether a statement tidies up the database, and changes neither a row nor the schema.
+func OnlyMaintains(text string, kind Kind) bool {
+	return slices.Contains([]string{"ANALYZE", "VACUUM", "REINDEX", "OPTIMIZE", "CHECKPOINT"}, FirstKeyword(text, kind))
+}
+
 const copyTo = "COPY ... TO"
 
 // LastingEffect names what a statement plainly does that no rollback takes back, or returns "".

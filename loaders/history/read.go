@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/database"
 	"toolctl/loaders/internal/store"
 	"toolctl/loaders/source"
@@ -23,6 +25,7 @@ type Filter struct {
 	EntityType, EntityID string // an entity that the run changed; a table's name will do for its type
 	Since                time.Time
 	UID                  *int
+	Invoker              *string // goes with UID
 	Limit                int
 }
 
@@ -46,6 +49,13 @@ func (s *Store) List(ctx context.Context, filter Filter) (runs []*Run, err error
 		}
 		if filter.UID != nil {
 			from += " AND details LIKE " + b.Bind(fmt.Sprintf(`{"uid":%d,%%`, *filter.UID))
+		}
+		if filter.Invoker != nil {
+			start, operator := fmt.Sprintf(`{"uid":%d,"invoker":`, *filter.UID), " <> "
+			if *filter.Invoker != "" {
+				start, operator = start+jsonvalue.Encode(*filter.Invoker), " = "
+			}
+			from += fmt.Sprint(" AND substr(details, 1, ", utf8.RuneCountInString(start), ")", operator, b.Bind(start))
 		}
 		from += " ORDER BY id DESC"
 		if filter.Limit > 0 && filter.EntityType == "" {

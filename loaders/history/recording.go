@@ -46,7 +46,7 @@ type Pending struct {
 	summary Summary
 }
 
-// Begin records a run that is about to start.
+// Begin records a run that is about to start. For one that applies a plan, the error may be a *PlanTaken.
 func (s *Store) Begin(ctx context.Context, run Run) (*Recording, error) {
 	ctx = s.db.OutsideTx(ctx)
 	if err := store.History().Open(ctx, s.db, true); err != nil {
@@ -61,6 +61,9 @@ func (s *Store) Begin(ctx context.Context, run Run) (*Recording, error) {
 			return cmp.Or(err, damaged(errors.New("it has lost its count of runs")))
 		}
 		run.ID = rows[0][0].(int64)
+		if err := claimPlan(ctx, conn, &run); err != nil {
+			return err
+		}
 		b = conn.Builder()
 		_, err = b.Exec(ctx, "INSERT INTO "+b.StoreTable("history_runs")+" (id, environment, tool, started, expires, details, inputs) VALUES ("+
 			b.Bind(run.ID, run.Environment, run.Tool, run.Started.UnixMilli(), s.expiry(run.Started), jsonvalue.Encode(run.Details), jsonvalue.Encode(run.Inputs))+")")
@@ -143,6 +146,9 @@ func (r *Recording) Add(ctx context.Context, summary Summary, entries iter.Seq2[
 			if err != nil {
 				return err
 			}
+		}
+		if err := claimPlan(ctx, conn, run); err != nil { // another may have taken this run for dead
+			return err
 		}
 		return saveDetails(ctx, conn, r.change(func() { pending.span, r.run.Parts, r.pending = span, span[1], append(r.pending, pending) }))
 	})

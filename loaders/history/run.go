@@ -51,6 +51,9 @@ type Details struct {
 	// RunsCode says that its tool may run a program, of which a run that has died could not tell.
 	RunsCode bool `json:"runs_code,omitempty"`
 
+	// Plan is the checksum of the plan that it applies.
+	Plan string `json:"plan,omitempty"`
+
 	Undid       []int64  `json:"undid,omitempty"`        // the runs that it takes back, oldest first
 	NotRestored []string `json:"not_restored,omitempty"` // and what it could not, as table.field
 	// Refused says why an undo of it was refused, where that will hold until a table is altered.
@@ -102,6 +105,10 @@ type Summary struct {
 	Gaps        []Gap             `json:"gaps,omitempty"`
 	SealedWith  string            `json:"sealed_with,omitempty"` // names the key that an undo needs
 
+	// Lent has the permissions of the tools that ran as another account. Unless it wrote with OwnRights too, they do for an undo.
+	Lent      []string `json:"lent,omitempty"`
+	OwnRights bool     `json:"own_rights,omitempty"`
+
 	Irreversible string `json:"irreversible,omitempty"` // the first reason, as the end of a sentence
 }
 
@@ -112,6 +119,8 @@ type Gap struct {
 	Rows               source.RowCounts `json:"rows,omitzero"`
 	OnlyTriggerInserts bool             `json:"only_trigger_inserts,omitempty"`
 	ThroughView        bool             `json:"-"`
+	AtMost             int64            `json:"-"`
+	HasItsRows         bool             `json:"-"`
 }
 
 // Writes are those to one entity type.
@@ -203,6 +212,7 @@ func (s *Summary) Merge(later Summary) {
 	s.Logged, s.Statements = s.Logged+later.Logged, s.Statements+later.Statements
 	s.Databases, s.Permissions = union(s.Databases, later.Databases), union(s.Permissions, later.Permissions)
 	s.SealedWith, s.Irreversible = cmp.Or(s.SealedWith, later.SealedWith), cmp.Or(s.Irreversible, later.Irreversible)
+	s.Lent, s.OwnRights = union(s.Lent, later.Lent), s.OwnRights || later.OwnRights
 	s.AddGaps(later.Unrecorded())
 }
 

@@ -53,6 +53,10 @@ type Gap struct {
 	OnlyTriggerInserts bool
 	// ThroughView says that Table is a view, and that it is not known which tables were written.
 	ThroughView bool
+	// For one that has no Rows, AtMost is a limit to their number, if any is known. HasItsRows says that they are among the
+	// changes, which only lack some values.
+	AtMost     int64
+	HasItsRows bool
 }
 
 // StatementGap is the reason for a statement that does more than write rows.
@@ -72,6 +76,7 @@ func AddGap(gaps []Gap, gap Gap) []Gap {
 		return append(gaps, gap)
 	}
 	gaps[i].Rows, gaps[i].OnlyTriggerInserts = gaps[i].Rows.Plus(gap.Rows), gaps[i].OnlyTriggerInserts && gap.OnlyTriggerInserts
+	gaps[i].AtMost, gaps[i].HasItsRows = gaps[i].AtMost+gap.AtMost, gaps[i].HasItsRows && gap.HasItsRows
 	return gaps
 }
 

@@ -19,7 +19,7 @@ type Table struct {
 	Key       []string `json:"key,omitempty"`       // the columns that tell its rows apart
 	Hidden    []string `json:"-"`
 	// Varying names the columns whose default is not a constant, and Computed those that follow from others. They are
-	// set only in a preview.
+	// set only in a run that is held to a preview.
 	Varying, Computed []string `json:"-"`
 }
 

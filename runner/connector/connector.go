@@ -102,11 +102,7 @@ func (c *Connector) Call(ctx context.Context, name string, arguments []byte) Rep
 	if inputs, err := readArguments(arguments); err != nil {
 		reply.Err = runner.Refuse(runner.InvalidOption, "The arguments cannot be read: %w.", err)
 	} else {
-		reply.Result, reply.Err = tool.Run(ctx, c.withApproval(runner.Request{
-			Caller: c.caller, Arguments: []validation.Argument{validation.Object{Members: inputs, Text: arguments}},
-			Streams:   handler.Streams{Stderr: c.options.Stderr},
-			MaxResult: c.project.AgentMaxResult(),
-		}))
+		reply.Result, reply.Err = c.run(ctx, tool, validation.Object{Members: inputs, Text: arguments})
 	}
 	refusal, refused := reply.Err.(*runner.Refusal)
 	if notApproved := refused && refusal.Type == runner.ConfirmationRequired; !notApproved && handler.CategoryOf(reply.Err) == handler.Input {
@@ -116,6 +112,27 @@ func (c *Connector) Call(ctx context.Context, name string, arguments []byte) Rep
 		c.steer(refusal)
 	}
 	return reply
+}
+
+// reasonInput is the one that every tool which modifies has, where the policy needs a reason.
+const reasonInput = "_reason"
+
+func (c *Connector) run(ctx context.Context, tool *runner.Tool, inputs validation.Object) (*runner.Result, error) {
+	request := runner.Request{
+		Caller: c.caller, Arguments: []validation.Argument{inputs}, Streams: handler.Streams{Stderr: c.options.Stderr}, MaxResult: c.project.AgentMaxResult(),
+	}
+	request.FindTool = func(name string) (*runner.Tool, error) {
+		tool, _, err := c.offered(name)
+		return tool, err
+	}
+	if tool.NeedsReason() {
+		if request.Reason, _ = inputs.Members[reasonInput].(string); strings.TrimSpace(request.Reason) == "" {
+			return nil, runner.Refuse(runner.InvalidOption, "The policy needs a reason for each change. Give one as text, in the input %s.", reasonInput)
+		} else if tool.Inputs.Get(reasonInput) == nil {
+			delete(inputs.Members, reasonInput)
+		}
+	}
+	return tool.Run(ctx, c.withApproval(request))
 }
 
 // offered says the same of a tool that is missing as of one that is not offered.

@@ -56,6 +56,9 @@ func parameters(tool *runner.Description, rename func(string) string) json.RawMe
 			described.Inputs[i] = &named
 		}
 	}
+	if tool.NeedsReason && tool.Inputs.Get(reasonInput) == nil {
+		described.Inputs = append(described.Inputs, &definitions.Value{Name: reasonInput, Label: reasonInput, Type: definitions.TypeString, Description: "Why you make this change."})
+	}
 	schema := described.InputSchema()
 	rewriteDescriptions(schema, rename)
 	return json.RawMessage(jsonvalue.Encode(schema))

@@ -35,6 +35,9 @@ func question(ctx context.Context, proposal *runner.Proposal) (string, error) {
 	if proposal.Environment != "" {
 		facts.Add("environment", proposal.Environment)
 	}
+	if proposal.Reason != "" {
+		facts.Add("reason", screen.OneLine(proposal.Reason, 200))
+	}
 	if len(jsonvalue.Encode(proposal.Inputs)) > maxInputBytes {
 		facts.Add("inputs (cut short)", screen.Abridged(proposal.Inputs))
 	} else if len(proposal.Inputs) > 0 {

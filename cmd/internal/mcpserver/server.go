@@ -113,6 +113,6 @@ func describe(function connector.Function) *mcp.Tool {
 	return &mcp.Tool{
 		Name: function.Name, Title: function.Tool.Label, Description: function.Description,
 		InputSchema: function.Parameters, OutputSchema: json.RawMessage(outputSchema(function.Tool)),
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: harmless, IdempotentHint: harmless, DestructiveHint: &function.Tool.NeedsConfirmation},
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: harmless, IdempotentHint: harmless, DestructiveHint: new(function.Tool.NeedsConfirmation || function.Tool.Overwrites)},
 	}
 }

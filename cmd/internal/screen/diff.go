@@ -3,7 +3,9 @@ package screen
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -46,6 +48,9 @@ func (s *Stream) Totals(preview *runner.Preview) string {
 	if runner.IsWorthSaying(preview.WhyNot) {
 		text += s.Sentence(Warning, Line("It could not be undone: "+preview.WhyNot+".")) + "\n"
 	}
+	if breach := preview.Breach(); breach != "" {
+		text += s.Sentence(Warning, Line(breach)) + "\n"
+	}
 	return text
 }
 
@@ -59,57 +64,86 @@ func (s *Stream) Unrecorded(gaps []runner.Gap, given string) (text string) {
 	return text
 }
 
-// Diff formats changes as lines that are safe to print. Runs of one statement share a line.
-func (s *Stream) Diff(changes []runner.Change) string {
+// Diff formats changes as lines that are safe to print. Runs of one statement share a line, and long values are cut short.
+func (s *Stream) Diff(changes []runner.Change) string { return s.diff(changes, false) }
+
+func (s *Stream) diff(changes []runner.Change, wholeValues bool) string {
+	width := maxShown
+	if wholeValues {
+		width = math.MaxInt
+	}
 	var text strings.Builder
-	for len(changes) > 0 {
-		change, runs := changes[0], 1
-		for change.Action == source.SQL && runs < len(changes) && changes[runs].Statement == change.Statement && changes[runs].Source == change.Source {
-			change.Affected += changes[runs].Affected
-			runs++
-		}
-		changes = changes[runs:]
+	for change, runs := range withRuns(changes) {
 		if change.Action == source.SQL {
-			s.writeStatement(&text, change, runs)
+			fmt.Fprintf(&text, "%s %s: %s\n%s%s\n", s.Paint(Warning, "sql"), Line(change.Source), describeRuns(change, runs), gap, s.Paint(Faint, Line(OneLine(change.Statement, width))))
 		} else {
-			s.writeEntity(&text, change)
+			s.writeEntity(&text, change, width)
 		}
 	}
 	return text.String()
 }
 
-func (s *Stream) writeStatement(text *strings.Builder, change runner.Change, runs int) {
-	count := Count(int(change.Affected), "row")
+// withRuns yields each change, but a statement only once with how often it has run in a row, and what those runs affected in all.
+func withRuns(changes []runner.Change) iter.Seq2[runner.Change, int] {
+	return func(yield func(runner.Change, int) bool) {
+		for len(changes) > 0 {
+			change, runs := changes[0], 1
+			for change.Action == source.SQL && runs < len(changes) && changes[runs].Action == source.SQL && changes[runs].Statement == change.Statement && changes[runs].Source == change.Source {
+				change.Affected += changes[runs].Affected
+				runs++
+			}
+			if changes = changes[runs:]; !yield(change, runs) {
+				return
+			}
+		}
+	}
+}
+
+func describeRuns(statement runner.Change, runs int) string {
+	count := Count(int(statement.Affected), "row")
 	if runs > 1 {
 		count += " in " + Count(runs, "run")
 	}
-	fmt.Fprintf(text, "%s %s: %s\n%s%s\n", s.Paint(Warning, "sql"), Line(change.Source), count, gap, s.Paint(Faint, Line(OneLine(change.Statement, maxShown))))
+	return count
 }
 
-func (s *Stream) writeEntity(text *strings.Builder, change runner.Change) {
-	style := map[source.Action]Style{source.Create: Success, source.Update: Warning, source.Delete: Error}[change.Action]
-	name, cause := change.Title()+" "+change.ID, ""
-	if change.Moved {
-		cause = " (its key changes)"
-	} else if change.Indirect {
-		cause = " (by a cascade or trigger)"
+func rowName(change runner.Change, label string) string {
+	if label == "" || change.Label == change.ID {
+		return change.Title() + " " + change.ID
 	}
-	if change.Label != "" && change.Label != change.ID {
-		name += " (" + OneLine(change.Label, maxShown) + ")"
-	}
-	text.WriteString(s.Paint(style, string(change.Action)) + " " + s.Paint(Heading, Line(name)) + s.Paint(Faint, cause) + "\n")
+	return change.Title() + " " + change.ID + " (" + label + ")"
+}
 
+func causeOf(change runner.Change) string {
+	if change.Moved {
+		return " (its key changes)"
+	} else if change.Indirect {
+		return " (by a cascade or trigger)"
+	}
+	return ""
+}
+
+// shownFields returns the new values of an update, and those of any other row that are not null.
+func shownFields(change runner.Change) jsonvalue.Object {
 	fields := change.After
-	if change.Action == source.Delete {
+	if change.Action == source.Update {
+		return fields
+	} else if change.Action == source.Delete {
 		fields = change.Before
 	}
+	return slices.DeleteFunc(slices.Clone(fields), func(field jsonvalue.Member) bool { return field.Value == nil })
+}
+
+func (s *Stream) writeEntity(text *strings.Builder, change runner.Change, width int) {
+	style := map[source.Action]Style{source.Create: Success, source.Update: Warning, source.Delete: Error}[change.Action]
+	text.WriteString(s.Paint(style, string(change.Action)) + " " + s.Paint(Heading, Line(rowName(change, OneLine(change.Label, maxShown)))) + s.Paint(Faint, causeOf(change)) + "\n")
 	var rows [][2]string
-	for _, field := range fields {
+	for _, field := range shownFields(change) {
 		if change.Action == source.Update {
-			before, after := aroundDifference(plain(change.Before.Map()[field.Name]), plain(field.Value))
+			before, after := aroundDifference(plain(change.Before.Map()[field.Name]), plain(field.Value), width)
 			rows = append(rows, [2]string{field.Name, s.Paint(Error, Line(before)) + " → " + s.Paint(Success, Line(after))})
-		} else if field.Value != nil {
-			rows = append(rows, [2]string{field.Name, s.Paint(style, Line(shorten(plain(field.Value), maxShown)))})
+		} else {
+			rows = append(rows, [2]string{field.Name, s.Paint(style, Line(shorten(plain(field.Value), width)))})
 		}
 	}
 	s.writePairs(text, rows)
@@ -169,7 +203,10 @@ func OnSubjects(subjects []*definitions.Entity) string {
 	}
 	names := make([]string, len(subjects))
 	for i, subject := range subjects {
-		names[i] = OneLine(fmt.Sprintf("%s %s (%s)", subject.Type, cmp.Or(subject.ID, "new"), subject.Label), 200)
+		if names[i] = subject.Type + " " + cmp.Or(subject.ID, "new"); !subject.Redacted {
+			names[i] += " (" + subject.Label + ")"
+		}
+		names[i] = OneLine(names[i], 200)
 	}
 	return " on " + strings.Join(names, " and ")
 }

@@ -3,6 +3,7 @@ package screen
 import (
 	"bufio"
 	"cmp"
+	"iter"
 	"slices"
 
 	"toolctl/definitions/jsonvalue"
@@ -56,9 +57,16 @@ func Replace(document jsonvalue.Object, value any, path ...string) jsonvalue.Obj
 
 // WithAllChanges returns the report of a preview, which may be nil, with the changes that it has left out too.
 func WithAllChanges(report jsonvalue.Object, preview *runner.Preview) jsonvalue.Object {
-	return Replace(report, LazyJSON(func(out *bufio.Writer) error {
+	if preview == nil {
+		return report
+	}
+	return Replace(report, lazyChanges(preview.All()), "changes")
+}
+
+func lazyChanges(changes iter.Seq2[runner.Change, error]) LazyJSON {
+	return func(out *bufio.Writer) error {
 		before := "["
-		for change, err := range preview.All() {
+		for change, err := range changes {
 			if err != nil {
 				return err
 			}
@@ -71,5 +79,5 @@ func WithAllChanges(report jsonvalue.Object, preview *runner.Preview) jsonvalue.
 			_, _ = out.WriteString(before)
 		}
 		return out.WriteByte(']')
-	}), "changes")
+	}
 }

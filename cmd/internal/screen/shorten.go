@@ -3,6 +3,7 @@ package screen
 import (
 	"fmt"
 	"strings"
+
 	"toolctl/definitions/jsonvalue"
 
 	"github.com/mattn/go-runewidth"
@@ -12,16 +13,16 @@ import (
 const maxShown = 200
 
 // aroundDifference shortens two long texts such that the place where they first differ stays in view.
-func aroundDifference(before, after string) (string, string) {
+func aroundDifference(before, after string, width int) (string, string) {
 	const context = 30
 	a, b, same := []rune(before), []rune(after), 0
 	for same < min(len(a), len(b)) && a[same] == b[same] {
 		same++
 	}
-	if max(len(a), len(b)) > maxShown && same > context {
+	if max(len(a), len(b)) > width && same > context {
 		before, after = "…"+string(a[same-context:]), "…"+string(b[same-context:])
 	}
-	return shorten(before, maxShown), shorten(after, maxShown)
+	return shorten(before, width), shorten(after, width)
 }
 
 func shorten(text string, width int) string { return runewidth.Truncate(text, width, "…") }

@@ -20,8 +20,8 @@ func WithJournal(ctx context.Context, journal *source.Journal) context.Context {
 }
 
 // review completes the journal of a level whose work has succeeded, hands it to its readers, and returns any reason not to commit.
-func (tx *transaction) review(ctx context.Context, options TxOptions, isOutermost bool) error {
-	journal := JournalOf(ctx)
+func (tx *transaction) review(ctx context.Context, options TxOptions, outer *source.Journal) (err error) {
+	journal, isOutermost := JournalOf(ctx), outer == nil || options.Preview
 	if journal == nil {
 		return nil
 	}
@@ -31,6 +31,11 @@ func (tx *transaction) review(ctx context.Context, options TxOptions, isOutermos
 		}
 	} else if isOutermost && tx.conn != nil {
 		journal.Database = source.Database{Source: tx.db.config.Name, Address: tx.conn.Address()}
+	}
+	if isOutermost && outer != nil {
+		if journal, err = journal.Since(outer); err != nil {
+			return err
+		}
 	}
 	if isOutermost && tx.check != nil {
 		if err := tx.check(journal); err != nil {
@@ -45,7 +50,7 @@ func (tx *transaction) review(ctx context.Context, options TxOptions, isOutermos
 	if tx.levels > 1 {
 		return nil
 	}
-	err := journal.Err()
+	err = journal.Err()
 	if err == nil && options.Record != nil && !options.Preview {
 		err = options.Record(WithJournal(ctx, nil), journal)
 	}
@@ -53,6 +58,26 @@ func (tx *transaction) review(ctx context.Context, options TxOptions, isOutermos
 		return &source.NotRolledBack{Cause: err}
 	}
 	return err
+}
+
+// Redeferrer is a Dialect whose constraints are no longer deferred once they have been checked.
+type Redeferrer interface {
+	// DeferAgain makes them as they were when the transaction began.
+	DeferAgain(ctx context.Context, conn *Conn) error
+}
+
+// settle completes the journal as a commit would, and lets the transaction go on.
+func (tx *transaction) settle(ctx context.Context) error {
+	if tx.conn == nil {
+		return nil
+	}
+	return tx.join(ctx, func(c *Conn) error {
+		err := c.completeJournal(ctx, TxOptions{Preview: true})
+		if dialect, ok := c.pool.dialect.(Redeferrer); ok && err == nil {
+			err = dialect.DeferAgain(ctx, c)
+		}
+		return err
+	})
 }
 
 func (c *Conn) completeJournal(ctx context.Context, options TxOptions) (err error) {

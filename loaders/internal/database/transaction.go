@@ -21,7 +21,8 @@ type TxOptions struct {
 	Home *DB
 	// Shared says that its writes only share a commit, and so get the isolation that each would have alone.
 	Shared bool
-	// Preview rolls it back even if all is well. Its journal can still be read afterwards.
+	// Preview rolls it back even if all is well. Its journal can still be read afterwards. Within another preview, Review gets
+	// all that it wrote, as if what that one has written so far were committed.
 	Preview bool
 	// Held says that it is compared with a preview, and so must write as that did.
 	Held bool
@@ -80,7 +81,13 @@ func Transact(ctx context.Context, options TxOptions, work func(context.Context)
 	if options.Check != nil {
 		tx.check = options.Check
 	}
-	if outer != nil || options.Check != nil || options.Review != nil || options.Record != nil || options.Ended != nil {
+	if outer != nil && options.Preview {
+		if err := tx.settle(ctx); err != nil {
+			return err
+		}
+		journal = outer.Continue()
+		ctx = WithJournal(ctx, journal)
+	} else if outer != nil || options.Check != nil || options.Review != nil || options.Record != nil || options.Ended != nil {
 		journal = source.NewJournal(outer)
 		journal.Abridged, ctx = options.Abridged, WithJournal(ctx, journal)
 	}
@@ -108,7 +115,7 @@ func Transact(ctx context.Context, options TxOptions, work func(context.Context)
 	if options.Atomic && tx.conn != nil {
 		tx.conn.ExplainViolation = nil // the last write need not be the one that a deferred constraint objects to
 	}
-	if err := tx.review(ctx, options, outer == nil); err != nil || !options.Preview {
+	if err := tx.review(ctx, options, outer); err != nil || !options.Preview {
 		return err
 	}
 	return errPreviewed

@@ -58,7 +58,7 @@ type Options struct {
 	WithHeirs bool
 }
 
-// New asks the database only in a preview, for what a later run need not repeat.
+// New asks the database only in a run that is held to a preview, for what it need not repeat.
 func New(ctx context.Context, conn *database.Conn, table *schema.Table, options Options) (*Table, error) {
 	entityType := cmp.Or(options.Type, &definitions.EntityType{})
 	t := &Table{Table: table, Quoted: database.QuoteTable(conn.Builder(), table.TableName)}
@@ -88,7 +88,7 @@ func New(ctx context.Context, conn *database.Conn, table *schema.Table, options 
 	if t.id == nil {
 		t.id = t.Key
 	}
-	if conn.Preview {
+	if conn.Held {
 		return t, t.findVarying(ctx, conn)
 	}
 	return t, nil

@@ -46,7 +46,7 @@ func (s changeSet) changes(journal *source.Journal, spreads bool) []source.Chang
 		change.ThroughView = w.caveats.Partial && !w.conn.Traits().HidesTriggers
 		changes = append(changes, change)
 		if reason := w.whyIrreversible(change); reason != "" {
-			journal.AddGap(source.Gap{Table: w.table.Listed, Reason: reason})
+			journal.AddGap(source.Gap{Table: w.table.Listed, Reason: reason, HasItsRows: true})
 		}
 	}
 	return changes

@@ -17,6 +17,7 @@ import (
 
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
+	"toolctl/runner/internal/policy"
 )
 
 // Line is one call of the batch. It keeps its own outcome, and may be run again after a rollback.
@@ -244,7 +245,7 @@ func hasFailure[L Line](lines []L) bool {
 }
 
 func (r *run[L]) stopIfFailed(lines []L) {
-	if r.FailFast && hasFailure(lines) {
+	if r.FailFast && hasFailure(lines) || slices.ContainsFunc(lines, func(line L) bool { return policy.IsBreach(line.Err()) }) {
 		r.stop()
 	}
 }

@@ -59,6 +59,18 @@ func (r *resolver) tool(id string) (*Tool, error) {
 }
 
 func (r *resolver) declared(id string) (*Tool, error) {
+	return r.resolve(id, func(find definitions.Finder) (*definitions.Tool, job.Handler, error) { return r.read(id, find) })
+}
+
+// Setup reads the `setup` of a test, as an atomic tool that has those steps. See definitions.Project.Setup.
+func (t *Tool) Setup(test definitions.Test) (*Tool, error) {
+	return t.catalog.newResolver().resolve("the setup of "+t.ID, func(find definitions.Finder) (*definitions.Tool, job.Handler, error) {
+		setup, err := t.catalog.Files.Setup(t.Original.Tool, t.Inputs, test, find)
+		return setup, handlerOf(setup), err
+	})
+}
+
+func (r *resolver) resolve(id string, read func(definitions.Finder) (*definitions.Tool, job.Handler, error)) (*Tool, error) {
 	if start := slices.Index(r.chain, id); start >= 0 {
 		return nil, fmt.Errorf("The steps form a cycle: %s calls %s.", strings.Join(r.chain[start:], " calls "), id)
 	}
@@ -67,7 +79,7 @@ func (r *resolver) declared(id string) (*Tool, error) {
 
 	t := &Tool{catalog: r.Catalog, Called: map[string]*Tool{}}
 	var err error
-	t.Tool, t.Handler, err = r.read(id, func(id string) (*definitions.Tool, error) { return r.step(t, id) })
+	t.Tool, t.Handler, err = read(func(id string) (*definitions.Tool, error) { return r.step(t, id) })
 	if t.Tool == nil {
 		return nil, err
 	}
@@ -155,6 +167,9 @@ func (c *Catalog) check(t *Tool) definitions.Errors {
 		errs = append(errs, clashes...)
 	}
 	for _, step := range cmp.Or(t.Steps, &definitions.Steps{}).Calls {
+		if callee := t.Called[step.Tool]; callee != nil && callee.Handler.Alone {
+			errs = append(errs, step.At.Errorf("'%s' cannot be a step. To make several writes in one transaction, give the steps `atomic: true`.", step.Tool))
+		}
 		sql := step.With.Members[toolbelt.SQLInput]
 		if callee := t.Called[step.Tool]; callee != nil && callee.Handler.RawSQL != nil && sql.Template.Placeholders() != nil && sql.Template.Alone() == nil {
 			errs = append(errs, sql.At.Errorf("A placeholder within SQL would be run as code. Write :name there, and give its value under `params`."))

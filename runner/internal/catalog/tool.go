@@ -20,6 +20,7 @@ type Tool struct {
 	Handler    job.Handler
 	Permission entities.Permission
 	Original   *Tool            // for a twin, the tool that it loads entities for; otherwise the tool itself
+	Base       *Tool            // nil unless WithCalls has made it of that one
 	Called     map[string]*Tool // the tools of its steps, by ID
 	ReadsStdin bool             // it, or one of its steps, takes the caller's standard input
 	RunsCode   bool             // it, or one of its steps, may change the machine in any way
@@ -39,6 +40,9 @@ func (t *Tool) IsTwin() bool { return t.Original != t }
 
 // IsEntityTool reports whether it is a built-in tool, or the twin of one, that works on the entity type its inputs name.
 func (t *Tool) IsEntityTool() bool { return t.Permission.Verb != "" }
+
+// RunsSQL reports whether its own handler runs statements: those of its manifest, or those that it is given.
+func (t *Tool) RunsSQL() bool { return t.Query != nil || t.Handler.RawSQL != nil && t.Steps == nil }
 
 // HasTwin reports whether the tool takes entities, and names no other tool to use instead.
 func (t *Tool) HasTwin() bool { return t.Instead == "" && t.TakesEntities() }
@@ -81,6 +85,14 @@ func (t *Tool) Alternative() *Tool {
 		return target
 	}
 	return nil
+}
+
+// Tested returns the tool that its tests call: its twin, if it has one.
+func (t *Tool) Tested() *Tool {
+	if other := t.Alternative(); other != nil && other.Original.ID == t.ID {
+		return other
+	}
+	return t
 }
 
 // NeedsEntity reports whether no inputs pass without an entity among them.

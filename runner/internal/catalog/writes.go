@@ -22,6 +22,8 @@ type Writes struct {
 	NotAtomic, NoPreview string
 	// NoUndo likewise says why its run could not be undone.
 	NoUndo string
+	// OnlyMaintains says that all of its SQL is such as VACUUM.
+	OnlyMaintains bool
 
 	// WritesLoaded has the type of each entity that a step deletes or saves, or "" where the manifest does not show it.
 	WritesLoaded []string
@@ -58,7 +60,7 @@ func (w Writes) Home(sources *loaders.Sources) *loaders.Database {
 
 // Writes takes the inputs that are known, of which the built-in tools need their entity type or their SQL.
 func (t *Tool) Writes(inputs map[string]any) Writes {
-	if t.Handler.RawSQL != nil {
+	if t.Handler.RawSQL != nil && t.Steps == nil {
 		return t.scriptWrites(inputs)
 	} else if !t.IsEntityTool() || !t.Operation.Modifies() {
 		return t.writes()
@@ -137,6 +139,7 @@ func (t *Tool) scriptWrites(inputs map[string]any) (w Writes) {
 	if script.Source != "" && t.Operation.Modifies() {
 		w.database = new(database(script.Source))
 	}
+	w.OnlyMaintains = !slices.ContainsFunc(script.Statements, func(s sqltext.Statement) bool { return !sqltext.OnlyMaintains(s.Text, script.Kind) }) && script.Statements != nil
 	for _, statement := range script.Statements {
 		text, kind := statement.Text, script.Kind
 		if t.Operation.Modifies() {
@@ -155,7 +158,7 @@ func (t *Tool) statementWrites() Writes {
 	w := Writes{
 		NotAtomic: sqltext.WhyNotAtomic(query.Text, definitions.KindOf(t.catalog.Files.Settings.Sources[query.Source].URL)),
 		NoPreview: cmp.Or(sqltext.WhyNoPreview(query.Text, kind), t.whyOutlivesRollback()),
-		NoUndo:    whyNoUndo(query.Text, kind),
+		NoUndo:    whyNoUndo(query.Text, kind), OnlyMaintains: sqltext.OnlyMaintains(query.Text, kind),
 	}
 	if sqltext.OnlyReads(query.Text, kind) {
 		w.queried = query.Source

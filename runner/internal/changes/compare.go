@@ -25,13 +25,13 @@ func (c *comparison) noteKeys(shown, now source.Change) {
 			c.renumbered[[2]string{before, after}] = true
 		}
 	}
-	if shown.Table.Key == nil { // the store gives both
+	if now.Table.Key == nil { // the store gives both
 		note(shown.ID, now.ID)
 		note(shown.After.UUID, now.After.UUID)
 	}
-	for _, name := range shown.Table.Key {
+	for _, name := range now.Table.Key {
 		before, after := textOf(shown.Table, shown.After, name), textOf(now.Table, now.After, name)
-		if slices.Contains(shown.Table.Varying, name) || slices.Contains(shown.Triggered, name) || uuid.Validate(before) == nil && uuid.Validate(after) == nil {
+		if slices.Contains(now.Table.Varying, name) || slices.Contains(now.Triggered, name) || uuid.Validate(before) == nil && uuid.Validate(after) == nil {
 			note(before, after)
 		}
 	}
@@ -55,22 +55,34 @@ func (c *comparison) compare(shown, now source.Change) string {
 	case either.Action == source.SQL && (shown.Source != now.Source || shown.Statement != now.Statement):
 		return "It would run other statements."
 	case either.Action == source.SQL && shown.Affected != now.Affected:
-		return fmt.Sprintf("A statement would match %s, where the preview showed %d.", english.Plural(int(now.Affected), "row", ""), shown.Affected)
+		return fmt.Sprintf("A statement would match %s, where the %s showed %d.", english.Plural(int(now.Affected), "row", ""), c.name(), shown.Affected)
 	case either.Action == source.SQL:
 		return ""
 	case either.Action != source.Update && shown.Action == "":
-		return "It would also " + string(now.Action) + " " + c.name(now) + "."
+		return "It would also " + string(now.Action) + " " + rowName(now) + "."
 	case either.Action != source.Update && now.Action == "":
-		return "It would no longer " + string(shown.Action) + " " + c.name(shown) + "."
+		return "It would no longer " + string(shown.Action) + " " + rowName(shown) + "."
 	}
 	for _, name := range fieldNames(shown, now) {
-		if c.isVolatile(either.Table, name) || shown.Table != nil && slices.Contains(shown.Table.Computed, name) {
+		if c.isVolatile(either.Table, name) || slices.Contains(either.Table.Computed, name) {
 			continue
 		} else if difference := c.compareField(either, shown, now, name); difference != "" {
 			return difference
 		}
 	}
-	return ""
+	return c.compareLabels(shown, now)
+}
+
+// compareLabels is for a plan, whose reviewer knows a row by its label.
+func (c *comparison) compareLabels(shown, now source.Change) string {
+	was, is := shown.Before.Label, now.Before.Label
+	switch {
+	case !c.IsPlan || shown.Action != now.Action || now.Action == source.Create || was == is:
+		return ""
+	case !mayView(c.run.Access, new(masker).entry(now).View):
+		return "The label of " + rowName(now) + " is now another than in the plan."
+	}
+	return fmt.Sprintf("The label of %s is now %s, where the plan showed %s.", rowName(now), validation.Brief(is), validation.Brief(was))
 }
 
 // fieldNames returns those that either change writes or, for a delete, takes away.
@@ -90,7 +102,7 @@ func fieldNames(changes ...source.Change) (names []string) {
 }
 
 func (c *comparison) isVolatile(table *source.Table, field string) bool {
-	return slices.ContainsFunc(c.Volatile, func(name string) bool {
+	return slices.ContainsFunc(c.run.Volatile, func(name string) bool {
 		return slices.ContainsFunc([]string{table.EntityType, table.Name, table.Qualified}, func(title string) bool { return strings.EqualFold(name, title+"."+field) })
 	})
 }
@@ -125,10 +137,11 @@ func (v value) equals(other value) bool {
 func (c *comparison) compareField(either, shown, now source.Change, name string) string {
 	shownBefore, shownAfter := sides(shown, now, name)
 	nowBefore, nowAfter := sides(now, shown, name)
-	if !shownBefore.equals(nowBefore) && (either.Action != source.Update || !shown.IsTriggered(name) && !now.IsTriggered(name)) {
+	isTriggered := now.IsTriggered(name) || shown.IsTriggered(name) && nowBefore.equals(nowAfter)
+	if !shownBefore.equals(nowBefore) && (either.Action != source.Update || !isTriggered) {
 		return c.describe(shown, now, name, "is now", shownBefore, nowBefore)
 	}
-	isDefault := shown.Action == source.Create && !shown.Moved && slices.Contains(shown.Table.Varying, name)
+	isDefault := now.Action == source.Create && !now.Moved && slices.Contains(now.Table.Varying, name)
 	if shownAfter.equals(nowAfter) || isDefault || c.renumbered[[2]string{shownAfter.text, nowAfter.text}] || c.isLater(shownAfter.text, nowAfter.text) {
 		return ""
 	}
@@ -160,10 +173,10 @@ func (c *comparison) isLater(shown, now string) bool {
 	}
 	before, wasTime := read(shown)
 	after, isTime := read(now)
-	return wasTime && isTime && !after.Before(before) && after.Sub(before) <= time.Since(c.started)+rounding
+	return wasTime && isTime && !after.Before(before) && after.Sub(before) <= time.Since(c.Started)+rounding
 }
 
-func (c *comparison) name(change source.Change) string {
+func rowName(change source.Change) string {
 	view := new(masker).entry(change).View
 	return view.Title() + " " + view.ID
 }
@@ -171,17 +184,19 @@ func (c *comparison) name(change source.Change) string {
 // describe shows no value that the preview of either change would mask.
 func (c *comparison) describe(shown, now source.Change, field, verb string, was, is value) string {
 	changes := slices.DeleteFunc([]source.Change{now, shown}, func(change source.Change) bool { return change.Action == "" })
-	row, masked := c.name(changes[0]), false
+	row, masked := rowName(changes[0]), false
 	if changes[0].Action == source.Create {
 		row = "the new " + row
 	}
 	for _, change := range changes {
 		entry := new(masker).entry(change)
-		masked = masked || !mayView(c.Access, entry.View) || slices.Contains(entry.Masked, field) || slices.Contains(change.Table.Hidden, field)
+		masked = masked || !mayView(c.run.Access, entry.View) || slices.Contains(entry.Masked, field) || slices.Contains(change.Table.Hidden, field)
 	}
-	sentence := fmt.Sprintf("In %s, %s %s %s, where the preview showed %s.", row, field, verb, validation.Brief(is.Value()), validation.Brief(was.Value()))
-	if masked {
-		sentence = fmt.Sprintf("In %s, %s %s another value than in the preview.", row, field, verb)
+	sentence := fmt.Sprintf("In %s, %s %s %s, where the %s showed %s.", row, field, verb, validation.Brief(is.Value()), c.name(), validation.Brief(was.Value()))
+	if now.Action == "" { // so nothing says what it holds
+		return fmt.Sprintf("In %s, %s would no longer change.", row, field)
+	} else if masked {
+		sentence = fmt.Sprintf("In %s, %s %s another value than in the %s.", row, field, verb, c.name())
 	}
 	if verb == "would be" && len(changes) == 2 {
 		sentence += " If it is meant to differ each time, add --volatile=" + changes[0].Table.Title() + "." + field + "."

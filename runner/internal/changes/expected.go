@@ -15,9 +15,11 @@ import (
 
 // Expected is what a preview did, for a later run to be held to.
 type Expected struct {
-	Journal     *source.Journal
+	Changes     iter.Seq2[source.Change, error] // one for each row
+	Gaps        []source.Gap
 	FailedLines []int // of a batch
 	Started     time.Time
+	IsPlan      bool // its changes are those of FromViews
 }
 
 // Held is a run that is held to a preview.
@@ -30,8 +32,8 @@ type Held struct {
 
 // comparison is of one run with its preview.
 type comparison struct {
-	Held
-	started time.Time
+	run Held
+	*Expected
 	// renumbered has each generated key of the preview with the run's in its place.
 	renumbered map[[2]string]bool
 	difference string
@@ -44,39 +46,59 @@ func (e *Expected) Difference(run Held) (string, error) {
 	} else if !slices.Equal(e.FailedLines, run.FailedLines) {
 		return "Other lines would fail.", nil
 	}
-	c := &comparison{Held: run, started: e.Started, renumbered: map[[2]string]bool{}}
-	if _, err := pair(e.Journal, run.Journal, c.noteKeys); err != nil {
+	c, now := &comparison{run: run, Expected: e, renumbered: map[[2]string]bool{}}, run.Journal.Net()
+	if e.IsPlan {
+		now = asViewed(run.Access.Registry, run.Journal)
+	}
+	if _, err := c.pair(onlyNew(e.Changes), onlyNew(now), c.noteKeys); err != nil {
 		return "", err
 	}
-	extra, err := pair(e.Journal, run.Journal, func(shown, now source.Change) { c.difference = cmp.Or(c.difference, c.compare(shown, now)) })
+	extra, err := c.pair(e.Changes, now, func(shown, now source.Change) { c.difference = cmp.Or(c.difference, c.compare(shown, now)) })
 	for _, table := range slices.Sorted(maps.Keys(extra)) {
 		c.difference = cmp.Or(c.difference, "It would write another number of rows"+strings.TrimSuffix(" in '"+table+"'", " in ''")+".")
 	}
 	return c.difference, err
 }
 
+// name is what messages call it.
+func (e *Expected) name() string {
+	if e.IsPlan {
+		return "plan"
+	}
+	return "preview"
+}
+
+func onlyNew(changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, error] {
+	return func(yield func(source.Change, error) bool) {
+		for change, err := range changes {
+			if (change.Action == source.Create || err != nil) && !yield(change, err) {
+				return
+			}
+		}
+	}
+}
+
 // pair passes on each change of a preview with the run's to the same row, or an empty one where either has none. New rows and
 // statements go by their order. It returns, by table, how many more rows the run has among those that are only counted.
-func pair(preview, run *source.Journal, each func(shown, now source.Change)) (source.TableCounts, error) {
-	sides := [2]*side{newSide(preview), newSide(run)}
+func (c *comparison) pair(preview, run iter.Seq2[source.Change, error], each func(shown, now source.Change)) (source.TableCounts, error) {
+	sides := [2]*side{newSide(preview, c.Gaps, c.IsPlan), newSide(run, c.run.Journal.Gaps(), c.IsPlan)}
 	defer sides[0].stop()
 	defer sides[1].stop()
 	for !sides[0].ended || !sides[1].ended {
 		for i, s := range sides {
 			name, change, err := s.read()
-			other, met := sides[1-i].waiting[name]
+			other, met := sides[1-i].take(name)
 			switch {
 			case err != nil:
 				return nil, err
 			case name == "":
 			case met && i == 0:
-				each(change, other.Change)
+				each(change, other)
 			case met:
-				each(other.Change, change)
+				each(other, change)
 			default:
-				s.waiting[name] = numbered{change, s.count}
+				s.waiting[name] = append(s.waiting[name], numbered{change, s.count})
 			}
-			delete(sides[1-i].waiting, name)
 		}
 	}
 	for _, unmatched := range sides[1].unmatched() {
@@ -97,7 +119,8 @@ type side struct {
 	ended   bool
 	count   int
 	ordered map[string]int // by table, how many rows it has created, and for "" how many statements it has run
-	waiting map[string]numbered
+	byID    bool           // it has no exact keys, so several rows may have one name
+	waiting map[string][]numbered
 	counted source.TableCounts
 }
 
@@ -106,10 +129,10 @@ type numbered struct {
 	number int
 }
 
-func newSide(journal *source.Journal) *side {
-	s := &side{ordered: map[string]int{}, waiting: map[string]numbered{}, counted: source.TableCounts{}}
-	s.next, s.stop = iter.Pull2(journal.Net())
-	for _, gap := range journal.Gaps() {
+func newSide(changes iter.Seq2[source.Change, error], gaps []source.Gap, byID bool) *side {
+	s := &side{ordered: map[string]int{}, byID: byID, waiting: map[string][]numbered{}, counted: source.TableCounts{}}
+	s.next, s.stop = iter.Pull2(changes)
+	for _, gap := range gaps {
 		if gap.Rows.Total() == 0 { // so that the gap itself counts
 			gap.Rows.Updated = 1
 		}
@@ -132,12 +155,29 @@ func (s *side) read() (name string, change source.Change, err error) {
 		s.ordered[""]++
 		return fmt.Sprint("statement ", s.ordered[""]), change, nil
 	case change.Action == source.Create && !change.Moved:
-		s.ordered[change.Table.Title()]++
-		return fmt.Sprint("new ", s.ordered[change.Table.Title()], " ", change.Table.Title()), change, nil
+		table := source.JoinKey([]string{change.Table.EntityType, change.Table.Name})
+		s.ordered[table]++
+		return fmt.Sprint("new ", s.ordered[table], " ", table), change, nil
+	case s.byID:
+		return source.JoinKey([]string{string(change.Action), change.Table.EntityType, change.Table.Name, change.ID}), change, nil
 	}
 	return fmt.Sprint(change.Action, " ", change.RowHash()), change, nil
 }
 
+// take returns the first change that is waiting under a name.
+func (s *side) take(name string) (change source.Change, found bool) {
+	waiting := s.waiting[name]
+	if s.waiting[name] = waiting[min(1, len(waiting)):]; len(waiting) <= 1 {
+		delete(s.waiting, name)
+	}
+	if len(waiting) == 0 {
+		return change, false
+	}
+	return waiting[0].Change, true
+}
+
 func (s *side) unmatched() []numbered {
-	return slices.SortedFunc(maps.Values(s.waiting), func(a, b numbered) int { return a.number - b.number })
+	all := slices.Concat(slices.Collect(maps.Values(s.waiting))...)
+	slices.SortFunc(all, func(a, b numbered) int { return a.number - b.number })
+	return all
 }

@@ -12,6 +12,8 @@ import (
 type Listing struct {
 	Changes []source.ChangeView // as an account may see them
 	Tables  source.TableCounts  // nil for the store
+	// Rows counts those that have changed, each once.
+	Rows int64
 	// WhyNot says why the changes could not be undone if they were recorded, as the end of a sentence, or is empty.
 	WhyNot string
 }
@@ -26,6 +28,9 @@ func List(access entities.Access, journal *source.Journal, limit *source.DiffLim
 			return listing, err
 		} else if change.Action == "" {
 			continue
+		}
+		if isRow := change.Table != nil && !change.ThroughView && (!change.Moved || change.Action != source.Delete); isRow && (change.KeepIfUnchanged || !change.IsEmpty()) {
+			listing.Rows++
 		}
 		isLeftOut := change.Table != nil && hasRows && limit != nil && limit.IsFull(change.Table.Title())
 		if isLeftOut && (change.Action != source.Update || change.Before.Differences(change.After) != nil) && canSeal() { // which needs no view

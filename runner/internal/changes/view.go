@@ -114,12 +114,16 @@ func (m *masker) mask(c source.Change, view *source.ChangeView) (masked []string
 	return masked
 }
 
-// mayView reports whether an account may see the values of a change. Those of a table with no type are for whoever may query it.
-func mayView(access entities.Access, view source.ChangeView) bool {
-	if view.EntityType == "" {
-		return access.Account.May(entities.Query.On(view.Source))
+// viewPermission is what it takes to see the values of a row. Those of a table with no type are for whoever may query its source.
+func viewPermission(entityType, source string) string {
+	if entityType == "" {
+		return entities.Query.On(source)
 	}
-	return access.MayView(view.EntityType)
+	return entities.View.On(entityType)
+}
+
+func mayView(access entities.Access, view source.ChangeView) bool {
+	return access.Account.May(viewPermission(view.EntityType, view.Source))
 }
 
 // Visible returns views as an account may see them, in the same slice. It leaves out a column that has been hidden since,

@@ -25,6 +25,8 @@ type Handler struct {
 	Transactional bool
 	// Atomic says that its many writes share one transaction, which can be previewed.
 	Atomic bool
+	// Alone says that it can be no step, and no line of a batch. TakesCalls says that its inputs name other tools to run.
+	Alone, TakesCalls bool
 	// WritesOne says that each Prepared has a Write, and InChunks that each has that.
 	WritesOne, InChunks bool
 	// RawSQL names the inputs that hold SQL and its values, if it takes any. Those may show a hidden column, so an agent gets the
@@ -93,8 +95,8 @@ type Prepared struct {
 	Write *EntityWrite
 	// InChunks, unless it is nil, starts to do what Run does in several transactions.
 	InChunks func(ctx context.Context) (Chunks, error)
-	// NamesHidden says that its RawSQL may hold a hidden value, whatever it then changes.
-	NamesHidden bool
+	// NamesHidden, unless it is nil, reports whether its RawSQL may hold a hidden value, whatever it then changes.
+	NamesHidden func() bool
 	// Undoes has the runs that it takes back, oldest first.
 	Undoes []*history.Run
 	// Run may be called a second time, after a preview.

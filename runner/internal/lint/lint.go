@@ -116,7 +116,7 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 			l.warn(cmp.Or(t.Keys["permission"], definitions.Position{File: file}), "No role grants the permission '%s', so only uid 1 can run the tool.", permission)
 		}
 	}
-	l.checkTests(t.Tests)
+	l.checkTests(ctx, t)
 	l.checkHandler(ctx, t, l.connect)
 }
 

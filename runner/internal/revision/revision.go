@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+
 	"toolctl/definitions"
 	"toolctl/runner/internal/cells"
 	"toolctl/validation"
@@ -123,6 +124,16 @@ func Parse(text string) (r Revision, ok bool) {
 		r.entries = append(r.entries, binary.BigEndian.Uint64(bytes[i:])>>8)
 	}
 	return r, true
+}
+
+// String returns the text that Parse reads.
+func (r Revision) String() string {
+	var b builder
+	b.start(r.ID)
+	for _, entry := range r.entries {
+		b.append(entry)
+	}
+	return b.finish()
 }
 
 func (r Revision) hasEntry(field string, k kind, text string) bool {

@@ -5,7 +5,6 @@ package runs
 import (
 	"context"
 	"os/user"
-	"sync/atomic"
 
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
@@ -17,9 +16,7 @@ import (
 // Recorder records one run. It is safe for concurrent use.
 type Recorder struct {
 	*history.Recording
-	// MayHoldHidden says that the run's SQL may hold the value of a hidden column.
-	MayHoldHidden atomic.Bool
-	registry      *entities.Registry
+	registry *entities.Registry
 }
 
 // Start records a run that is about to begin.
@@ -46,9 +43,6 @@ func (r *Recorder) RunID() string {
 func (r *Recorder) Record(ctx context.Context, journal *source.Journal) (*history.Pending, error) {
 	if journal.Len() == 0 && journal.Gaps() == nil {
 		return nil, nil
-	}
-	if journal.SetsHidden {
-		r.MayHoldHidden.Store(true)
 	}
 	var summary history.Summary
 	if summary.AddGaps(journal.Gaps()); journal.Database.Address != "" {

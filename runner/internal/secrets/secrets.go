@@ -57,3 +57,32 @@ func MaskPasswords(text string) string {
 	text = regexp.MustCompile(`(\w:/+[^\s:/@]*:)\S*@`).ReplaceAllString(text, "${1}"+validation.Mask+"@")
 	return regexp.MustCompile(`(?i)([?&; '"](?:password|pwd)=)[^\s&'"]+`).ReplaceAllString(text, "${1}"+validation.Mask)
 }
+
+// Remove takes the secrets out of given inputs, and returns their paths. A list that may hold any goes whole.
+func Remove(definition *definitions.Value, given map[string]any) (paths []string) {
+	for _, v := range definition.Properties {
+		switch members, isMap := given[v.Name].(map[string]any); {
+		case given[v.Name] == nil || !v.Contains((*definitions.Value).IsSecret):
+		case isMap && !v.Secret && v.Items == nil:
+			for _, path := range Remove(v, members) {
+				paths = append(paths, v.Name+"."+path)
+			}
+		default:
+			delete(given, v.Name)
+			paths = append(paths, v.Name)
+		}
+	}
+	return paths
+}
+
+// RemovePath takes one value out of given inputs, with any map that this leaves empty. It reports whether there was one.
+func RemovePath(given map[string]any, path validation.Path) (found bool) {
+	members, _ := given[path[0]].(map[string]any)
+	if len(path) == 1 {
+		_, found = given[path[0]]
+	} else if found = RemovePath(members, path[1:]); !found || len(members) > 0 {
+		return found
+	}
+	delete(given, path[0])
+	return found
+}

@@ -15,7 +15,7 @@ import (
 // ResultKeys returns every top-level key that runner.Report can give a test.
 func ResultKeys() []string {
 	return []string{
-		"success", "message", "outputs", "stdout", "preview", "changes", "tables", "dry_run", "inputs", "command",
+		"success", "message", "outputs", "stdout", "preview", "changes", "tables", "undoable", "why_not", "unrecorded", "policy_breach", "dry_run", "inputs", "command",
 		"failure", "category", "exit_code", "rolled_back", "outcome_unknown", "error", "error_type", "violations", "instead", "hint",
 	}
 }

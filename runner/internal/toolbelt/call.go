@@ -26,7 +26,7 @@ type call struct {
 	// These are for its job.Prepared.
 	single      *job.EntityWrite
 	inChunks    func(context.Context) (job.Chunks, error)
-	namesHidden bool
+	namesHidden func() bool
 }
 
 // assembledFields is the input `fields` as rereadFields has given it for a bundle, which need not be done again.

@@ -100,6 +100,7 @@ func sqlQuery(_ context.Context, c *call) (work, error) {
 		return nil, validation.Violate(SQLInput, "It holds %d statements, and a query has one result. Give one at a time.", len(s.Statements))
 	}
 	statements, err := c.bindScript(s)
+	c.namesHidden = func() bool { return guardOf(c.Access.Project, s).namesHidden(statements[0].Text) }
 	return func(ctx context.Context) (job.Reply, error) {
 		rows := c.RowsOf("rows")
 		rows.Room.Limit(query.ErrTooManyRows)
@@ -135,7 +136,9 @@ func sqlExecute(_ context.Context, c *call) (work, error) {
 	}
 	for i := range statements {
 		statements[i].NamesHidden = guard.namesHidden(statements[i].Text) || source.HoldsSecret(statements[i].Text, statements[i].Secrets)
-		c.namesHidden = c.namesHidden || statements[i].NamesHidden
+	}
+	c.namesHidden = func() bool {
+		return slices.ContainsFunc(statements, func(s source.Statement) bool { return s.NamesHidden })
 	}
 	return func(ctx context.Context) (reply job.Reply, err error) {
 		options := loaders.TxOptions{Atomic: true, Home: c.Access.Sources.Database(s.Source)}

@@ -19,11 +19,15 @@ type guard struct {
 	types []*definitions.EntityType
 }
 
+func guardOf(project *definitions.Project, s Script) *guard {
+	types, _ := project.EntityTypes()
+	return &guard{s, slices.DeleteFunc(slices.Clone(types), func(t *definitions.EntityType) bool { return t.Source != s.Source })}
+}
+
 // newGuard refuses a source with no writable type, and a change of schema that names a read-only table.
 func newGuard(project *definitions.Project, s Script) (*guard, error) {
-	types, all := project.EntityTypes()
-	g := &guard{s, slices.DeleteFunc(slices.Clone(types), func(t *definitions.EntityType) bool { return t.Source != s.Source })}
-	if !all {
+	g := guardOf(project, s)
+	if _, all := project.EntityTypes(); !all {
 		return nil, validation.Violate(SourceInput, "The file of an entity type has mistakes, so it is not known which tables are read-only. Run `toolctl lint`.")
 	} else if !slices.ContainsFunc(g.types, isWritable) {
 		return nil, validation.Violate(SourceInput, "The source '%s' is read-only, as none of its types is writable. To change that, set `writable: true` in a type's file.", s.Source)

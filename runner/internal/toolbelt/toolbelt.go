@@ -9,6 +9,7 @@ import (
 	"toolctl/definitions"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/undo"
 )
 
 //go:embed manifests
@@ -27,6 +28,9 @@ const (
 
 // UpsertID is the tool that an import calls for each line.
 const UpsertID = prefix + "entity_upsert"
+
+// CreateID is the only one that writes and never overwrites.
+const CreateID = prefix + "entity_create"
 
 // WritesLoaded reports whether a built-in tool takes an entity that was loaded earlier, and fails if that has changed.
 func WritesLoaded(id string) bool { return id == prefix+"entity_delete" || id == prefix+"entity_save" }
@@ -61,6 +65,9 @@ func builtins() map[string]builtin {
 		"entity_upsert":                  {verb: entities.Update, also: []entities.Verb{entities.Create}, prepare: upsert, writes: true},
 		"entity_update_many":             {verb: entities.Update, also: []entities.Verb{entities.View}, prepare: updateMany, writes: true},
 		"entity_delete_many":             {verb: entities.Delete, also: []entities.Verb{entities.View}, prepare: deleteMany, writes: true},
+		"history_list":                   {prepare: listRuns},
+		"history_undo":                   {},
+		"transaction":                    {},
 		"sql_query":                      {onSource: entities.Query, prepare: sqlQuery},
 		"sql_execute":                    {onSource: entities.Execute, prepare: sqlExecute, writes: true},
 	}
@@ -107,7 +114,11 @@ func Find(id string) *job.GoTool {
 		handler.AskForLess = "Select fewer columns, or add a LIMIT."
 	case "sql_execute":
 		handler.RawSQL = []string{SQLInput, ParamsInput}
-	case "entity_load_by_property":
+	case "history_undo":
+		handler.Prepare, handler.Atomic, handler.Alone = undo.PrepareOwn, true, true
+	case "transaction": // the runner makes a tool of its calls
+		handler.Atomic, handler.Alone, handler.TakesCalls = true, true, true
+	case "entity_load_by_property", "history_list":
 		handler.AskForLess = "Give a smaller `limit`."
 	case "entity_create", "entity_update", "entity_upsert", "entity_delete":
 		handler.WritesOne = true

@@ -19,6 +19,7 @@ import (
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/runs"
+	"toolctl/validation"
 
 	"github.com/dustin/go-humanize/english"
 )
@@ -37,19 +38,36 @@ inputs:
   run: {type: string}
   skip_changed: {type: boolean, required: false}
 `
-	return &job.GoTool{Manifest: manifest, Handler: job.Handler{Prepare: prepare, Atomic: true}}
+	return &job.GoTool{Manifest: manifest, Handler: job.Handler{Prepare: prepareAny, Atomic: true}}
 }
 
-func prepare(ctx context.Context, call *job.Call) (*job.Prepared, error) {
-	registry := call.Access.Registry
-	request := loaders.UndoRequest{Types: map[string]*definitions.EntityType{}, SkipChanged: call.Inputs["skip_changed"] == true}
-	var err error
-	if request.Runs, err = findRuns(ctx, registry, jsonvalue.AsText(call.Inputs["run"])); err != nil {
+func prepareAny(ctx context.Context, call *job.Call) (*job.Prepared, error) {
+	found, err := findRuns(ctx, call.Access.Registry, jsonvalue.AsText(call.Inputs["run"]))
+	if err != nil {
 		return nil, err
 	}
+	return prepare(call, found)
+}
+
+// PrepareOwn is that of tool_belt:history_undo, which knows only the runs that the same account made through the same invoker.
+func PrepareOwn(ctx context.Context, call *job.Call) (*job.Prepared, error) {
+	id := jsonvalue.AsText(call.Inputs["run"])
+	run, err := runs.Find(ctx, call.Access.Registry, id)
+	if errors.As(err, new(history.Missing)) || err == nil && (run.UID != call.UID || run.Invoker != call.Invoker) {
+		return nil, validation.Violate("run", "This account has made no run %s through this invoker, in this environment.", validation.Brief(id))
+	} else if err != nil {
+		return nil, err
+	}
+	return prepare(call, []*history.Run{run})
+}
+
+func prepare(call *job.Call, found []*history.Run) (*job.Prepared, error) {
+	registry := call.Access.Registry
+	request := loaders.UndoRequest{Runs: found, Types: map[string]*definitions.EntityType{}, SkipChanged: call.Inputs["skip_changed"] == true}
 	first := request.Runs[0]
 	for _, run := range request.Runs {
-		if err := call.Access.Account.Require(permissions(run)...); err != nil {
+		mayBorrow := run.Lent != nil && !run.OwnRights && call.Access.Account.Require(run.Lent...) == nil
+		if err := call.Access.Account.Require(permissions(run)...); err != nil && !mayBorrow {
 			return nil, err
 		}
 		reason := runs.WhyNot(registry, run)
@@ -77,7 +95,7 @@ func prepare(ctx context.Context, call *job.Call) (*job.Prepared, error) {
 		if err != nil {
 			return job.Reply{}, err
 		}
-		return reply(request, result)
+		return reply(request, result, call.Tool.ID == ID)
 	}}, nil
 }
 
@@ -128,7 +146,7 @@ func permissions(run *history.Run) []string {
 	return needed
 }
 
-func reply(request loaders.UndoRequest, result source.UndoResult) (job.Reply, error) {
+func reply(request loaders.UndoRequest, result source.UndoResult, canSkip bool) (job.Reply, error) {
 	conflicts := strings.Join(result.Conflicts, "\n")
 	if more := result.InConflict - len(result.Conflicts); more > 0 {
 		conflicts += fmt.Sprintf("\n… and %d more.", more)
@@ -137,7 +155,7 @@ func reply(request loaders.UndoRequest, result source.UndoResult) (job.Reply, er
 		if result.InConflict > 1 {
 			conflicts = fmt.Sprintf("%d rows are in conflict with later work.\n%s", result.InConflict, conflicts)
 		}
-		if !request.SkipChanged && result.Counts.Total() > 0 {
+		if canSkip && !request.SkipChanged && result.Counts.Total() > 0 {
 			conflicts += "\nTo undo the other rows, add --skip-changed."
 		}
 		return job.Reply{}, handler.Fail(handler.Input, "%s", conflicts)

@@ -164,7 +164,11 @@ func (r *reach) check(ctx context.Context, counted counters, table string) error
 	switch {
 	case r.hasGap:
 	case othersWrote && (unexplained || more.Deleted > 0):
-		r.journal.AddGap(source.Gap{Reason: "a trigger or a function wrote rows that MySQL and MariaDB give no way to find"})
+		gap := source.Gap{Reason: "a trigger or a function wrote rows that MySQL and MariaDB give no way to find"}
+		if more.Deleted <= 0 { // the counters may lack what a delete cascades to
+			gap.AtMost = more.Updated + max(more.Inserted, 0)
+		}
+		r.journal.AddGap(gap)
 	case unexplained || more.Deleted > 0 || r.direct.moved+r.cascaded.moved != 0:
 		r.journal.AddGap(source.Gap{Table: table, Reason: database.CountsGap(table)})
 	case othersWrote && more.Inserted > r.duplicates:

@@ -1,0 +1,134 @@
+package changes
+
+import (
+	"iter"
+	"unicode/utf8"
+
+	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/source"
+	"toolctl/runner/internal/account"
+	"toolctl/runner/internal/entities"
+)
+
+// A plan holds its changes only as people see them. So a run is compared with it in that form too, and whatever makes the
+// comparison lenient comes from the run's tables, never from the file.
+
+// FromViews returns what a run is held to by the changes of a plan.
+func FromViews(views iter.Seq2[source.ChangeView, error]) iter.Seq2[source.Change, error] {
+	return func(yield func(source.Change, error) bool) {
+		var table *source.Table
+		for view, err := range views {
+			if table == nil || table.EntityType != view.EntityType || table.Name != view.Table {
+				table = &source.Table{EntityType: view.EntityType, Name: view.Table}
+			}
+			if !yield(fromView(view, table), err) {
+				return
+			}
+		}
+	}
+}
+
+// asViewed returns the changes of a run as a plan of it would hold them, whoever runs it.
+func asViewed(registry *entities.Registry, journal *source.Journal) iter.Seq2[source.Change, error] {
+	admin := entities.Access{Registry: registry, Account: &account.Account{UID: account.Admin}}
+	return func(yield func(source.Change, error) bool) {
+		for entry, err := range Entries(journal.Net()) {
+			if err != nil {
+				yield(entry.Change, err)
+				return
+			}
+			for _, view := range Visible(admin, []source.ChangeView{entry.View}) {
+				change := fromView(view, entry.Table)
+				if change.Triggered = entry.Triggered; !yield(change, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func fromView(view source.ChangeView, table *source.Table) source.Change {
+	change := source.Change{
+		Action: view.Action, ID: asWritten(view.ID), Indirect: view.Indirect, Triggered: view.Triggered, Moved: view.Moved,
+		Source: view.Source, Statement: asWritten(view.Statement), Affected: view.Affected,
+	}
+	if view.Action == source.SQL {
+		return change
+	}
+	change.Table, change.Before, change.After = table, rowOf(view.Before), rowOf(view.After)
+	change.Before.Label = asWritten(view.Label)
+	if view.Action == source.Update {
+		markUnseen(&change)
+	}
+	return change
+}
+
+func rowOf(values jsonvalue.Object) (row source.Row) {
+	row.Fields = make([]source.Field, len(values))
+	for i, value := range values {
+		row.Fields[i] = source.NewField(value.Name, value.Value, false)
+		row.Fields[i].Text = asWritten(row.Fields[i].Text)
+	}
+	return row
+}
+
+// markUnseen keeps the fact that a field changes, where both its sides read alike, as masks do. It stands as a hidden one would.
+func markUnseen(change *source.Change) {
+	table := *change.Table
+	table.Hidden = nil
+	var before, after []source.Field
+	for _, field := range change.After.Fields {
+		if was := change.Before.Field(field.Name); was != field {
+			before, after = append(before, was), append(after, field)
+			continue
+		} else if table.Hidden == nil {
+			change.Table, change.Before.Stored, change.After.Stored = &table, source.Stored{}, source.Stored{}
+		}
+		table.Hidden = append(table.Hidden, field.Name)
+		change.Before.Stored[field.Name], change.After.Stored[field.Name] = " old", " new"
+	}
+	change.Before.Fields, change.After.Fields = before, after
+}
+
+// asWritten replaces each byte that is not UTF-8, as JSON does.
+func asWritten(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return string([]rune(text))
+}
+
+// Contents is what a plan must know of a journal, so as to hold no hidden value.
+type Contents struct {
+	// Hidden has the source.Hash of each value that is given to a hidden column, unless it is so short that any input may equal it.
+	Hidden map[uint64]bool
+	// SQLHoldsHidden says that a statement which no manifest declares may hold such a value.
+	SQLHoldsHidden bool
+}
+
+// Inspect returns a denial if the account may not view every row. Those that triggers inserted show no values in any case.
+func Inspect(access entities.Access, journal *source.Journal) (contents Contents, err error) {
+	const minLength = 4
+	for change, err := range journal.Net() {
+		if err != nil {
+			return contents, err
+		}
+		contents.SQLHoldsHidden = contents.SQLHoldsHidden || change.AdHoc && journal.SetsHidden
+		if change.Table == nil || change.Action == "" {
+			continue
+		} else if needed := viewPermission(change.Table.EntityType, change.Table.Source); !change.IsTriggerInsert() && !access.Account.May(needed) {
+			denied := access.Account.Deny(needed)
+			denied.Hint = "A plan holds the values of its rows, so only an account that may view them can make one."
+			return contents, denied
+		}
+		for _, name := range change.Table.Hidden {
+			if stored := change.After.Stored[name]; len(stored) > minLength && stored != change.Before.Stored[name] && !change.Indirect {
+				if contents.Hidden == nil {
+					contents.Hidden = map[uint64]bool{}
+				}
+				contents.Hidden[source.Hash(stored[1:])] = true
+			}
+		}
+	}
+	return contents, nil
+}
