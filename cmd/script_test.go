@@ -1,10 +1,12 @@
 package cmd
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,6 +44,7 @@ func scriptParams() testscript.Params {
 			"paste":  pasteCommand,
 			"sqlite": sqliteCommand,
 			"bytes":  bytesCommand,
+			"forge":  forgeCommand,
 		},
 	}
 }
@@ -132,4 +135,14 @@ func bytesCommand(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o777))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Join(parts, "")), 0o666))
+}
+
+// forgeCommand is `forge PLAN COPY PATTERN TEXT`: it edits a plan as someone would who knows how its checksum is made.
+func forgeCommand(ts *testscript.TestScript, _ bool, args []string) {
+	plan, _, _ := strings.Cut(ts.ReadFile(args[0]), `{"sha256":`)
+	forged := regexp.MustCompile(args[2]).ReplaceAllString(plan, args[3])
+	if forged == plan {
+		ts.Fatalf("the plan has no %s", args[2])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), fmt.Appendf(nil, "%s{\"sha256\":\"%x\"}\n", forged, sha256.Sum256([]byte(forged))), 0o666))
 }

@@ -45,7 +45,7 @@ func Schema(v *definitions.Value, view View) jsonvalue.Object {
 		schema = append(schema, partKeywords(v, view)...)
 	}
 
-	if v.Label != "" {
+	if v.Label != "" && (!view.Handles || !strings.EqualFold(v.Label, definitions.DefaultLabel(v.Name))) { // which would cost a model tokens, and tell it nothing
 		schema.Add("title", v.Label)
 	}
 	if description != "" {

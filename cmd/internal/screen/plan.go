@@ -40,7 +40,6 @@ func (s *Stream) Plan(plan *runner.Plan, limit *source.DiffLimit) error {
 
 // PlanMarkdown prints a plan for a pull request: what matters most first, and then a row of a table for each value.
 func (s *Stream) PlanMarkdown(plan *runner.Plan) error {
-	s.Println("### Plan\n")
 	for _, note := range planNotes(plan) {
 		s.Println(Markdown(note) + "\n")
 	}

@@ -70,7 +70,7 @@ func Write(path string, header Header, lines iter.Seq2[Line, error], changes ite
 		if err != nil {
 			return err
 		}
-		failure = cmp.Or(failure, jsonv2.MarshalEncode(encoder, new(change(withCheckedLabel(view)))))
+		failure = cmp.Or(failure, jsonv2.MarshalEncode(encoder, new(change(withCheckedLabel(view))), jsonv2.OmitZeroStructFields(true)))
 	}
 	failure = cmp.Or(failure, out.Flush(), jsonv2.MarshalEncode(encoder, checksum{hex.EncodeToString(hash.Sum(nil))}), out.Flush(), file.Sync(), file.Close())
 	if failure == nil {
