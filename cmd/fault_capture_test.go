@@ -134,7 +134,7 @@ func (r *captureRound) play() (outcome string) {
 	writeFile(r.t, filepath.Join(r.root, "tools", "change.yaml"), "description: d\noperation: write\ndestructive: true\n"+
 		"run: {source: db, atomic: true, steps: [{sql: select 1 as one}, "+strings.Join(steps, ", ")+"]}")
 	before := r.schema.dump(r.t, r.db)
-	run := r.toolctl("run", "change", "--yes")
+	run := r.run()
 	after := r.schema.dump(r.t, r.db)
 	changed := dumpDifference(before, after)
 	if !run.Success && (changed != nil || run.ErrorType != "") {
@@ -172,6 +172,20 @@ func (r *captureRound) play() (outcome string) {
 		r.fail("an undo must be promised, and restore every row", left, nil)
 	}
 	return "undone"
+}
+
+// run goes through a plan on every other schema. Nothing else writes its rows, so that must never be stale.
+func (r *captureRound) run() captureResult {
+	if r.seed%2 == 0 {
+		return r.toolctl("run", "change", "--yes")
+	} else if planned := r.toolctl("run", "change", "--plan=change.plan"); !planned.Success {
+		return planned
+	}
+	applied := r.toolctl("apply", "change.plan", "--yes")
+	if strings.Contains(applied.Message, "stale") {
+		r.fail("a plan must apply to the rows that it was made of", nil, nil)
+	}
+	return applied
 }
 
 // checkCaptured lets rows be missing only if there is a gap, and only a log's if the run is still said to be undoable.

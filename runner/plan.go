@@ -53,10 +53,10 @@ func (c *call) writePlan(preview *Preview, b *Batch) error {
 	}
 	header := plan.Header{
 		Tool: c.tool.ID, Environment: c.project.Environment().Name, Made: preview.expected.Started.UTC().Truncate(time.Microsecond), Reason: c.mask(c.Reason),
-		By: c.access.Project.Settings.AccountName(c.access.Account.UID), Volatile: slices.Compact(slices.Sorted(slices.Values(c.volatile()))), WhyNot: preview.WhyNot, Breach: string(preview.breach),
+		Account: c.access.Project.Settings.AccountName(c.access.Account.UID), Volatile: slices.Compact(slices.Sorted(slices.Values(c.volatile()))), WhyNot: preview.WhyNot, Breach: string(preview.breach),
 	}
 	if current, err := user.Current(); err == nil {
-		header.By = current.Username + ", as " + header.By
+		header.OSUser = current.Username
 	}
 	for _, gap := range preview.Unrecorded {
 		header.Unrecorded = append(header.Unrecorded, history.Gap(gap))

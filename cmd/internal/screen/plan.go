@@ -113,7 +113,7 @@ func (s *Stream) PlanJSON(plan *runner.Plan) {
 	orNull := jsonvalue.NullIfEmpty
 	s.JSON(jsonvalue.Object{
 		{Name: "plan", Value: plan.Checksum}, {Name: "tool", Value: plan.Tool}, {Name: "environment", Value: orNull(plan.Environment)},
-		{Name: "made", Value: plan.Made.UTC().Format(time.RFC3339)}, {Name: "by", Value: plan.By}, {Name: "reason", Value: orNull(plan.Reason)},
+		{Name: "made", Value: plan.Made.UTC().Format(time.RFC3339)}, {Name: "os_user", Value: orNull(plan.OSUser)}, {Name: "account", Value: plan.Account}, {Name: "reason", Value: orNull(plan.Reason)},
 		{Name: "arguments", Value: plan.Arguments}, {Name: "lines", Value: plan.LineCount}, {Name: "secret", Value: texts(plan.Secret)},
 		{Name: "volatile", Value: texts(plan.Volatile)}, {Name: "changes", Value: lazyChanges(plan.Changes())},
 		{Name: "unrecorded", Value: append([]runner.Gap{}, plan.Gaps()...)}, {Name: "undoable", Value: plan.WhyNot == ""},
@@ -129,7 +129,7 @@ func planFacts(plan *runner.Plan) (facts jsonvalue.Object) {
 	}
 	add("tool", plan.Tool)
 	add("environment", plan.Environment)
-	add("made", plan.Made.UTC().Format("2006-01-02 15:04:05 MST")+" by "+plan.By)
+	add("made", plan.Made.UTC().Format("2006-01-02 15:04:05 MST")+" by "+cmp.Or(plan.OSUser, "?")+", as "+plan.Account)
 	add("reason", plan.Reason)
 	if lines := Count(plan.LineCount, "line"); plan.Prune {
 		add("batch", lines+", with --prune")

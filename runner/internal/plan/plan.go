@@ -26,7 +26,8 @@ type Header struct {
 	Tool        string    `json:"tool"`
 	Environment string    `json:"environment"`
 	Made        time.Time `json:"made"` // when its preview began
-	By          string    `json:"by"`
+	OSUser      string    `json:"os_user"`
+	Account     string    `json:"account"`
 	Reason      string    `json:"reason,omitempty"`
 
 	Kind      Kind      `json:"kind,omitempty"`

@@ -1,0 +1,1 @@
+{source: db, table: person, label_field: name, hidden: [token], writable: true}

@@ -1,0 +1,1 @@
+sources: {db: {url: "${DATABASE_URL}"}}
