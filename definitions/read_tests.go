@@ -31,7 +31,7 @@ func (p *Project) Setup(tested *Tool, inputs Values, test Test, find Finder) (*T
 	t := newTool(tested.ID)
 	t.Operation, t.Destructive, t.Keys, t.Steps = Write, true, tested.Keys, &Steps{Atomic: true}
 	t.Outputs = Values{{Name: SetupOutput, Type: TypeAny}}
-	r := &toolReader{reader: newReader(tested.Keys["description"].File, []byte(tested.text)), project: p, tool: t, find: find, stepUses: new([][]string)}
+	r := &toolReader{reader: newReader(tested.Keys["tests"].File, []byte(tested.text)), project: p, tool: t, find: find, stepUses: new([][]string)}
 	if inputs.Contains((*Value).IsSecret) {
 		r.conceal(test.Inputs.node)
 	}

@@ -92,6 +92,9 @@ func (l *linter) checkEntityType(ctx context.Context, id string) {
 
 func (l *linter) checkTool(ctx context.Context, id string) {
 	t, err := l.Tool(id)
+	if t != nil {
+		l.checkTests(ctx, t)
+	}
 	if err != nil {
 		l.errors = append(l.errors, definitions.Mistakes(err)...)
 		return
@@ -116,7 +119,6 @@ func (l *linter) checkTool(ctx context.Context, id string) {
 			l.warn(cmp.Or(t.Keys["permission"], definitions.Position{File: file}), "No role grants the permission '%s', so only uid 1 can run the tool.", permission)
 		}
 	}
-	l.checkTests(ctx, t)
 	l.checkHandler(ctx, t, l.connect)
 }
 
