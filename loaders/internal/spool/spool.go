@@ -38,6 +38,25 @@ func Read(section *io.SectionReader) (string, error) {
 	return text.String(), err
 }
 
+// Place is where some data is in a File. It takes less memory than a reader, where there are very many.
+type Place struct{ offset, size int64 }
+
+// Put is Append, for data that Get will read.
+func (f *File) Put(data []byte) Place {
+	_, offset, size := f.Append(data).Outer()
+	return Place{offset, size}
+}
+
+// Get returns what Put has written.
+func (f *File) Get(place Place) (string, error) {
+	if f.err != nil {
+		return "", f.err
+	}
+	data := make([]byte, place.size)
+	_, err := f.file.ReadAt(data, place.offset)
+	return string(data), err
+}
+
 // Err returns the first error.
 func (f *File) Err() error { return f.err }
 

@@ -22,7 +22,7 @@ func (c *comparison) noteKeys(shown, now source.Change) {
 	}
 	note := func(before, after string) {
 		if before != after {
-			c.renumbered[[2]string{before, after}] = true
+			c.renumbered[hashPair(before, after)] = true
 		}
 	}
 	if now.Table.Key == nil { // the store gives both
@@ -35,6 +35,10 @@ func (c *comparison) noteKeys(shown, now source.Change) {
 			note(before, after)
 		}
 	}
+}
+
+func hashPair(first, second string) uint64 {
+	return source.Hash(source.JoinKey([]string{first, second}))
 }
 
 // textOf returns a field as it reads or, if it is hidden, as it is stored.
@@ -142,7 +146,7 @@ func (c *comparison) compareField(either, shown, now source.Change, name string)
 		return c.describe(shown, now, name, "is now", shownBefore, nowBefore)
 	}
 	isDefault := now.Action == source.Create && !now.Moved && slices.Contains(now.Table.Varying, name)
-	if shownAfter.equals(nowAfter) || isDefault || c.renumbered[[2]string{shownAfter.text, nowAfter.text}] || c.isLater(shownAfter.text, nowAfter.text) {
+	if shownAfter.equals(nowAfter) || isDefault || c.renumbered[hashPair(shownAfter.text, nowAfter.text)] || c.isLater(shownAfter.text, nowAfter.text) {
 		return ""
 	}
 	// A stamp in whole seconds may have moved in the preview alone.
@@ -193,10 +197,13 @@ func (c *comparison) describe(shown, now source.Change, field, verb string, was,
 		masked = masked || !mayView(c.run.Access, entry.View) || slices.Contains(entry.Masked, field) || slices.Contains(change.Table.Hidden, field)
 	}
 	sentence := fmt.Sprintf("In %s, %s %s %s, where the %s showed %s.", row, field, verb, validation.Brief(is.Value()), c.name(), validation.Brief(was.Value()))
-	if now.Action == "" { // so nothing says what it holds
-		return fmt.Sprintf("In %s, %s would no longer change.", row, field)
-	} else if masked {
+	switch {
+	case now.Action == "": // so nothing says what it holds
+		sentence = fmt.Sprintf("In %s, %s would no longer change.", row, field)
+	case masked:
 		sentence = fmt.Sprintf("In %s, %s %s another value than in the %s.", row, field, verb, c.name())
+	case shown.Action == "":
+		sentence = fmt.Sprintf("In %s, %s would be %s, where the %s left it as %s.", row, field, validation.Brief(is.Value()), c.name(), validation.Brief(was.Value()))
 	}
 	if verb == "would be" && len(changes) == 2 {
 		sentence += " If it is meant to differ each time, add --volatile=" + changes[0].Table.Title() + "." + field + "."

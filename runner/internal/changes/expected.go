@@ -34,8 +34,8 @@ type Held struct {
 type comparison struct {
 	run Held
 	*Expected
-	// renumbered has each generated key of the preview with the run's in its place.
-	renumbered map[[2]string]bool
+	// renumbered has the hashPair of each generated key of the preview and the run's in its place.
+	renumbered map[uint64]bool
 	difference string
 }
 
@@ -46,7 +46,7 @@ func (e *Expected) Difference(run Held) (string, error) {
 	} else if !slices.Equal(e.FailedLines, run.FailedLines) {
 		return "Other lines would fail.", nil
 	}
-	c, now := &comparison{run: run, Expected: e, renumbered: map[[2]string]bool{}}, run.Journal.Net()
+	c, now := &comparison{run: run, Expected: e, renumbered: map[uint64]bool{}}, run.Journal.Net()
 	if e.IsPlan {
 		now = asViewed(run.Access.Registry, run.Journal)
 	}
@@ -82,55 +82,58 @@ func onlyNew(changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, e
 // statements go by their order. It returns, by table, how many more rows the run has among those that are only counted.
 func (c *comparison) pair(preview, run iter.Seq2[source.Change, error], each func(shown, now source.Change)) (source.TableCounts, error) {
 	sides := [2]*side{newSide(preview, c.Gaps, c.IsPlan), newSide(run, c.run.Journal.Gaps(), c.IsPlan)}
-	defer sides[0].stop()
-	defer sides[1].stop()
-	for !sides[0].ended || !sides[1].ended {
+	for _, s := range sides {
+		defer s.stop()
+		defer s.waiting.Close()
+	}
+	for c.difference == "" && (!sides[0].ended || !sides[1].ended) {
 		for i, s := range sides {
 			name, change, err := s.read()
-			other, met := sides[1-i].take(name)
-			switch {
+			if err != nil {
+				return nil, err
+			} else if name == "" {
+				continue
+			}
+			switch other, met, err := sides[1-i].waiting.Take(name); {
 			case err != nil:
 				return nil, err
-			case name == "":
 			case met && i == 0:
 				each(change, other)
 			case met:
 				each(other, change)
 			default:
-				s.waiting[name] = append(s.waiting[name], numbered{change, s.count})
+				s.waiting.Put(name, change)
 			}
 		}
 	}
-	for _, unmatched := range sides[1].unmatched() {
-		each(source.Change{}, unmatched.Change)
-	}
-	for _, unmatched := range sides[0].unmatched() {
-		each(unmatched.Change, source.Change{})
+	for _, i := range []int{1, 0} {
+		for change, err := range sides[i].waiting.All() {
+			if err != nil || c.difference != "" {
+				return nil, err
+			}
+			var changes [2]source.Change
+			changes[i] = change
+			each(changes[0], changes[1])
+		}
 	}
 	extra := sides[1].counted
 	extra.Merge(sides[0].counted, -1)
 	return extra, nil
 }
 
-// side is one of two journals that are read in step, so that only changes in another order wait in memory.
+// side is one of two journals that are read in step, so that only changes in another order must wait.
 type side struct {
 	next    func() (source.Change, error, bool)
 	stop    func()
 	ended   bool
-	count   int
 	ordered map[string]int // by table, how many rows it has created, and for "" how many statements it has run
 	byID    bool           // it has no exact keys, so several rows may have one name
-	waiting map[string][]numbered
+	waiting source.ChangeMap
 	counted source.TableCounts
 }
 
-type numbered struct {
-	source.Change
-	number int
-}
-
 func newSide(changes iter.Seq2[source.Change, error], gaps []source.Gap, byID bool) *side {
-	s := &side{ordered: map[string]int{}, byID: byID, waiting: map[string][]numbered{}, counted: source.TableCounts{}}
+	s := &side{ordered: map[string]int{}, byID: byID, counted: source.TableCounts{}}
 	s.next, s.stop = iter.Pull2(changes)
 	for _, gap := range gaps {
 		if gap.Rows.Total() == 0 { // so that the gap itself counts
@@ -144,7 +147,7 @@ func newSide(changes iter.Seq2[source.Change, error], gaps []source.Gap, byID bo
 // read returns the next change with the name that its counterpart will have, or no name for one that has none.
 func (s *side) read() (name string, change source.Change, err error) {
 	change, err, more := s.next()
-	s.ended, s.count = !more, s.count+1
+	s.ended = !more
 	switch {
 	case !more || err != nil || change.Action == "" || change.IsEmpty():
 		return "", change, err
@@ -162,22 +165,4 @@ func (s *side) read() (name string, change source.Change, err error) {
 		return source.JoinKey([]string{string(change.Action), change.Table.EntityType, change.Table.Name, change.ID}), change, nil
 	}
 	return fmt.Sprint(change.Action, " ", change.RowHash()), change, nil
-}
-
-// take returns the first change that is waiting under a name.
-func (s *side) take(name string) (change source.Change, found bool) {
-	waiting := s.waiting[name]
-	if s.waiting[name] = waiting[min(1, len(waiting)):]; len(waiting) <= 1 {
-		delete(s.waiting, name)
-	}
-	if len(waiting) == 0 {
-		return change, false
-	}
-	return waiting[0].Change, true
-}
-
-func (s *side) unmatched() []numbered {
-	all := slices.Concat(slices.Collect(maps.Values(s.waiting))...)
-	slices.SortFunc(all, func(a, b numbered) int { return a.number - b.number })
-	return all
 }

@@ -16,12 +16,13 @@ import (
 // FromViews returns what a run is held to by the changes of a plan.
 func FromViews(views iter.Seq2[source.ChangeView, error]) iter.Seq2[source.Change, error] {
 	return func(yield func(source.Change, error) bool) {
-		var table *source.Table
+		tables, unseen := map[[2]string]*source.Table{}, tablesWithUnseen{}
 		for view, err := range views {
-			if table == nil || table.EntityType != view.EntityType || table.Name != view.Table {
-				table = &source.Table{EntityType: view.EntityType, Name: view.Table}
+			names := [2]string{view.EntityType, view.Table}
+			if tables[names] == nil {
+				tables[names] = &source.Table{EntityType: view.EntityType, Name: view.Table}
 			}
-			if !yield(fromView(view, table), err) {
+			if !yield(unseen.fromView(view, tables[names]), err) {
 				return
 			}
 		}
@@ -32,13 +33,14 @@ func FromViews(views iter.Seq2[source.ChangeView, error]) iter.Seq2[source.Chang
 func asViewed(registry *entities.Registry, journal *source.Journal) iter.Seq2[source.Change, error] {
 	admin := entities.Access{Registry: registry, Account: &account.Account{UID: account.Admin}}
 	return func(yield func(source.Change, error) bool) {
+		unseen := tablesWithUnseen{}
 		for entry, err := range Entries(journal.Net()) {
 			if err != nil {
 				yield(entry.Change, err)
 				return
 			}
 			for _, view := range Visible(admin, []source.ChangeView{entry.View}) {
-				change := fromView(view, entry.Table)
+				change := unseen.fromView(view, entry.Table)
 				if change.Triggered = entry.Triggered; !yield(change, nil) {
 					return
 				}
@@ -47,7 +49,15 @@ func asViewed(registry *entities.Registry, journal *source.Journal) iter.Seq2[so
 	}
 }
 
-func fromView(view source.ChangeView, table *source.Table) source.Change {
+// tablesWithUnseen has a copy of a table for each set of fields that markUnseen has found in its changes, for those to share.
+type tablesWithUnseen map[unseenFields]*source.Table
+
+type unseenFields struct {
+	table *source.Table
+	names string
+}
+
+func (t tablesWithUnseen) fromView(view source.ChangeView, table *source.Table) source.Change {
 	change := source.Change{
 		Action: view.Action, ID: asWritten(view.ID), Indirect: view.Indirect, Triggered: view.Triggered, Moved: view.Moved,
 		Source: view.Source, Statement: asWritten(view.Statement), Affected: view.Affected,
@@ -58,7 +68,7 @@ func fromView(view source.ChangeView, table *source.Table) source.Change {
 	change.Table, change.Before, change.After = table, rowOf(view.Before), rowOf(view.After)
 	change.Before.Label = asWritten(view.Label)
 	if view.Action == source.Update {
-		markUnseen(&change)
+		t.markUnseen(&change)
 	}
 	return change
 }
@@ -73,21 +83,28 @@ func rowOf(values jsonvalue.Object) (row source.Row) {
 }
 
 // markUnseen keeps the fact that a field changes, where both its sides read alike, as masks do. It stands as a hidden one would.
-func markUnseen(change *source.Change) {
-	table := *change.Table
-	table.Hidden = nil
+func (t tablesWithUnseen) markUnseen(change *source.Change) {
 	var before, after []source.Field
+	var unseen []string
 	for _, field := range change.After.Fields {
 		if was := change.Before.Field(field.Name); was != field {
 			before, after = append(before, was), append(after, field)
-			continue
-		} else if table.Hidden == nil {
-			change.Table, change.Before.Stored, change.After.Stored = &table, source.Stored{}, source.Stored{}
+		} else {
+			unseen = append(unseen, field.Name)
 		}
-		table.Hidden = append(table.Hidden, field.Name)
-		change.Before.Stored[field.Name], change.After.Stored[field.Name] = " old", " new"
 	}
-	change.Before.Fields, change.After.Fields = before, after
+	if change.Before.Fields, change.After.Fields = before, after; unseen == nil {
+		return
+	}
+	key := unseenFields{change.Table, source.JoinKey(unseen)}
+	if t[key] == nil {
+		t[key] = new(*change.Table)
+		t[key].Hidden = unseen
+	}
+	change.Table, change.Before.Stored, change.After.Stored = t[key], source.Stored{}, source.Stored{}
+	for _, name := range unseen {
+		change.Before.Stored[name], change.After.Stored[name] = " old", " new"
+	}
 }
 
 // asWritten replaces each byte that is not UTF-8, as JSON does.
