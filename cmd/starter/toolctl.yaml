@@ -13,6 +13,9 @@
 # Record changes, for `toolctl history` and `undo`. It keeps copies of data.
 # history: true
 
+# Limits on the writes that nobody has reviewed as a plan.
+# policy: {max_rows: 500, require_undo: true}
+
 # Other databases for the same tools, as in `toolctl @prod run ...`.
 # environments:
 #   prod: {sources: {shop: {url: "${PROD_URL}"}}, protected: true}

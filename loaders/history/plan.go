@@ -18,7 +18,7 @@ func (e *PlanTaken) Error() string {
 	case e.Running:
 		return fmt.Sprintf("Run %d is applying this plan.", e.Run.ID)
 	case e.Run.Status == Succeeded:
-		return fmt.Sprintf("This plan has been applied, by run %d on %s.", e.Run.ID, e.Run.Started.Format("2006-01-02 at 15:04"))
+		return fmt.Sprintf("This plan has been applied, by run %d.", e.Run.ID)
 	}
 	return fmt.Sprintf("This plan may have been applied, by run %d, which did not end well. Check the data. Then undo that run, or make a new plan.", e.Run.ID)
 }
