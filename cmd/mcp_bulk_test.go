@@ -53,6 +53,15 @@ func TestATransactionCallsOnlyWhatIsOfferedByTheSameNames(t *testing.T) {
 	wantTitles(t, root, "")
 }
 
+func TestATransactionThatIsNotApprovedGivesAPersonItsCommand(t *testing.T) {
+	t.Parallel()
+	root := newProject(t, nil)
+	refusal := startMCP(t, root, "toolctl", "mcp", "--tools=tool_belt:*").call("tool_belt__transaction", calls("tool_belt__entity_create", newPage))
+	_, line, _ := strings.Cut(refusal.Content[1].Text, "Ask a person to run: ")
+	shell(t, root, line+" --yes")
+	wantTitles(t, root, "1,page,Hello\n")
+}
+
 func TestATransactionTakesAndGivesHandles(t *testing.T) {
 	t.Parallel()
 	root := newProject(t, map[string]string{"toolctl.yaml": "mcp: {approve: none}"})
@@ -85,6 +94,8 @@ func TestAnAgentSeesAndUndoesOnlyItsOwnRuns(t *testing.T) {
 	}
 	_, refused = client.ask("tool_belt__history_undo", `{"run":"1","_reason":"r"}`)
 	wantText(t, refused.text(), `has made no run "1"`)
+	call, _ = client.ask("tool_belt__history_undo", `{"run":2,"_reason":"r"}`)
+	wantText(t, call.answer(`{"action":"decline"}`).text(), "Ask a person to run: toolctl undo 2 --reason=r")
 	call, _ = client.ask("tool_belt__history_undo", `{"run":2,"_reason":"r"}`)
 	wantText(t, call.question, "delete node 2")
 	wantText(t, call.accept().text(), "Undid run 2")

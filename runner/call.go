@@ -76,7 +76,7 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 		return nil, err
 	}
 	if c.DryRun {
-		return (&Result{Message: "Every check passed. Nothing was run.", DryRun: true, Command: c.prepared.Command, Inputs: c.masked(c.checked), tool: c.tool}).withCallsListed(), nil
+		return c.dryRunResult(), nil
 	}
 	if err := c.confirm(ctx); err != nil {
 		return nil, c.classify(ctx, err)
@@ -90,6 +90,14 @@ func (c *call) run(ctx context.Context) (result *Result, err error) {
 	}
 	result.Recorded = recorded
 	return result, nil
+}
+
+func (c *call) dryRunResult() *Result {
+	result := &Result{Message: "Every check passed. Nothing was run.", DryRun: true, Inputs: c.masked(c.checked), tool: c.tool}
+	if !slices.ContainsFunc(c.subjects(), func(entity *definitions.Entity) bool { return entity.Redacted }) { // whose fields it may hold
+		result.Command = c.prepared.Command
+	}
+	return result.withCallsListed()
 }
 
 // admit makes the checks that come before any input is validated: options, account and permission.

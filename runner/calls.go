@@ -66,6 +66,9 @@ func blameCall(position int, err error) error {
 	}
 	blamed := *refusal
 	blamed.Message = fmt.Sprintf("Call %d cannot be made, so none was. %s", position+1, refusal.Message)
+	if blamed.Instead != nil {
+		blamed.Hint = fmt.Sprintf("To keep them one transaction, put that tool and its inputs in the place of call %d.", position+1)
+	}
 	for i, violation := range blamed.Violations {
 		blamed.Violations[i].Path = strings.TrimSuffix(fmt.Sprintf("%s.%d.inputs.%s", steps.CallsInput, position, violation.Path), ".")
 	}

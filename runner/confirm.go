@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -146,7 +147,10 @@ func (t *Tool) CommandLine(request Request) string {
 // returns "" if the shell has no way to make it.
 func (p *Proposal) CommandLine() string {
 	c := p.call
-	if c.tool.Base != nil {
+	if ids := p.Undoes(); ids != nil { // a shell is another invoker, so it has no way to an agent's own undo
+		shell := c.suggestionShell()
+		return cmdline.Write(append([]string{cmp.Or(shell.Program, "toolctl"), "undo"}, ids...), definitions.Values{}.AsMap(), map[string]any{}, shell.Flags)
+	} else if c.tool.Base != nil {
 		return c.commandLineOfCalls()
 	} else if c.tool.Handler.ShellCall != nil {
 		id, inputs := c.tool.Handler.ShellCall(c.inputs())

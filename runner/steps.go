@@ -89,7 +89,9 @@ func (c *call) borrowRights() (err error) {
 // acting is the access with which the tool loads its entities and does its work. What the caller is shown goes by their own.
 func (c *call) acting() entities.Access {
 	access := c.access
-	access.Account = cmp.Or(c.lent, access.Account)
+	if c.lent != nil {
+		access.Account, access.Caller = c.lent, cmp.Or(access.Caller, access.Account)
+	}
 	return access
 }
 

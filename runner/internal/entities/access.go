@@ -17,6 +17,8 @@ import (
 type Access struct {
 	*Registry
 	Account *account.Account
+	// Caller is nil unless Account only lends its rights to a tool, whose previews go to this one.
+	Caller  *account.Account
 	Offline bool // inputs are narrowed by what can be read with no network connection
 	// UsesSeen lets them be narrowed by SeenFields too. Nothing that must say the same on every machine may.
 	UsesSeen bool
@@ -29,6 +31,11 @@ func (a Access) Allowed(verb Verb) []string {
 
 // MayView reports whether the account may view a type.
 func (a Access) MayView(entityType string) bool { return a.Account.May(View.On(entityType)) }
+
+// IsBlind reports whether a write to a type must not show even whether it has changed anything.
+func (a Access) IsBlind(entityType string) bool {
+	return !a.MayView(entityType) || a.Caller != nil && !a.Caller.May(View.On(entityType))
+}
 
 // mayAny reports whether there is a type that the account may do something to. The admin needs none.
 func (a Access) mayAny(verb Verb) bool {

@@ -70,7 +70,7 @@ func (c *call) write(write source.Write, fields *fieldValues, verb, output strin
 		slices.Sort(names)
 	}
 	write.Given, write.Notes, write.Secrets = names, new(source.Notes), c.Secrets()
-	write.Blind = !c.Access.MayView(c.entityType.ID)
+	write.Blind = c.Access.IsBlind(c.entityType.ID)
 	if given != nil && write.Action != source.Delete {
 		write.Handle = given.Handle
 	}
