@@ -12,6 +12,7 @@ import (
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
+	"toolctl/runner/internal/policy"
 )
 
 // Chunks has a write to many entities, or an import, commit some rows at a time, so that no lock is held for long. It is still
@@ -81,6 +82,9 @@ func (c *call) performInChunks(ctx context.Context) (result *Result, err error) 
 		}
 		if result, err = c.finish(ctx, preview, nil); err == nil && c.Preview {
 			result.Message = c.Chunks.describeFirst(result.Message, total, matched)
+			if meter := c.meter(); meter != nil { // a later chunk may break it
+				preview.breach = cmp.Or(preview.breach, meter.Check(policy.Transaction{Rows: int64(total)}))
+			}
 		}
 		return err
 	})

@@ -1,11 +1,11 @@
 // Does six everyday jobs on a music shop with the official TypeScript client, and holds each to a budget. The argument is
-// a project that `init --writable` made of a SQLite database with Chinook's tables. With V=1, it prints what each job took.
+// a project that `init --writable` made of a SQLite database with Chinook's tables. Given --report too, it prints what each job took.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
-const [project] = process.argv.slice(2);
+const [project, flag] = process.argv.slice(2);
 const budget = { calls: 3, bytes: 5000, approvals: 1, listing: 22000 };
 let spent;
 
@@ -18,7 +18,7 @@ async function connect(tools) {
 
 const [plain, listing] = await connect("tool_belt:*");
 await plain.close();
-const report = process.env.V ? console.log : () => {};
+const report = flag === "--report" ? console.log : () => {};
 report(`listing: ${listing} bytes`);
 assert.ok(listing < budget.listing, `the listing has ${listing} bytes`);
 

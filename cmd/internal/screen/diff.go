@@ -126,9 +126,10 @@ func causeOf(change runner.Change) string {
 // shownFields returns the new values of an update, and those of any other row that are not null.
 func shownFields(change runner.Change) jsonvalue.Object {
 	fields := change.After
-	if change.Action == source.Update {
+	switch change.Action {
+	case source.Update:
 		return fields
-	} else if change.Action == source.Delete {
+	case source.Delete:
 		fields = change.Before
 	}
 	return slices.DeleteFunc(slices.Clone(fields), func(field jsonvalue.Member) bool { return field.Value == nil })

@@ -20,7 +20,7 @@ func Markdown(text string) string {
 	var safe strings.Builder
 	digits := len(text) - len(strings.TrimLeft(text, "0123456789"))
 	for i, c := range text {
-		inNumber := i+1 < len(text) && '0' <= text[i+1] && text[i+1] <= '9'
+		inNumber := c != '=' && i+1 < len(text) && '0' <= text[i+1] && text[i+1] <= '9'
 		startsBlock := !inNumber && (i == 0 && strings.ContainsRune("-+=", c) || i == digits && i > 0 && strings.ContainsRune(".)", c))
 		insideWord := c == '_' && i > 0 && i+1 < len(text) && isAlphanumeric(text[i-1]) && isAlphanumeric(text[i+1])
 		if startsBlock || strings.ContainsRune("\\`*_[]<>|&~#$", c) && !insideWord {

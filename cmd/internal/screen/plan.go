@@ -84,9 +84,10 @@ func markdownRows(change runner.Change, runs int) (rows [][5]string) {
 	}
 	for _, field := range shownFields(change) {
 		row := [5]string{2: markdownValue(field.Name), 4: markdownValue(field.Value)}
-		if change.Action == source.Update {
+		switch change.Action {
+		case source.Update:
 			row[3] = markdownValue(change.Before.Map()[field.Name])
-		} else if change.Action == source.Delete {
+		case source.Delete:
 			row[3], row[4] = row[4], ""
 		}
 		rows = append(rows, row)
