@@ -74,10 +74,17 @@ func (s *Stream) diff(changes []runner.Change, wholeValues bool) string {
 	}
 	var text strings.Builder
 	for change, runs := range withRuns(changes) {
-		if change.Action == source.SQL {
-			fmt.Fprintf(&text, "%s %s: %s\n%s%s\n", s.Paint(Warning, "sql"), Line(change.Source), describeRuns(change, runs), gap, s.Paint(Faint, Line(OneLine(change.Statement, width))))
-		} else {
+		if change.Action != source.SQL {
 			s.writeEntity(&text, change, width)
+			continue
+		}
+		fmt.Fprintf(&text, "%s %s: %s\n", s.Paint(Warning, "sql"), Line(change.Source), describeRuns(change, runs))
+		lines := []string{change.Statement}
+		if wholeValues { // or the SQL after a comment would pass for part of it
+			lines = strings.Split(strings.TrimSpace(change.Statement), "\n")
+		}
+		for _, line := range lines {
+			text.WriteString(gap + s.Paint(Faint, Line(OneLine(line, width))) + "\n")
 		}
 	}
 	return text.String()

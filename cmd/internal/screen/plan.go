@@ -41,14 +41,14 @@ func (s *Stream) Plan(plan *runner.Plan, limit *source.DiffLimit) error {
 // PlanMarkdown prints a plan for a pull request: what matters most first, and then a row of a table for each value.
 func (s *Stream) PlanMarkdown(plan *runner.Plan) error {
 	for _, note := range planNotes(plan) {
-		s.Println(Markdown(note) + "\n")
+		s.Println(markdownText(note) + "\n")
 	}
 	for _, fact := range planFacts(plan) {
 		s.Println("- **" + fact.Name + ":** " + markdownValue(fact.Value))
 	}
 	var inputs, counts [][]string
 	for _, input := range plan.Arguments.Inputs() {
-		inputs = append(inputs, []string{markdownValue(input.Name), markdownValue(input.Value)})
+		inputs = append(inputs, []string{markdownValue(input.Name), markdownLines(jsonvalue.AsText(input.Value))})
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan.Tables)) {
 		rows := plan.Tables[name]
@@ -80,7 +80,7 @@ func (s *Stream) PlanMarkdown(plan *runner.Plan) error {
 
 func markdownRows(change runner.Change, runs int) (rows [][5]string) {
 	if change.Action == source.SQL {
-		return [][5]string{{"sql", Markdown(change.Source + ": " + describeRuns(change, runs)), "", "", Markdown(change.Statement)}}
+		return [][5]string{{"sql", markdownText(change.Source + ": " + describeRuns(change, runs)), "", "", markdownLines(change.Statement)}}
 	}
 	for _, field := range shownFields(change) {
 		row := [5]string{2: markdownValue(field.Name), 4: markdownValue(field.Value)}
@@ -95,7 +95,7 @@ func markdownRows(change runner.Change, runs int) (rows [][5]string) {
 	if rows == nil {
 		rows = make([][5]string, 1)
 	}
-	rows[0][0], rows[0][1] = string(change.Action), Markdown(rowName(change, change.Label)+causeOf(change))
+	rows[0][0], rows[0][1] = string(change.Action), markdownText(rowName(change, change.Label)+causeOf(change))
 	return rows
 }
 
@@ -105,7 +105,27 @@ func markdownValue(value any) string {
 	if strings.Join(strings.Fields(text), " ") != text {
 		text = strings.ReplaceAll(jsonvalue.Encode(value), "  ", ` \u0020`)
 	}
-	return Markdown(text)
+	return markdownText(text)
+}
+
+// markdownLines keeps the ends of lines, or the SQL after a comment would pass for part of it.
+func markdownLines(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i, line := range lines {
+		lines[i] = markdownText(line)
+	}
+	return strings.Join(lines, "<br>")
+}
+
+// markdownText is Markdown for a comment on a pull request, where a URL would become a link, and an @name would call that person.
+func markdownText(text string) string {
+	words := strings.Split(strings.ReplaceAll(strings.ReplaceAll(Markdown(text), "://", `\://`), "www.", `www\.`), "@")
+	for i, before := range words[:len(words)-1] {
+		if before == "" || !isAlphanumeric(before[len(before)-1]) {
+			words[i+1] = "&#8203;" + words[i+1]
+		}
+	}
+	return strings.Join(words, "@")
 }
 
 // PlanJSON prints a plan with the keys of a preview.
