@@ -22,14 +22,14 @@ func (r *toolReader) readSteps(s section, scope scope) *Steps {
 	if s.has("source") {
 		steps.Source = s.databaseName(r.project.Settings)
 	}
-	r.readCalls(steps, s.list("steps"), scope)
+	r.readStepList(steps, s.list("steps"), scope)
 	steps.Outputs = r.assignments(s.values["outputs"], "'outputs'", "output", r.tool.Outputs.AsMap(), scope)
 	r.checkFilled("Give it a value in 'outputs' under 'run'.", slices.Collect(maps.Keys(steps.Outputs.Members))...)
 	return steps
 }
 
-// readCalls adds each step to the scope once it is read, so that a step can name only those before it.
-func (r *toolReader) readCalls(steps *Steps, nodes []*yaml.Node, scope scope) {
+// readStepList adds each step to the scope once it is read, so that a step can name only those before it.
+func (r *toolReader) readStepList(steps *Steps, nodes []*yaml.Node, scope scope) {
 	scope["steps"] = Values{}.AsMap()
 	for i, node := range nodes {
 		step, outputs := r.readStep(node, steps.Source, scope)

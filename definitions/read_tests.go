@@ -39,7 +39,7 @@ func (p *Project) Setup(tested *Tool, inputs Values, test Test, find Finder) (*T
 		t.Steps.Source = slices.Collect(maps.Keys(p.Settings.Sources))[0]
 	}
 	scope := scope{"inputs": Values{}.AsMap()}
-	r.readCalls(t.Steps, r.items(test.setup, "'setup'"), scope)
+	r.readStepList(t.Steps, r.items(test.setup, "'setup'"), scope)
 	t.Steps.Outputs.Members = map[string]Expression{SetupOutput: {Members: map[string]Expression{}}}
 	if test.Inputs.node != nil {
 		t.Steps.Outputs.Members[SetupOutput] = r.expression(test.Inputs.node, inputs.AsMap(), scope)

@@ -56,7 +56,7 @@ func (p *Project) Apply(ctx context.Context, file *Plan, request Request) (*Resu
 		}
 	}
 	result, err := tool.runPlan(ctx, request)
-	if refusal, refused := err.(*Refusal); refused && refusal.Type == InvalidInput && !file.Blames(refusal.Violations) {
+	if refusal, refused := err.(*Refusal); refused && refusal.Type == InvalidInput && !file.IsSecretAtFault(refusal.Violations) {
 		err = cmp.Or(c.classify(ctx, checkOnce()), stale(refusal.Violations.Error())) // another run may have applied it meanwhile
 	}
 	return result, err
@@ -143,7 +143,7 @@ func (c *call) checkAsPlanned(held changes.Held) error {
 	if difference, err := c.Expect.expected.Difference(held); err != nil {
 		return err
 	} else if difference != "" {
-		return stale(strings.Replace(difference, ", add --volatile", ", make the plan with --volatile", 1))
+		return stale(difference)
 	}
 	if c.applies.WhyNot != "" || held.Journal.Gaps() == nil && c.access.Sources.History().Key.CanSeal() {
 		return nil

@@ -128,7 +128,7 @@ func (t *Tool) RunBatch(ctx context.Context, b Batch) (result BatchResult, err e
 		return result.Message, err
 	})
 	if result.Recorded = recorded; c.Plan != "" && err == nil {
-		if err = c.classify(ctx, c.writePlan(result.Preview, &b)); err != nil {
+		if err = c.classify(ctx, c.writePlan(result.Preview)); err != nil {
 			result.Message = ""
 		}
 	} else if c.Plan != "" && result.Message != "" {

@@ -10,7 +10,6 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/loaders/history"
-	"toolctl/loaders/source"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/plan"
 	"toolctl/runner/internal/secrets"
@@ -43,12 +42,12 @@ func (c *call) noPlan(reason, hint string) *Refusal {
 	return refusal
 }
 
-// writePlan saves the preview of a call or, unless that is nil, of a batch.
-func (c *call) writePlan(preview *Preview, b *Batch) error {
-	contents, err := changes.Inspect(c.access, preview.journal)
+// writePlan saves the preview of a call or a batch.
+func (c *call) writePlan(preview *Preview) error {
+	hidden, err := changes.CheckForPlan(c.access, preview.journal)
 	if err != nil {
 		return err
-	} else if contents.SQLHoldsHidden || c.shared.mayHoldHidden.Load() {
+	} else if hidden.InSQL || c.shared.mayHoldHidden.Load() {
 		return c.noPlan("its SQL may hold the value of a hidden column", "Put the SQL in a tool, and give any such value as a secret input.")
 	}
 	header := plan.Header{
@@ -61,18 +60,18 @@ func (c *call) writePlan(preview *Preview, b *Batch) error {
 	for _, gap := range preview.Unrecorded {
 		header.Unrecorded = append(header.Unrecorded, history.Gap(gap))
 	}
-	if header.Arguments, header.Secret, err = c.plannedArguments(c.Arguments, contents.Hidden); err != nil {
+	if header.Arguments, header.Secret, err = c.plannedArguments(c.Arguments, hidden); err != nil {
 		return err
 	}
 	switch {
-	case b != nil && b.Import != nil:
-		header.Kind, header.Prune = plan.Import, b.Import.Prune
-	case b != nil:
+	case c.imports:
+		header.Kind, header.Prune = plan.Import, c.prunes
+	case c.lines != nil:
 		header.Kind = plan.Batch
 	case c.undoes() != nil && definitions.Provider(c.tool.ID) != definitions.BuiltinProvider:
 		header.Kind = plan.Undo
 	}
-	err = plan.Write(c.Plan, header, c.plannedLines(b, contents.Hidden), changes.All(c.access, preview.journal))
+	err = plan.Write(c.Plan, header, c.plannedLines(hidden), changes.All(c.access, preview.journal))
 	if fileErr, ok := errors.AsType[plan.FileError](err); ok {
 		return c.cannotWritePlan(fileErr)
 	} else if err == nil {
@@ -81,10 +80,10 @@ func (c *call) writePlan(preview *Preview, b *Batch) error {
 	return err
 }
 
-// plannedArguments leaves out the secret inputs, and returns their paths. Hidden has the values that the call gives to hidden columns.
-func (c *call) plannedArguments(arguments []validation.Argument, hidden map[uint64]bool) (_ []validation.Argument, secret []string, err error) {
-	inputs := cmp.Or(c.tool.Base, c.tool).InputMap
-	if hidden == nil && !c.tool.InputMap.Contains((*definitions.Value).IsSecret) && !c.tool.TakesEntities() {
+// plannedArguments leaves out the secret inputs, and returns their paths.
+func (c *call) plannedArguments(arguments []validation.Argument, hidden changes.Hidden) (_ []validation.Argument, secret []string, err error) {
+	inputs, takesSecrets := cmp.Or(c.tool.Base, c.tool).InputMap, c.tool.InputMap.Contains((*definitions.Value).IsSecret)
+	if !hidden.HasValues() && !takesSecrets && !c.tool.TakesEntities() {
 		return arguments, nil, nil
 	}
 	given, err := validation.Assemble(inputs, arguments)
@@ -98,21 +97,21 @@ func (c *call) plannedArguments(arguments []validation.Argument, hidden map[uint
 	} else if c.secrets() != nil { // they are within its one list
 		secret, given = inputs.Properties.Names(), map[string]any{}
 	}
-	if secret != nil {
+	if takesSecrets { // even one that a later argument has replaced
 		arguments = []validation.Argument{validation.Members(given)}
 	}
 	for name, value := range given {
-		if slices.ContainsFunc(validation.Secrets(&definitions.Value{Secret: true}, value), func(text string) bool { return hidden[source.Hash(text)] }) {
-			return nil, nil, c.noPlan("its input '"+name+"' is written to a hidden column", "Give that value as an input that has `secret: true`. A plan leaves those out.")
+		if slices.ContainsFunc(validation.Secrets(&definitions.Value{Secret: true}, value), func(text string) bool { return hidden.Holds(name, text) }) {
+			return nil, nil, c.noPlan("its input '"+name+"' holds the value of a hidden column", "Give that value as an input that has `secret: true`. A plan leaves those out.")
 		}
 	}
 	return arguments, secret, nil
 }
 
-// plannedLines reads those of a batch once more. It yields none for nil.
-func (c *call) plannedLines(b *Batch, hidden map[uint64]bool) iter.Seq2[plan.Line, error] {
+// plannedLines reads those of a batch once more. It yields none for a call.
+func (c *call) plannedLines(hidden changes.Hidden) iter.Seq2[plan.Line, error] {
 	return func(yield func(plan.Line, error) bool) {
-		if b == nil {
+		if c.lines == nil {
 			return
 		}
 		for line, err := range c.lines {

@@ -101,7 +101,7 @@ func (t *Tool) Run(ctx context.Context, request Request) (*Result, error) {
 	c := t.newCall(request)
 	result, err := c.run(ctx)
 	if err == nil && c.Plan != "" {
-		if err := c.writePlan(result.Preview, nil); err != nil {
+		if err := c.writePlan(result.Preview); err != nil {
 			return nil, c.classify(ctx, err)
 		}
 	}

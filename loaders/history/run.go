@@ -121,6 +121,7 @@ type Gap struct {
 	ThroughView        bool             `json:"-"`
 	AtMost             int64            `json:"-"`
 	HasItsRows         bool             `json:"-"`
+	PartlyUncounted    bool             `json:"-"`
 }
 
 // Writes are those to one entity type.

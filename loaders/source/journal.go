@@ -57,6 +57,13 @@ type Gap struct {
 	// changes, which only lack some values.
 	AtMost     int64
 	HasItsRows bool
+	// PartlyUncounted says that it stands for several, of which one was IsUncounted.
+	PartlyUncounted bool
+}
+
+// IsUncounted reports whether nothing says how many rows it has.
+func (g Gap) IsUncounted() bool {
+	return g.PartlyUncounted || g.Rows.Total()+g.AtMost == 0 && !g.HasItsRows
 }
 
 // StatementGap is the reason for a statement that does more than write rows.
@@ -75,6 +82,7 @@ func AddGap(gaps []Gap, gap Gap) []Gap {
 	if i < 0 {
 		return append(gaps, gap)
 	}
+	gaps[i].PartlyUncounted = gaps[i].IsUncounted() || gap.IsUncounted()
 	gaps[i].Rows, gaps[i].OnlyTriggerInserts = gaps[i].Rows.Plus(gap.Rows), gaps[i].OnlyTriggerInserts && gap.OnlyTriggerInserts
 	gaps[i].AtMost, gaps[i].HasItsRows = gaps[i].AtMost+gap.AtMost, gaps[i].HasItsRows && gap.HasItsRows
 	return gaps

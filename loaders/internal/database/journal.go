@@ -60,8 +60,8 @@ func (tx *transaction) review(ctx context.Context, options TxOptions, outer *sou
 	return err
 }
 
-// Redeferrer is a Dialect whose constraints are no longer deferred once they have been checked.
-type Redeferrer interface {
+// ConstraintDeferrer is a Dialect whose constraints are no longer deferred once they have been checked.
+type ConstraintDeferrer interface {
 	// DeferAgain makes them as they were when the transaction began.
 	DeferAgain(ctx context.Context, conn *Conn) error
 }
@@ -73,7 +73,7 @@ func (tx *transaction) settle(ctx context.Context) error {
 	}
 	return tx.join(ctx, func(c *Conn) error {
 		err := c.completeJournal(ctx, TxOptions{Preview: true})
-		if dialect, ok := c.pool.dialect.(Redeferrer); ok && err == nil {
+		if dialect, ok := c.pool.dialect.(ConstraintDeferrer); ok && err == nil {
 			err = dialect.DeferAgain(ctx, c)
 		}
 		return err

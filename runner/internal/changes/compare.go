@@ -206,7 +206,11 @@ func (c *comparison) describe(shown, now source.Change, field, verb string, was,
 		sentence = fmt.Sprintf("In %s, %s would be %s, where the %s left it as %s.", row, field, validation.Brief(is.Value()), c.name(), validation.Brief(was.Value()))
 	}
 	if verb == "would be" && len(changes) == 2 {
-		sentence += " If it is meant to differ each time, add --volatile=" + changes[0].Table.Title() + "." + field + "."
+		how := "add"
+		if c.IsPlan {
+			how = "make the plan with"
+		}
+		sentence += " If it is meant to differ each time, " + how + " --volatile=" + changes[0].Table.Title() + "." + field + "."
 	}
 	return sentence
 }

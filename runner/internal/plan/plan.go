@@ -82,8 +82,8 @@ func (a Arguments) Inputs() (inputs jsonvalue.Object) {
 	return inputs
 }
 
-// Blames reports whether any violation is of a secret input, which is not the plan's own.
-func (h Header) Blames(violations validation.Violations) bool {
+// IsSecretAtFault reports whether any violation is of a secret input, which is not the plan's own.
+func (h Header) IsSecretAtFault(violations validation.Violations) bool {
 	return slices.ContainsFunc(violations, func(v validation.Violation) bool {
 		return slices.ContainsFunc(h.Secret, func(path string) bool { return strings.HasPrefix(v.Path+".", path+".") })
 	})

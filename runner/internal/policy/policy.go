@@ -42,7 +42,7 @@ type Transaction struct {
 func (t Transaction) count() (rows int64, whyNot string) {
 	rows = t.Rows
 	for _, gap := range t.Gaps {
-		if rows += gap.Rows.Total() + gap.AtMost; gap.Rows.Total()+gap.AtMost == 0 && !gap.HasItsRows {
+		if rows += gap.Rows.Total() + gap.AtMost; gap.IsUncounted() {
 			return 0, gap.Reason
 		}
 	}

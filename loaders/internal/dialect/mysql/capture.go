@@ -162,10 +162,10 @@ func (r *reach) check(ctx context.Context, counted counters, table string) error
 	more, othersWrote := counted.rows.Minus(expected.found), counted.statements > 0
 	unexplained := more.Updated > 0 && (othersWrote || r.mayVary || counted.rows.Updated > expected.read && !r.hasSubquery)
 	switch {
-	case r.hasGap:
-	case othersWrote && (unexplained || more.Deleted > 0):
+	case r.hasGap && !othersWrote:
+	case othersWrote && (r.hasGap || unexplained || more.Deleted > 0):
 		gap := source.Gap{Reason: "a trigger or a function wrote rows that MySQL and MariaDB give no way to find"}
-		if more.Deleted <= 0 { // the counters may lack what a delete cascades to
+		if more.Deleted <= 0 && !r.hasGap { // the counters may lack what a delete cascades to
 			gap.AtMost = more.Updated + max(more.Inserted, 0)
 		}
 		r.journal.AddGap(gap)

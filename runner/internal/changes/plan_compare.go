@@ -114,38 +114,3 @@ func asWritten(text string) string {
 	}
 	return string([]rune(text))
 }
-
-// Contents is what a plan must know of a journal, so as to hold no hidden value.
-type Contents struct {
-	// Hidden has the source.Hash of each value that is given to a hidden column, unless it is so short that any input may equal it.
-	Hidden map[uint64]bool
-	// SQLHoldsHidden says that a statement which no manifest declares may hold such a value.
-	SQLHoldsHidden bool
-}
-
-// Inspect returns a denial if the account may not view every row. Those that triggers inserted show no values in any case.
-func Inspect(access entities.Access, journal *source.Journal) (contents Contents, err error) {
-	const minLength = 4
-	for change, err := range journal.Net() {
-		if err != nil {
-			return contents, err
-		}
-		contents.SQLHoldsHidden = contents.SQLHoldsHidden || change.AdHoc && journal.SetsHidden
-		if change.Table == nil || change.Action == "" {
-			continue
-		} else if needed := viewPermission(change.Table.EntityType, change.Table.Source); !change.IsTriggerInsert() && !access.Account.May(needed) {
-			denied := access.Account.Deny(needed)
-			denied.Hint = "A plan holds the values of its rows, so only an account that may view them can make one."
-			return contents, denied
-		}
-		for _, name := range change.Table.Hidden {
-			if stored := change.After.Stored[name]; len(stored) > minLength && stored != change.Before.Stored[name] && !change.Indirect {
-				if contents.Hidden == nil {
-					contents.Hidden = map[uint64]bool{}
-				}
-				contents.Hidden[source.Hash(stored[1:])] = true
-			}
-		}
-	}
-	return contents, nil
-}
