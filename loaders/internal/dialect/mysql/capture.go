@@ -112,6 +112,9 @@ func (c *capture) Statement(ctx context.Context, statement source.Statement, res
 	if err != nil {
 		return false, err
 	}
+	if err := c.conn.CheckRollsBack(ctx); err != nil { // now, as the temporary table of its first query would count as written rows
+		return false, err
+	}
 	counted, err := c.count(ctx, func() error { return execute(statement) })
 	switch {
 	case err != nil:
