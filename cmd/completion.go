@@ -16,8 +16,8 @@ func newCompletionCommand(inv *invocation) *cobra.Command {
 		Use:   "completion " + strings.Join(completions.Shells(), "|"),
 		Short: "Print the script that makes TAB work in a shell",
 		Long: named(`Print the script that makes TAB complete tool IDs, inputs, entity types and
-more. TAB runs no tool and opens no network connection, so it offers no fields
-or IDs from a database server.
+more. TAB runs no tool and opens no network connection. So for a database server
+it offers no IDs, and the columns that types, introspect or init last saw.
 
 To install it, add a line to your shell's start-up file and open a new shell:
 

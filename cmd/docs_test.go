@@ -105,15 +105,16 @@ import ("context"; "encoding/json"; "strings"; "toolctl/cmd"; "toolctl/definitio
 	}
 }
 
-func TestTheDemoTellsTheStoryOfTheReadmeInTwoScreens(t *testing.T) {
+func TestTheDemoTellsTheStoryOfTheReadme(t *testing.T) {
 	t.Parallel()
 	out, status := shell(t, ".", "sh ../testdata/demo.sh")
-	if status != 0 || strings.Count(out, "\n") > 48 {
+	if status != 0 || strings.Count(out, "\n") > 60 {
 		t.Fatalf("exit status %d, after %d lines:\n%s", status, strings.Count(out, "\n"), out)
 	}
-	wantText(t, out, "London → Paris", "Undid run 1", "cannot pass entities", "19.90")
+	wantText(t, out, "grace@example.com", "delete invoice 2 (by a cascade or trigger)", "Undid run 1 with 2 creates", "cannot pass entities", "19.90")
+	forAPipe := regexp.MustCompile(` (--preview|--yes >/dev/null|--format=table)$`)
 	for _, command := range regexp.MustCompile(`(?m)^\$ .*$`).FindAllString(out, -1) {
-		if !strings.Contains(readFile(t, readme), strings.TrimSuffix(command, " --format=table")+"\n") { // a pipe needs the flag
+		if !strings.Contains(readFile(t, readme), forAPipe.ReplaceAllString(command, "")+"\n") {
 			t.Errorf("the README does not have %q", command)
 		}
 	}

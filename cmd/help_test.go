@@ -58,12 +58,16 @@ func commandReference(root *cobra.Command) string {
 }
 
 func commandSection(command *cobra.Command) string {
-	text := fmt.Sprintf("\n## %s\n\n```\n%s\n\n%s\n```\n", command.Name(), command.UseLine(), cmp.Or(command.Long, command.Short+"."))
+	text := fmt.Sprintf("\n## %s\n\n```\n%s\n\n%s\n```\n", strings.TrimPrefix(command.CommandPath(), "toolctl "), command.UseLine(), cmp.Or(command.Long, command.Short+"."))
 	text += "\n```sh" + strings.ReplaceAll("\n"+command.Example, "\n  ", "\n") + "\n```\n"
 	if command.Aliases != nil {
 		text += "\nAlso: `" + strings.Join(command.Aliases, "`, `") + "`.\n"
 	}
-	return text + flagTable(command.LocalFlags())
+	text += flagTable(command.LocalFlags())
+	for _, below := range command.Commands() {
+		text += commandSection(below)
+	}
+	return text
 }
 
 func flagTable(flags *pflag.FlagSet) string {
@@ -73,7 +77,7 @@ func flagTable(flags *pflag.FlagSet) string {
 	table := "\n| Flag | Meaning |\n| --- | --- |\n"
 	flags.VisitAll(func(flag *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(flag)
-		if !slices.Contains([]string{"", "false", "[]"}, flag.DefValue) {
+		if !slices.Contains([]string{"", "0", "false", "[]"}, flag.DefValue) {
 			usage += " (default: " + flag.DefValue + ")"
 		}
 		table += fmt.Sprintf("| `%s` | %s |\n", strings.TrimSpace(flagNames(flag)+" "+value), usage)

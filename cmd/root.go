@@ -61,16 +61,16 @@ func execute(options Options, args []string, stdin io.Reader, stdout, stderr io.
 func newRootCommand(inv *invocation) *cobra.Command {
 	root := &cobra.Command{
 		Use:   inv.Name + " <command>",
-		Short: "Find, check and run typed tools",
-		Long: `toolctl runs typed tools. A project declares each one in a YAML file: its
-inputs, outputs, permission and handler. People, scripts and agents then call it
-the same way, and every call is checked against the schema that it publishes.`,
-		Example: `  toolctl init
+		Short: "Change data safely, and run typed tools",
+		Long: `toolctl shows the rows that a change will write, makes it in one transaction,
+and can undo it. A job that comes back becomes a tool: a YAML file with inputs,
+outputs, a permission and a handler, which people, scripts and agents run alike.`,
+		Example: `  toolctl init --source shop=sqlite:shop.sqlite --writable
+  toolctl get customer 3
+  toolctl delete customer 3
+  toolctl undo 1
   toolctl list
-  toolctl describe greet
-  toolctl run greet name=Ada
-  toolctl init --source shop=sqlite:shop.sqlite --writable
-  toolctl get customer 3`,
+  toolctl run greet name=Ada`,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,

@@ -16,13 +16,13 @@ show() {
 say "Point toolctl at a database."
 show "toolctl init --source shop=sqlite:shop.sqlite --writable"
 
-say "List some rows."
-show "toolctl get customer --fields id,name,city"
+say "Look at a row, and at what refers to it."
+show "toolctl get customer 2 --with invoice"
 
-say "Preview a change, run it, and undo it."
-update="toolctl set customer 1 city=Paris"
-show "$update --preview"
-show "$update"
+say "See what a delete would take, run it, and undo it. On a terminal, it shows this and asks."
+delete="toolctl sql \"delete from customer where name = 'Grace'\""
+show "$delete --preview"
+show "$delete --yes >/dev/null"
 show "toolctl undo 1 --yes"
 
 say "A shell cannot pass a customer to the README's own tool. Its twin takes an ID."

@@ -1,4 +1,4 @@
-// Package history keeps the record of runs, in the store. docs/store.md describes its format.
+// Package history keeps the record of runs, in the store. docs/code.md describes its format.
 // It is shared between toolctl's folders, and is no part of the Go API.
 package history
 

@@ -1,4 +1,4 @@
-// Package plan writes and reads plan files. docs/store.md describes their format.
+// Package plan writes and reads plan files. docs/code.md describes their format.
 package plan
 
 import (
