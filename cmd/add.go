@@ -10,8 +10,9 @@ func newAddCommand(inv *invocation) *cobra.Command {
 	var options runOptions
 	var bundle string
 	command := &cobra.Command{
-		Use:   "add <type> [field=value ...]",
-		Short: "Create a row",
+		Use:        "add <type> [field=value ...]",
+		SuggestFor: []string{"insert", "create"},
+		Short:      "Create a row",
 		Long: `Create a row, and print it as it was stored. A field that is left out gets its
 default. Write field@=file for a value from a file, and field:=JSON for JSON.`,
 		Example: `  toolctl add customer name=Alan email=alan@example.com

@@ -125,15 +125,11 @@ func askToConfirm(ctx context.Context, inv *invocation, question string, preview
 
 func (c confirmation) facts(environment definitions.Environment) jsonvalue.Object {
 	facts := jsonvalue.Object{{Name: "tool", Value: c.tool.ID}}
-	if environment.Name != "" {
-		facts.Add("environment", environment.Name)
-	}
+	facts.AddText("environment", environment.Name)
 	if len(c.proposal.Inputs) > 0 {
 		facts.Add("inputs", screen.Abridged(c.proposal.Inputs))
 	}
-	if c.size != "" {
-		facts.Add("batch", c.size)
-	}
+	facts.AddText("batch", c.size)
 	return facts
 }
 

@@ -31,7 +31,7 @@ func confirmProject(t *testing.T, dialect string, db testDatabase) string {
 
 func TestARunIsHeldToItsPreview(t *testing.T) {
 	t.Parallel()
-	const changed = "The data has changed since the preview"
+	const changed = "The run would not do what its preview showed"
 	update := []string{"tool_belt:entity_update", "entity_type_id=t", "fields.n=7"}
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		for _, c := range []struct {
@@ -148,7 +148,7 @@ func TestExplorePreviewsAndThenRuns(t *testing.T) {
 	db.exec(t, "DELETE FROM t WHERE id = 1")
 	term.send("\r")
 	term.answer("[y/N]", "y\r")
-	term.waitFor("The data has changed since the preview")
+	term.waitFor("The run would not do what its preview showed")
 	term.waitForExit(1)
 	if got := db.text(t, "SELECT sum(n) FROM t"); got != "20" {
 		t.Errorf("the sum is %s, want 20", got)

@@ -9,6 +9,7 @@ import (
 func newCountCommand(inv *invocation) *cobra.Command {
 	var options runOptions
 	var bundle string
+	var where []string
 	command := &cobra.Command{
 		Use:   "count <type> [condition ...]",
 		Short: "Count and total the rows that match, in groups",
@@ -24,6 +25,7 @@ exact. Each of the flags takes several fields, with commas between them.`,
 		lists[name] = command.Flags().StringSlice(name, nil, usage+" these `fields`")
 		completesAs(command, name, name)
 	}
+	addWhere(command.Flags(), &where)
 	addBundle(command, &bundle)
 	return newShortCommand(inv, command, &options, nil, func(ctx context.Context, args []string) error {
 		options.id, options.given["entity_type_id"] = builtin("entity_aggregate"), args[0]
@@ -31,7 +33,7 @@ exact. Each of the flags takes several fields, with commas between them.`,
 		for name, fields := range lists {
 			options.giveList(name, *fields)
 		}
-		if err := options.giveConditions(args[1:]); err != nil {
+		if err := options.giveConditions(append(args[1:], where...)); err != nil {
 			return err
 		}
 		return runTool(ctx, inv, options)

@@ -9,8 +9,9 @@ import (
 func newDeleteCommand(inv *invocation) *cobra.Command {
 	var options targetOptions
 	command := &cobra.Command{
-		Use:   "delete <type> [id]",
-		Short: "Delete one row, or all that match",
+		Use:        "delete <type> [id]",
+		SuggestFor: []string{"remove", "rm"},
+		Short:      "Delete one row, or all that match",
 		Long: `Delete the row that has an ID, or every row that meets each --where. A condition
 is written as for "get". It shows its preview, cascades and all, and asks.`,
 		Example: `  toolctl delete invoice 4

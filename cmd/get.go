@@ -23,16 +23,17 @@ const defaultRows = 20
 
 type getOptions struct {
 	runOptions
-	flags         *pflag.FlagSet
-	fields, with  []string
-	sort, bundle  string
-	limit, offset int
+	flags               *pflag.FlagSet
+	fields, with, where []string
+	sort, bundle        string
+	limit, offset       int
 }
 
 func newGetCommand(inv *invocation) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "get <type> [id | condition ...]",
-		Short: "List the rows that match, or show one",
+		Use:        "get <type> [id | condition ...]",
+		SuggestFor: []string{"select", "export", "find"},
+		Short:      "List the rows that match, or show one",
 		Long: `List the rows of a type in the order of their key, or show the one that has an
 ID or a lookup such as email:ada@example.com. Every condition must hold:
 
@@ -51,6 +52,7 @@ ID or a lookup such as email:ada@example.com. Every condition must hold:
 	options.flags.IntVar(&options.limit, "limit", 0, "list `N` rows, or all for 0 (default 20; all for csv and jsonl)")
 	options.flags.IntVar(&options.offset, "offset", 0, "skip the first `N` rows")
 	options.flags.StringSliceVar(&options.with, "with", nil, "show one row, and those of these `types` that refer to it, or of all")
+	addWhere(options.flags, &options.where)
 	addBundle(command, &options.bundle)
 	completesAs(command, "fields", "fields")
 	completesAs(command, "sort", "sort_field")
@@ -63,6 +65,7 @@ ID or a lookup such as email:ada@example.com. Every condition must hold:
 func runGet(ctx context.Context, inv *invocation, o *getOptions, args []string) error {
 	o.given["entity_type_id"] = args[0]
 	id, conditions := cutID(args[1:])
+	conditions = append(conditions, o.where...)
 	if id != nil && len(conditions) > 0 || id != nil && strings.ContainsAny(*id, "<>") {
 		return invalidOption("Give one ID, or else conditions.", conditionHint)
 	} else if err := o.giveConditions(conditions); err != nil {

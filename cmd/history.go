@@ -207,27 +207,23 @@ func printRunAsJSON(ctx context.Context, stream *screen.Stream, history *runner.
 }
 
 func runFacts(run *runner.Run) (facts jsonvalue.Object) {
-	add := func(name, text string) {
-		if text != "" {
-			facts.Add(name, text)
-		}
-	}
-	add("run", run.ID)
-	add("tool", run.Tool)
-	add("environment", run.Environment)
-	add("status", string(run.Status))
+
+	facts.AddText("run", run.ID)
+	facts.AddText("tool", run.Tool)
+	facts.AddText("environment", run.Environment)
+	facts.AddText("status", string(run.Status))
 	started := run.Started.Format("2006-01-02 15:04:05 MST")
 	if !run.Finished.IsZero() {
 		started += ", for " + run.Finished.Sub(run.Started).Round(time.Millisecond).String()
 	}
-	add("started", started)
-	add("by", fmt.Sprintf("%s on %s, as %s, through %s", cmp.Or(run.OSUser, "?"), cmp.Or(run.Host, "?"), run.Account, cmp.Or(run.Invoker, "Go code")))
-	add("reason", run.Reason)
-	add("plan", run.Plan)
+	facts.AddText("started", started)
+	facts.AddText("by", fmt.Sprintf("%s on %s, as %s, through %s", cmp.Or(run.OSUser, "?"), cmp.Or(run.Host, "?"), run.Account, cmp.Or(run.Invoker, "Go code")))
+	facts.AddText("reason", run.Reason)
+	facts.AddText("plan", run.Plan)
 	if len(run.Inputs) > 0 {
 		facts.Add("inputs", screen.Abridged(run.Inputs))
 	}
-	add("message", run.Message)
-	add("changes", run.Counts.String())
+	facts.AddText("message", run.Message)
+	facts.AddText("changes", run.Counts.String())
 	return facts
 }

@@ -8,9 +8,9 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 )
 
@@ -57,7 +57,7 @@ func runForget(ctx context.Context, inv *invocation, args []string, options forg
 		ids[i] = run.ID
 	}
 	if len(runs) > 0 {
-		named := english.PluralWord(len(ids), "run", "") + " " + english.WordSeries(ids, "and")
+		named := plural.List("run", ids)
 		if err := confirmForget(ctx, inv, runs, options.yes); err != nil {
 			return err
 		} else if err := history.Forget(ctx, runs); err != nil {
@@ -86,7 +86,7 @@ func copiesLeft(runs []*runner.Run, forgotten []string) string {
 	if others == nil {
 		return ""
 	}
-	return " An undo holds the same values as its run, so forget " + english.PluralWord(len(others), "run", "") + " " + english.WordSeries(others, "and") + " too."
+	return " An undo holds the same values as its run, so forget " + plural.List("run", others) + " too."
 }
 
 func runsToForget(ctx context.Context, history *runner.History, args []string, entity string) ([]*runner.Run, error) {
@@ -112,5 +112,5 @@ func confirmForget(ctx context.Context, inv *invocation, runs []*runner.Run, yes
 	}
 	printRuns(inv.stderr, runs)
 	inv.stderr.Say(screen.Warning, "A run that is forgotten loses all its changes from the history, and cannot be undone.")
-	return askToConfirm(ctx, inv, "Forget "+screen.Count(len(runs), "run")+"?", nil)
+	return askToConfirm(ctx, inv, "Forget "+plural.Count(len(runs), "run")+"?", nil)
 }

@@ -12,6 +12,7 @@ import (
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 	"toolctl/runner/columns"
 	"toolctl/runner/handler"
@@ -124,7 +125,7 @@ func runImport(ctx context.Context, inv *invocation, options importOptions) erro
 
 func (r *importRun) message(result runner.BatchResult, dryRun bool) string {
 	if dryRun {
-		return fmt.Sprintf("Checked %s, of which %d failed. Nothing was run.", screen.Count(result.Succeeded+result.Failed, "line"), result.Failed)
+		return fmt.Sprintf("Checked %s, of which %d failed. Nothing was run.", plural.Count(result.Succeeded+result.Failed, "line"), result.Failed)
 	}
 	return result.Message
 }

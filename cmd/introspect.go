@@ -10,6 +10,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/runner"
 )
@@ -22,7 +23,8 @@ func newIntrospectCommand(inv *invocation) *cobra.Command {
 		Short: "Write an entity type for each table of a database",
 		Long: `Write a file under entities/ for each table and view of a source that has none,
 or only for those named. Nothing is overwritten. Columns named like a password,
-secret or token are hidden. A table that cannot be read is skipped.`,
+secret or token are hidden. A table that cannot be read is skipped, and a
+partition gets a type only if you name it.`,
 		Example: `  toolctl introspect shop
   toolctl introspect shop Customer Invoice --writable`,
 		Args: takes(1, -1, "a source, and then any tables"),
@@ -70,7 +72,7 @@ func runIntrospect(ctx context.Context, inv *invocation, options runner.Introspe
 		}
 	}
 	inv.rememberFields(ctx)
-	report.Message = "Wrote " + screen.Count(len(report.Written), "entity type") + ", and skipped " + screen.Count(len(report.Skipped), "table") + "."
+	report.Message = "Wrote " + plural.Count(len(report.Written), "entity type") + ", and skipped " + plural.Count(len(report.Skipped), "table") + "."
 	if format == formatJSON {
 		inv.stdout.JSON(report)
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 )
 
@@ -48,7 +49,7 @@ func runLint(ctx context.Context, inv *invocation, format string, connect bool) 
 	if err != nil {
 		return err
 	}
-	summary := "Found " + screen.Count(len(found.Errors), "error") + " and " + screen.Count(len(found.Warnings), "warning") + "."
+	summary := "Found " + plural.Count(len(found.Errors), "error") + " and " + plural.Count(len(found.Warnings), "warning") + "."
 	if format == formatJSON {
 		inv.stdout.JSON(lintReport{len(found.Errors) == 0, summary, findings(found.Errors), findings(found.Warnings)})
 	} else {

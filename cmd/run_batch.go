@@ -11,6 +11,7 @@ import (
 	"toolctl/cmd/internal/batch"
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 	"toolctl/runner/columns"
 	"toolctl/runner/handler"
@@ -59,7 +60,7 @@ func (r *batchRun) confirm(ctx context.Context, proposal *runner.Proposal) error
 	if err := r.readAll(ctx); err != nil {
 		return err
 	}
-	question.size = screen.Count(r.spool.Count(), "line")
+	question.size = plural.Count(r.spool.Count(), "line")
 	if proposal.PreviewBatch != nil {
 		question.preview = func(ctx context.Context) error {
 			defer func(output *batchOutput) { r.output = output }(r.output)
@@ -136,7 +137,7 @@ func (r *batchRun) end(result runner.BatchResult, err error) error {
 		message += " It was a dry run, so they were only checked."
 	}
 	if result.Committed && out.kept > 0 && result.ReadAll && problem == nil {
-		message += fmt.Sprintf(" %s has %s to retry.", r.options.failed, screen.Count(out.kept, "line"))
+		message += fmt.Sprintf(" %s has %s to retry.", r.options.failed, plural.Count(out.kept, "line"))
 	} else if result.Committed && out.kept > 0 {
 		message += fmt.Sprintf(" The input's end was not reached, so %s is no complete list of what to retry.", r.options.failed)
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"toolctl/cmd/internal/rows"
-	"toolctl/cmd/internal/screen"
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 	"toolctl/runner/handler"
 	"toolctl/validation"
@@ -132,7 +132,7 @@ func (o *rowOutput) abort(inv *invocation, err error) error {
 	if failure, ran := err.(*handler.Failure); ran && inv.stdout.Err() != nil { // which is reported in its own words
 		return handler.Fail(failure.Category, "The output is incomplete.")
 	} else if ran && printed {
-		failure.Message += " The output is incomplete: it ends after " + screen.Count(count, "row") + "."
+		failure.Message += " The output is incomplete: it ends after " + plural.Count(count, "row") + "."
 		failure.RolledBack = false // the tool does not modify, so there is no need to say so
 	}
 	return err

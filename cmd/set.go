@@ -9,8 +9,9 @@ import (
 func newSetCommand(inv *invocation) *cobra.Command {
 	var options targetOptions
 	command := &cobra.Command{
-		Use:   "set <type> [id] field=value ...",
-		Short: "Change one row, or all that match",
+		Use:        "set <type> [id] field=value ...",
+		SuggestFor: []string{"update", "edit"},
+		Short:      "Change one row, or all that match",
 		Long: `Change some fields of the row that has an ID, or of every row that meets each
 --where. A condition is written as for "get". A change to many rows shows its
 preview and asks, and then saves only what it showed.`,

@@ -109,8 +109,7 @@ func (o *runOptions) giveConditions(conditions []string) error {
 // conditionInput returns what stands before a condition to make it a pair of the tool.
 func conditionInput(condition string) string {
 	name, _, _ := strings.Cut(condition, "=")
-	name = strings.TrimRight(name, "@:")
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && slices.Contains(source.Operators(), source.Operator(name[dot+1:])) {
+	if _, operator := source.CutOperator(strings.TrimRight(name, "@:")); operator != "" {
 		return "where."
 	}
 	return "filter."

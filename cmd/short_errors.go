@@ -68,6 +68,7 @@ func (inv *invocation) reword(command, text string) string {
 		"repeat where.", "repeat ", "as in where.", "as in ", "Repeat the pair: where.", "Repeat the pair: ", "=A where.", "=A ",
 		"from offset=", "from --offset ", "all=true", "--all", "The batch ", "The file ",
 	).Replace(text)
+	text = regexp.MustCompile(`Write fields\.(\S+) or fields\.`).ReplaceAllString(text, "Write $1 or ")
 	return regexp.MustCompile(`[Tt]ool '`+builtin(`\w+'`)).ReplaceAllLiteralString(text, "`"+inv.Name+" "+command+"`")
 }
 

@@ -18,11 +18,15 @@ type targetOptions struct {
 
 func (o *targetOptions) addTo(command *cobra.Command) {
 	o.flags = command.Flags()
-	o.flags.StringArrayVar(&o.where, "where", nil, "take the rows that meet this `condition`; repeat it for more")
+	addWhere(o.flags, &o.where)
 	o.flags.BoolVar(&o.all, "all", false, "take every row")
 	addExpect(o.flags)
 	addChunks(o.flags)
 	addBundle(command, &o.bundle)
+}
+
+func addWhere(flags *pflag.FlagSet, conditions *[]string) {
+	flags.StringArrayVar(conditions, "where", nil, "take the rows that meet this `condition`; repeat it for more")
 }
 
 func addExpect(flags *pflag.FlagSet) {

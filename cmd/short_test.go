@@ -9,7 +9,7 @@ import (
 
 func TestAShortCommandShowsItsPreviewInTheQuestionAndIsHeldToIt(t *testing.T) {
 	t.Parallel()
-	const changed = "The data has changed since the preview"
+	const changed = "The run would not do what its preview showed"
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		for _, c := range []struct{ line, shows, meanwhile, outcome, sum string }{
 			{"delete t 1", "delete t 1", "UPDATE t SET n = 21 WHERE id = 2", "Deleted t 1.", "21"},
@@ -61,6 +61,15 @@ func TestOneRowThatIsTooWideIsPrintedAsFields(t *testing.T) {
 	term := startTerminal(t, confirmProject(t, "sqlite", newSQLite(t)), "toolctl", "sql", "select 1 as first, hex(zeroblob(100)) || 'end' as second")
 	term.waitFor("first 1 second 000")
 	term.waitFor("end")
+	term.waitForExit(0)
+}
+
+func TestATableThatIsCutToFitKeepsItsIDsWhole(t *testing.T) {
+	t.Parallel()
+	const id = "0f64eef5-1867-48a1-a52b-fed2a353a024"
+	term := startTerminal(t, confirmProject(t, "sqlite", newSQLite(t)), "toolctl", "sql", "select '"+id+"' as id, hex(zeroblob(50)) || 'x' as a, hex(zeroblob(50)) || 'x' as b from t")
+	term.waitFor(id + " 000")
+	term.waitFor("…")
 	term.waitForExit(0)
 }
 

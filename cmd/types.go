@@ -20,8 +20,9 @@ func newTypesCommand(inv *invocation) *cobra.Command {
 	var options runOptions
 	var bundle string
 	command := &cobra.Command{
-		Use:   "types [type]",
-		Short: "List the entity types, or the fields of one",
+		Use:        "types [type]",
+		SuggestFor: []string{"tables"},
+		Short:      "List the entity types, or the fields of one",
 		Long: `List the types that the account may view, a line each. With a type, list its
 fields with their keys, defaults and references, and what refers to it.`,
 		Example: `  toolctl types

@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"toolctl/cmd/internal/screen"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 )
 
@@ -23,8 +23,9 @@ type undoOptions struct {
 func newUndoCommand(inv *invocation) *cobra.Command {
 	var options undoOptions
 	command := &cobra.Command{
-		Use:   "undo <run>...",
-		Short: "Take back recorded runs",
+		Use:        "undo <run>...",
+		SuggestFor: []string{"rollback", "revert"},
+		Short:      "Take back recorded runs",
 		Long: `Take back what recorded runs changed, in one transaction. It restores updated
 fields, deletes what was created, and makes again what was deleted, whether a
 built-in tool, a statement, a cascade or a trigger wrote the row.
@@ -109,7 +110,7 @@ func confirmUndo(ctx context.Context, inv *invocation, tool *runner.Tool, propos
 		}
 		preview = nil
 	}
-	question := "Undo " + english.PluralWord(len(ids), "run", "") + " " + english.WordSeries(ids, "and")
+	question := "Undo " + plural.List("run", ids)
 	if proposal.Environment != "" {
 		question += " in '" + proposal.Environment + "'"
 	}

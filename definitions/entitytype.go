@@ -19,8 +19,7 @@ type EntityType struct {
 	// In a source: Table for a database, Resource for a Drupal site.
 	Source   string
 	Table    string
-	IDField  string
-	IDFields []string // in place of IDField, for a composite key
+	IDFields []string // the columns of `id_field`
 	Resource string
 	Hidden   []string
 	// TextFormat is, on a Drupal site, the format for formatted text that has none.

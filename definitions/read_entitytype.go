@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+
 	"toolctl/definitions/suggest"
 )
 
@@ -107,11 +108,7 @@ func (s section) readIDField(t *EntityType) {
 			s.fail(node, "'%s' stands twice in id_field. Remove one.", name)
 		}
 	}
-	if len(names) == 1 {
-		t.IDField = names[0]
-	} else {
-		t.IDFields = names
-	}
+	t.IDFields = names
 }
 
 func (s section) readFilesType(t *EntityType) {

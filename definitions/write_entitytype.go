@@ -25,8 +25,11 @@ func (t *EntityType) TableFile() (path, text string) {
 	}
 	one("source", t.Source)
 	one("table", t.Table)
-	one("id_field", t.IDField)
-	list("id_field", t.IDFields)
+	if len(t.IDFields) == 1 {
+		one("id_field", t.IDFields[0])
+	} else {
+		list("id_field", t.IDFields)
+	}
 	one("label_field", t.LabelField)
 	list("lookup", t.Lookup)
 	list("hidden", t.Hidden)

@@ -145,7 +145,7 @@ func rejectsWrites(t *testing.T, server *dbtest.Server) {
 	view := rows("EMAILS")
 	_, err = sources.Repository(view).Load(t.Context(), "e")
 	same[error](t, err, source.ErrNoKey)
-	view.IDField = "email"
+	view.IDFields = []string{"email"}
 	same(t, listed(t, sources.Repository(view), source.Query{NeedsID: true}), "e")
 	same(t, counted(t, sources.Repository(view), source.Query{}), 3)
 	view.LabelField = "emial"

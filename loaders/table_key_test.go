@@ -72,7 +72,7 @@ func hasNoKey(t *testing.T, sources *Sources) {
 func TestTableKeyedByRowID(t *testing.T) {
 	sources, _ := shop(t, "CREATE TABLE log (line TEXT); INSERT INTO log VALUES ('a'), ('a')")
 	entityType := rows("log")
-	entityType.IDField = "rowid"
+	entityType.IDFields = []string{"rowid"}
 	log := sources.Repository(entityType)
 	same(t, create(t, log, "row", `{"line":"b"}`).ID, "3")
 	check(t, tryDelete(t.Context(), log, "1", nil))

@@ -119,7 +119,7 @@ func TestTableMistakes(t *testing.T) {
 		{idField: "id", hidden: []string{"id"}, line: 2, want: "has no column 'id'"},
 	} {
 		entityType := rows("people", c.hidden...)
-		entityType.IDField, entityType.LabelField = c.idField, c.labelField
+		entityType.IDFields, entityType.LabelField = strings.Fields(c.idField), c.labelField
 		_, err := sources.Repository(entityType).Load(t.Context(), "1")
 		failure[*definitions.Error](t, err, c.want)
 		same(t, definitions.Mistakes(err)[0].Position.Line, c.line)
@@ -151,7 +151,7 @@ func TestTableThatIsNotWritableIsOpenedReadOnly(t *testing.T) {
 func TestTableWriteReachesOneRowAtMost(t *testing.T) {
 	sources, db := shop(t, `CREATE TABLE t (code TEXT COLLATE NOCASE, n INT); INSERT INTO t VALUES ('a', 1), ('a', 2), ('b', 3), ('B', 4), (NULL, 5)`)
 	entityType := rows("t")
-	entityType.IDField = "code"
+	entityType.IDFields = []string{"code"}
 	repository := sources.Repository(entityType)
 	_, err := tryUpdate(t.Context(), repository, "a", object(t, `{"n":0}`), nil)
 	failure[*definitions.Error](t, err, "Several rows", "id_field")
@@ -200,7 +200,7 @@ func TestTableWritesReturnWhatTriggersMade(t *testing.T) {
 	check(t, err)
 	holds(t, updated, `{"edits":1}`)
 	view := rows("totals")
-	view.IDField = "n"
+	view.IDFields = []string{"n"}
 	holds(t, load(t, sources.Repository(view), "1"), `{"name":"a","n":1}`)
 }
 
@@ -222,7 +222,7 @@ func TestTableLooksForTheFormOfDatesAtItsEndsOnly(t *testing.T) {
 func TestTableFetchesOnlyTheFieldsAskedFor(t *testing.T) {
 	sources, _ := shop(t, "CREATE VIEW t AS SELECT 1 AS id, 'a' AS name, json('unreadable') AS costly")
 	entityType := rows("t")
-	entityType.IDField = "id"
+	entityType.IDFields = []string{"id"}
 	repository := sources.Repository(entityType)
 	found, err := source.List(t.Context(), repository, source.Query{Fields: []string{"name"}})
 	check(t, err)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"toolctl/loaders/history"
+	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/plan"
@@ -110,13 +111,9 @@ func (t *Tool) runPlan(ctx context.Context, request Request) (*Result, error) {
 	}
 	var first *Outcome
 	b := Batch{Request: request, Commit: CommitAll, Finite: true}
-	b.Lines = func(yield func(Line, error) bool) {
-		for line, err := range file.Lines() {
-			if !yield(Line{Number: line.Number, Arguments: line.Arguments, Size: line.Size}, err) {
-				return
-			}
-		}
-	}
+	b.Lines = source.Map(file.Lines(), func(line plan.Line) Line {
+		return Line{Number: line.Number, Arguments: line.Arguments, Size: line.Size}
+	})
 	b.Report = func(outcomes []Outcome) error {
 		if i := slices.IndexFunc(outcomes, func(outcome Outcome) bool { return outcome.Err != nil }); i >= 0 && first == nil {
 			first = new(outcomes[i])

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
@@ -97,7 +96,7 @@ func (r *batchRun) nextChunk(ctx context.Context) bool {
 func (r *batchRun) describeImport(result BatchResult, lines int, err error) (string, error) {
 	if err != nil && r.kept != (batch.ImportCounts{}) { // a trigger may have written even for a row that is unchanged
 		if errors.Is(err, ErrLinesFailed) && !source.MayHaveWritten(err) {
-			err.(*handler.Failure).Message = english.Plural(result.Failed, "line", "") + " failed, so this chunk was not imported."
+			err.(*handler.Failure).Message = plural.Count(result.Failed, "line") + " failed, so this chunk was not imported."
 		}
 		err = failAfterChunks(err, r.kept.String()+".")
 		return err.Error(), err
@@ -165,4 +164,37 @@ func (r *batchRun) prune(ctx context.Context) error {
 		return handler.Fail(handler.Input, "Through a cascade or a trigger, --prune would also delete rows that the file has. Add the rows that they refer to.")
 	}
 	return err
+}
+
+// checkKeys reads the lines of an import in chunks once before any runs, and returns how many there are. It reports those that
+// cannot be read, and those that nothing would keep from being created twice.
+func (r *batchRun) checkKeys(ctx context.Context) (count int, err error) {
+	r.findsAll.Store(true)
+	defer r.findsAll.Store(false)
+	for line, err := range r.lines(ctx, true) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+		if count++; line.outcome.Line.Err == nil && line.guess.lookup.Type == nil { // the fields may not have been known yet
+			r.prepare(ctx, line, false)
+		}
+		switch g := line.guess; {
+		case line.outcome.Line.Err != nil:
+			line.outcome.Err = line.outcome.Line.Err
+		case g.lookup.Type != nil:
+			continue
+		default:
+			line.outcome.Err = cmp.Or[error](g.call.classify(ctx, g.err), handler.Fail(handler.Input,
+				"The row has no key, so a second run would create it again. With --chunk, give each row its ID, or name other fields with --key."))
+		}
+		r.count(line.outcome)
+		if err := r.reportFirst(len(r.outcomes)); err != nil {
+			return 0, err
+		}
+	}
+	if r.result.Failed > 0 {
+		r.result.Succeeded = count - r.result.Failed
+		return 0, handler.Fail(handler.Input, "%w", ErrLinesFailed)
+	}
+	return count, nil
 }

@@ -177,7 +177,7 @@ func TestABatchIsHeldToThePreviewThatItsApprovalSaw(t *testing.T) {
 		}
 		_, result, err := f.create(runner.Batch{Request: runner.Request{Approve: approve, ApproveWrites: true}}, "a", "b")
 		if f.wantNames(kept); !result.Committed {
-			wantFailure(t, err, handler.ToolFailed, handler.Input, "changed since the preview")
+			wantFailure(t, err, handler.ToolFailed, handler.Input, "what its preview showed")
 		}
 	}
 }

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
-	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/policy"
 )
@@ -100,7 +98,7 @@ func (k *Chunks) pause(ctx context.Context) {
 
 // describeFirst adds to the message of a preview how much of the whole it shows.
 func (k *Chunks) describeFirst(message string, left, all int) string {
-	rows := fmt.Sprint(all, " ", english.PluralWord(all, "row", ""), " in all")
+	rows := plural.Count(all, "row") + " in all"
 	if left < all {
 		rows += fmt.Sprintf(", of which %d are still to change", left)
 	}
@@ -139,37 +137,4 @@ func (p *Preview) addChunk(later *Preview) *Preview {
 		p.WhyNot, p.Undoable = later.WhyNot, later.Undoable
 	}
 	return p
-}
-
-// checkKeys reads the lines of an import in chunks once before any runs, and returns how many there are. It reports those that
-// cannot be read, and those that nothing would keep from being created twice.
-func (r *batchRun) checkKeys(ctx context.Context) (count int, err error) {
-	r.findsAll.Store(true)
-	defer r.findsAll.Store(false)
-	for line, err := range r.lines(ctx, true) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return 0, err
-		}
-		if count++; line.outcome.Line.Err == nil && line.guess.lookup.Type == nil { // the fields may not have been known yet
-			r.prepare(ctx, line, false)
-		}
-		switch g := line.guess; {
-		case line.outcome.Line.Err != nil:
-			line.outcome.Err = line.outcome.Line.Err
-		case g.lookup.Type != nil:
-			continue
-		default:
-			line.outcome.Err = cmp.Or[error](g.call.classify(ctx, g.err), handler.Fail(handler.Input,
-				"The row has no key, so a second run would create it again. With --chunk, give each row its ID, or name other fields with --key."))
-		}
-		r.count(line.outcome)
-		if err := r.reportFirst(len(r.outcomes)); err != nil {
-			return 0, err
-		}
-	}
-	if r.result.Failed > 0 {
-		r.result.Succeeded = count - r.result.Failed
-		return 0, handler.Fail(handler.Input, "%w", ErrLinesFailed)
-	}
-	return count, nil
 }

@@ -227,9 +227,7 @@ func (r *Run) Document() jsonvalue.Object {
 		{Name: "undoable", Value: r.WhyNot == ""}, {Name: "why_not", Value: orNull(r.WhyNot)},
 		{Name: "undoes", Value: orNull(r.Undoes)}, {Name: "undone_by", Value: orNull(r.UndoneBy)},
 	}
-	if r.Plan != "" {
-		document.Add("plan", r.Plan)
-	}
+	document.AddText("plan", r.Plan)
 	if r.Unrecorded != nil {
 		document.Add("unrecorded", r.Unrecorded)
 	}

@@ -87,7 +87,7 @@ func (c *call) checkAsPreviewed(journal *source.Journal) error {
 	}
 	difference, err := c.Expect.expected.Difference(held)
 	if err == nil && difference != "" {
-		return handler.Fail(handler.Input, "The data has changed since the preview, so the run would not do what was shown. %s Preview it again.", difference)
+		return handler.Fail(handler.Input, "The run would not do what its preview showed. %s Preview it again.", difference)
 	}
 	return err
 }

@@ -26,6 +26,13 @@ type Member struct {
 // Add appends a member.
 func (o *Object) Add(name string, value any) { *o = append(*o, Member{name, value}) }
 
+// AddText adds a member, unless its text is empty.
+func (o *Object) AddText(name, text string) {
+	if text != "" {
+		o.Add(name, text)
+	}
+}
+
 // Map returns the members as a JSON value, which has no order.
 func (o Object) Map() map[string]any {
 	members := make(map[string]any, len(o))

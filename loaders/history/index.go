@@ -71,7 +71,7 @@ func (s *Store) Titles(entityType string) []string {
 	types, _ := s.entityTypes()
 	if i := slices.IndexFunc(types, func(t *definitions.EntityType) bool { return t.ID == entityType && t.Table != "" }); i >= 0 {
 		for _, t := range types {
-			if t.Source == types[i].Source && t.Table == types[i].Table && t.IDField == types[i].IDField && slices.Equal(t.IDFields, types[i].IDFields) {
+			if t.Source == types[i].Source && t.Table == types[i].Table && slices.Equal(t.IDFields, types[i].IDFields) {
 				titles = union(titles, []string{t.ID})
 			}
 		}

@@ -2,10 +2,10 @@ package source
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 )
 
 // ChangeView is a Change as people see it, with its secrets masked. Its tags are part of the history's format.
@@ -56,9 +56,7 @@ func (c ChangeView) MarshalJSON() ([]byte, error) {
 	document.Add("entity_type", jsonvalue.NullIfEmpty(c.EntityType))
 	document.Add("id", c.ID)
 	document.Add("label", label)
-	if c.Table != "" {
-		document.Add("table", c.Table)
-	}
+	document.AddText("table", c.Table)
 	if c.Indirect {
 		document.Add("indirect", true)
 	}
@@ -100,10 +98,8 @@ func (counts ChangeCounts) String() string {
 		if action == SQL {
 			noun = "statement"
 		}
-		if count := counts[action]; count == 1 {
-			parts = append(parts, "1 "+noun)
-		} else if count > 1 {
-			parts = append(parts, fmt.Sprintf("%d %ss", count, noun))
+		if counts[action] > 0 {
+			parts = append(parts, plural.Count(counts[action], noun))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no changes")

@@ -9,15 +9,16 @@ import (
 // Messages are whole sentences for users, and never hold a password or token. A write that returns an error
 // has changed nothing, unless the error is an *OutcomeUnknown or a *NotRolledBack.
 
-type notFound string
+// Sentinel is the type of an error that is a constant.
+type Sentinel string
 
-func (e notFound) Error() string { return string(e) }
+func (e Sentinel) Error() string { return string(e) }
 
 // ErrNotFound means that no entity has the ID.
-const ErrNotFound notFound = "The entity does not exist."
+const ErrNotFound Sentinel = "The entity does not exist."
 
 // ErrNoKey means that a type's entities have no IDs, so none can be loaded or written.
-const ErrNoKey notFound = "Its table has no key, so its rows can only be listed. To load or write them, set id_field in the type's file to the columns that tell them apart."
+const ErrNoKey Sentinel = "Its table has no key, so its rows can only be listed. To load or write them, set id_field in the type's file to the columns that tell them apart."
 
 // Unavailable means that the source could not be used at all, so nothing was done.
 type Unavailable struct {

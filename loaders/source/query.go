@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"toolctl/definitions"
 )
@@ -57,6 +58,14 @@ const (
 // Operators returns them all.
 func Operators() []Operator {
 	return []Operator{Equals, NotEquals, Less, LessOrEqual, Greater, GreaterOrEqual, In, Contains, StartsWith, IsNull}
+}
+
+// CutOperator parts a name such as total.gt. The operator is empty if the name does not end in one.
+func CutOperator(name string) (field string, operator Operator) {
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && slices.Contains(Operators(), Operator(name[dot+1:])) {
+		return name[:dot], Operator(name[dot+1:])
+	}
+	return name, ""
 }
 
 // Conditions returns Filter and Where as one list. IsNull comes as Equals or NotEquals with null.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"toolctl/cmd/internal/screen"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 	"toolctl/runner/columns"
 	"toolctl/validation"
@@ -55,7 +55,7 @@ func (h *Header) cells(line Line) ([]validation.Cell, error) {
 
 func (h *Header) check(cells []validation.Cell) error {
 	counts := func() string {
-		return fmt.Sprintf("it has %s, and the header has %d", screen.Count(len(cells), "cell"), len(h.names))
+		return fmt.Sprintf("it has %s, and the header has %d", plural.Count(len(cells), "cell"), len(h.names))
 	}
 	switch {
 	case len(cells) > len(h.names):

@@ -13,6 +13,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/runner"
 )
@@ -46,7 +47,7 @@ func (s *Stream) LeftOut(limit *source.DiffLimit) (text string) {
 func (s *Stream) Totals(preview *runner.Preview) string {
 	text := s.rowCounts(preview.Tables) + s.Unrecorded(preview.Unrecorded, preview.WhyNot)
 	if runner.IsWorthSaying(preview.WhyNot) {
-		text += s.Sentence(Warning, Line("It could not be undone: "+preview.WhyNot+".")) + "\n"
+		text += s.Sentence(Warning, Line("This cannot be undone: "+preview.WhyNot+".")) + "\n"
 	}
 	if breach := preview.Breach(); breach != "" {
 		text += s.Sentence(Warning, Line(breach)) + "\n"
@@ -107,9 +108,9 @@ func withRuns(changes []runner.Change) iter.Seq2[runner.Change, int] {
 }
 
 func describeRuns(statement runner.Change, runs int) string {
-	count := Count(int(statement.Affected), "row")
+	count := plural.Count(statement.Affected, "row")
 	if runs > 1 {
-		count += " in " + Count(runs, "run")
+		count += " in " + plural.Count(runs, "run")
 	}
 	return count
 }
@@ -211,7 +212,7 @@ func OnSubjects(subjects []*definitions.Entity) string {
 	}
 	names := make([]string, len(subjects))
 	for i, subject := range subjects {
-		if names[i] = subject.Type + " " + cmp.Or(subject.ID, "new"); !subject.Redacted {
+		if names[i] = subject.Type + " " + cmp.Or(subject.ID, "new"); !subject.Redacted && subject.Label != subject.ID {
 			names[i] += " (" + subject.Label + ")"
 		}
 		names[i] = OneLine(names[i], 200)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner"
@@ -143,22 +144,18 @@ func (s *Stream) PlanJSON(plan *runner.Plan) {
 }
 
 func planFacts(plan *runner.Plan) (facts jsonvalue.Object) {
-	add := func(name, text string) {
-		if text != "" {
-			facts.Add(name, text)
-		}
-	}
-	add("tool", plan.Tool)
-	add("environment", plan.Environment)
-	add("made", plan.Made.UTC().Format("2006-01-02 15:04:05 MST")+" by "+cmp.Or(plan.OSUser, "?")+", as "+plan.Account)
-	add("reason", plan.Reason)
-	if lines := Count(plan.LineCount, "line"); plan.Prune {
-		add("batch", lines+", with --prune")
+
+	facts.AddText("tool", plan.Tool)
+	facts.AddText("environment", plan.Environment)
+	facts.AddText("made", plan.Made.UTC().Format("2006-01-02 15:04:05 MST")+" by "+cmp.Or(plan.OSUser, "?")+", as "+plan.Account)
+	facts.AddText("reason", plan.Reason)
+	if lines := plural.Count(plan.LineCount, "line"); plan.Prune {
+		facts.AddText("batch", lines+", with --prune")
 	} else if plan.LineCount > 0 {
-		add("batch", lines)
+		facts.AddText("batch", lines)
 	}
-	add("secret", strings.Join(plan.Secret, ", "))
-	add("volatile", cmp.Or(strings.Join(plan.Volatile, ", "), "none"))
+	facts.AddText("secret", strings.Join(plan.Secret, ", "))
+	facts.AddText("volatile", cmp.Or(strings.Join(plan.Volatile, ", "), "none"))
 	return facts
 }
 
@@ -168,7 +165,7 @@ func planNotes(plan *runner.Plan) []string {
 	if plan.WhyNot == "" {
 		notes[0] += " This can be undone."
 	} else if plan.WhyNot != history.NoChanges || plan.Counts.Total() > plan.Counts[source.SQL] || plan.Unrecorded != nil {
-		notes = append(notes, "It could not be undone: "+plan.WhyNot+".")
+		notes = append(notes, "This cannot be undone: "+plan.WhyNot+".")
 	}
 	for _, gap := range plan.Gaps() {
 		rows := "Some rows"

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"toolctl/definitions/plural"
+
 	"github.com/charmbracelet/x/ansi"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
@@ -59,7 +61,7 @@ func (s *Stream) StartProgress(unit string, size int64, results *Stream) *Progre
 	// The total is past the size, so that the bar does not end while there are still results to show above it.
 	p.bar = p.canvas.New(size+min(size, 1), filler, mpb.BarWidth(barWidth), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
 		done, failed := p.done.Load(), p.failed.Load()
-		text := fmt.Sprintf("%s, %.0f/s", Count(int(done), unit), float64(done)/time.Since(start).Seconds())
+		text := fmt.Sprintf("%s, %.0f/s", plural.Count(done, unit), float64(done)/time.Since(start).Seconds())
 		if failed > 0 {
 			text += fmt.Sprintf(", %d failed", failed)
 		}

@@ -11,8 +11,12 @@ import (
 	"toolctl/loaders/source"
 )
 
-// minColumnWidth is as narrow as a column is cut before the last ones are left out.
-const minColumnWidth = 10
+const (
+	// minColumnWidth is as narrow as a column is cut before the last ones are left out.
+	minColumnWidth = 10
+	// maxKeyWidth is that of a UUID. The first column is usually the ID that the next command needs, so up to this it is not cut.
+	maxKeyWidth = 36
+)
 
 // Rows is a source.RowWriter that keeps rows as text, to print as a table.
 type Rows struct {
@@ -61,7 +65,11 @@ func (s *Stream) Rows(r *Rows) (leftOut []string) {
 		}
 	}
 	if terminal := s.Width(); terminal > 0 {
-		fitted := fit(widths, r.hasText, terminal)
+		mayCut := slices.Clone(r.hasText)
+		if len(widths) > 0 && widths[0] <= maxKeyWidth {
+			mayCut[0] = false
+		}
+		fitted := fit(widths, mayCut, terminal)
 		if r.MayTurn && len(r.cells) == 1 && !slices.Equal(fitted, widths) {
 			s.Fields(r.first)
 			return nil

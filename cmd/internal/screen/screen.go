@@ -8,7 +8,6 @@ package screen
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -152,12 +151,4 @@ func escape(text, kept string) string {
 		}
 	}
 	return safe.String()
-}
-
-// Count formats a number of things whose plural ends in s.
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

@@ -9,6 +9,7 @@ import (
 
 	"toolctl/cmd/internal/screen"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/runner"
 )
 
@@ -45,7 +46,7 @@ func (r Report) Summary() string {
 	if r.Found == 0 {
 		return "No tests were found. Add `tests` to a tool's manifest, as `toolctl test --help` shows."
 	}
-	summary := screen.Count(len(r.Entries)-r.failures(), "test") + " passed"
+	summary := plural.Count(len(r.Entries)-r.failures(), "test") + " passed"
 	if r.failures() > 0 {
 		summary += fmt.Sprintf(" and %d failed", r.failures())
 	}
@@ -54,7 +55,7 @@ func (r Report) Summary() string {
 		summary += fmt.Sprintf(" %d ran only as a dry run.", dry)
 	}
 	if r.Interrupted {
-		summary += " Interrupted, with " + screen.Count(r.Found-len(r.Entries), "test") + " left to run."
+		summary += " Interrupted, with " + plural.Count(r.Found-len(r.Entries), "test") + " left to run."
 	}
 	return summary
 }

@@ -7,17 +7,13 @@ import (
 	"toolctl/loaders/source"
 )
 
-type sentinel string
-
-func (e sentinel) Error() string { return string(e) }
-
 // The errors that callers act on.
 const (
-	ErrLocked          sentinel = "The database is locked."
-	ErrLockTimeout     sentinel = "The server has given up waiting for a lock."
-	ErrNotCreated      sentinel = "The database has not been made yet."
-	ErrNeedsAutocommit sentinel = "The statement cannot run within a transaction. Run it as a tool of its own."
-	errCancelled       sentinel = "The statement was cancelled."
+	ErrLocked          source.Sentinel = "The database is locked."
+	ErrLockTimeout     source.Sentinel = "The server has given up waiting for a lock."
+	ErrNotCreated      source.Sentinel = "The database has not been made yet."
+	ErrNeedsAutocommit source.Sentinel = "The statement cannot run within a transaction. Run it as a tool of its own."
+	errCancelled       source.Sentinel = "The statement was cancelled."
 )
 
 // Broken is an error after which a connection cannot be used, or believed about what it committed.

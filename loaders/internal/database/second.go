@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"toolctl/loaders/source"
 )
 
 const (
@@ -14,7 +16,7 @@ const (
 )
 
 // ErrNoSecondConnection says that a server has none to spare.
-const ErrNoSecondConnection sentinel = "The server has no second connection."
+const ErrNoSecondConnection source.Sentinel = "The server has no second connection."
 
 // secondPool is apart from the first, all of whose connections may be in transactions that need a second.
 type secondPool struct {

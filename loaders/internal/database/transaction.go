@@ -64,7 +64,7 @@ func transactionOf(ctx context.Context) *transaction {
 }
 
 // errPreviewed makes a preview's work fail, so that it is rolled back. Users see it only if the rollback is incomplete.
-const errPreviewed sentinel = "The preview ran, and may have written to a table without transactions."
+const errPreviewed source.Sentinel = "The preview ran, and may have written to a table without transactions."
 
 // Transact is loaders.Transact.
 func Transact(ctx context.Context, options TxOptions, work func(context.Context) error) (err error) {

@@ -67,11 +67,7 @@ func Distinct(rows []Row, columns []*Column) (values [][]string) {
 }
 
 // ErrSameKey says that the key which a type names is not unique.
-const ErrSameKey sentinel = "Several rows have one key."
-
-type sentinel string
-
-func (e sentinel) Error() string { return string(e) }
+const ErrSameKey source.Sentinel = "Several rows have one key."
 
 // Scan passes each row that a statement selects to each, which may keep it. What follows List in the statement is rest.
 func (t *Table) Scan(ctx context.Context, b *database.Builder, rest string, each func(Row) error) error {

@@ -4,13 +4,14 @@ import (
 	"maps"
 
 	"toolctl/loaders/internal/database"
+	"toolctl/loaders/source"
 )
 
 // bytesPerSet is how much the rows of a set should take, as they are read.
 const bytesPerSet = 2 << 20
 
 // ErrTooWide says that the rows of a set are far wider than those before them, and were not kept. SetSize has since shrunk.
-const ErrTooWide sentinel = "The rows are too wide to be read together."
+const ErrTooWide source.Sentinel = "The rows are too wide to be read together."
 
 // SetSize is how many rows to read or write at once. It starts small, and follows the width of the rows that are read.
 func (t *Table) SetSize(conn *database.Conn) int {

@@ -66,11 +66,7 @@ func New(ctx context.Context, conn *database.Conn, table *schema.Table, options 
 	if t.From = t.Quoted; table.Inherited && !options.WithHeirs {
 		t.From = conn.Traits().Only + t.Quoted
 	}
-	id := entityType.IDFields
-	if entityType.IDField != "" {
-		id = []string{entityType.IDField}
-	}
-	key := options.Key
+	id, key := entityType.IDFields, options.Key
 	if key == nil {
 		key = chooseKey(table, id, options.Omit)
 	}

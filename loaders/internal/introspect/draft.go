@@ -17,11 +17,7 @@ func draft(table *schema.Table, writable bool) (t *definitions.EntityType, shown
 	key := table.PrimaryKey
 	if len(key) == 0 || slices.ContainsFunc(key, isHidden) {
 		key = table.UniqueKey(t.Hidden)
-		if len(key) == 1 {
-			t.IDField = key[0]
-		} else {
-			t.IDFields = key
-		}
+		t.IDFields = key
 	}
 	t.Writable = writable && len(key) > 0
 

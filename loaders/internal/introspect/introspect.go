@@ -42,7 +42,9 @@ func Run(ctx context.Context, db *database.DB, request source.Introspection) (ty
 			t, err = readType(ctx, conn, name, request)
 			return err
 		})
-		if tableErr == nil {
+		if tableErr == nil && t == nil {
+			continue
+		} else if tableErr == nil {
 			types, drafted = append(types, t), append(drafted, name)
 		} else if err := db.Check(ctx); err != nil {
 			return nil, nil, err
@@ -114,10 +116,11 @@ func resolve(ctx context.Context, conn *database.Conn, listed []schema.TableName
 	return table.TableName, nil
 }
 
-// readType also has the database confirm that its user may select the columns.
+// readType also has the database confirm that its user may select the columns. It returns nil for a partition that was not asked
+// for by name: there may be thousands, and its parent's type has their rows.
 func readType(ctx context.Context, conn *database.Conn, name schema.TableName, request source.Introspection) (*definitions.EntityType, error) {
 	table, err := conn.Table(ctx, name.Qualified())
-	if err != nil {
+	if err != nil || table.Partition && len(request.Tables) == 0 {
 		return nil, err
 	}
 	t, shown := draft(table, request.Writable)

@@ -33,6 +33,7 @@ type Table struct {
 	RowID         *Column // the number that the database keeps for each row beside its columns, if any
 	InsertRules   bool    // rules may rewrite an INSERT, which then cannot return its row
 	Inherited     bool    // other tables inherit from it, and so show their rows in it
+	Partition     bool    // its rows are among those of a partitioned table
 	Version       string  // changes whenever the table is altered
 }
 
@@ -73,6 +74,14 @@ type ForeignKey struct {
 	TargetColumns []string
 	Cascades      bool // a delete of the target goes on to these rows; set only where the database's errors name no table
 }
+
+// KeysTo returns the foreign keys by which it refers to a table, which may be itself.
+func (t *Table) KeysTo(target TableName) []*ForeignKey {
+	return slices.DeleteFunc(slices.Clone(t.ForeignKeys), func(key *ForeignKey) bool { return key.Target != target })
+}
+
+// RefersToItself reports whether a row may have a parent among the others.
+func (t *Table) RefersToItself() bool { return len(t.KeysTo(t.TableName)) > 0 }
 
 // Column returns the column of that name, or nil.
 func (t *Table) Column(name string) *Column {

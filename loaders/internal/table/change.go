@@ -88,7 +88,7 @@ func (s changeSet) ids() []string {
 // a row, yet keep it from being locked.
 func (s changeSet) lock(ctx context.Context) error {
 	first, conn := s[0], s[0].conn
-	if !slices.ContainsFunc(s, func(w *rowWrite) bool { return w.Locked.Row == nil }) && first.isPlain(ctx) && !first.refersToItself() {
+	if !slices.ContainsFunc(s, func(w *rowWrite) bool { return w.Locked.Row == nil }) && first.isPlain(ctx) && !first.table.RefersToItself() {
 		for _, w := range s {
 			w.before = row{w.Locked.Entity, w.Locked.Row}
 		}

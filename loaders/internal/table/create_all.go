@@ -24,7 +24,7 @@ func (m *mapping) createAll(ctx context.Context, conn *database.Conn, given []so
 	if err != nil {
 		return nil, err
 	}
-	if isShown := w.journal != nil && !w.journal.IsFull(w.exact.Info); !isShown && !m.refersToItself() {
+	if isShown := w.journal != nil && !w.journal.IsFull(w.exact.Info); !isShown && !m.table.RefersToItself() {
 		if err := w.readOnlyNeeded(ctx); err != nil {
 			return nil, err
 		}

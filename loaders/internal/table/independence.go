@@ -8,7 +8,6 @@ import (
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/internal/compare"
-	"toolctl/loaders/internal/schema"
 	"toolctl/loaders/source"
 )
 
@@ -21,13 +20,9 @@ func (w *rowWrite) isPlain(ctx context.Context) bool {
 	return plain
 }
 
-func (m *mapping) refersToItself() bool {
-	return slices.ContainsFunc(m.table.ForeignKeys, func(key *schema.ForeignKey) bool { return key.Target == m.table.TableName })
-}
-
 // checkIndependent is for the first update or delete of a set. One DELETE takes a parent along with its children, in any order.
 func (w *rowWrite) checkIndependent() error {
-	if w.setsAllGiven() || w.Expected != nil && w.refersToItself() {
+	if w.setsAllGiven() || w.Expected != nil && w.table.RefersToItself() {
 		return errors.ErrUnsupported
 	}
 	return nil
@@ -83,7 +78,7 @@ func (s changeSet) checkEachHolds(after map[string]row) error {
 
 // checkParentsFirst finds a new row that refers to a later one of its set.
 func (m *mapping) checkParentsFirst(created []row) error {
-	for _, key := range m.table.ForeignKeys {
+	for _, key := range m.table.KeysTo(m.table.TableName) {
 		name := func(of row, columns []string) string {
 			texts := make([]string, len(columns))
 			for i, column := range columns {
@@ -92,11 +87,11 @@ func (m *mapping) checkParentsFirst(created []row) error {
 			return source.JoinKey(texts)
 		}
 		referredTo := map[string]bool{}
-		for i := 0; i < len(created) && key.Target == m.table.TableName; i++ {
-			if referredTo[name(created[i], key.TargetColumns)] {
+		for _, row := range created {
+			if referredTo[name(row, key.TargetColumns)] {
 				return errors.New("A row comes before its parent.")
 			}
-			referredTo[name(created[i], key.Columns)] = true
+			referredTo[name(row, key.Columns)] = true
 		}
 	}
 	return nil

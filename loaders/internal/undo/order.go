@@ -13,7 +13,7 @@ import (
 func parentsFirst(tables []*table) []*table {
 	return inOrder(tables, func(t *table) (parents []*table) {
 		for _, other := range tables {
-			if slices.ContainsFunc(t.ForeignKeys, func(key *schema.ForeignKey) bool { return key.Target == other.TableName }) {
+			if len(t.KeysTo(other.TableName)) > 0 {
 				parents = append(parents, other)
 			}
 		}
@@ -79,7 +79,7 @@ func (t *table) byReferences(changes iter.Seq2[source.Change, error]) iter.Seq2[
 
 // placesOf returns where each change goes: a row is made after those that it refers to, and deleted before them.
 func (t *table) placesOf(changes iter.Seq2[source.Change, error]) ([]int, error) {
-	keys := slices.DeleteFunc(slices.Clone(t.ForeignKeys), func(key *schema.ForeignKey) bool { return key.Target != t.TableName })
+	keys := t.KeysTo(t.TableName)
 	var rows []int
 	var references []uint64 // those of each row, one for each key
 	targets, deletes := map[uint64]int{}, false

@@ -66,11 +66,7 @@ type attempt struct {
 	needsRepair            bool
 }
 
-type sentinel string
-
-func (e sentinel) Error() string { return string(e) }
-
-const errTryAgain sentinel = "The undo must start again."
+const errTryAgain source.Sentinel = "The undo must start again."
 
 // Run takes the runs back, within the context's transaction. An error that is a *source.Irreversible names its run.
 func Run(ctx context.Context, db *database.DB, store *history.Store, request Request) (result source.UndoResult, err error) {

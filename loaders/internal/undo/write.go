@@ -70,8 +70,8 @@ func (t *table) hasOtherUniqueIndex() bool {
 // planLogDeletes adds the rows that the runs' triggers inserted, and that refer to a row of this table which is to be deleted.
 func (a *attempt) planLogDeletes(ctx context.Context, parent *table) error {
 	for _, t := range a.tables {
-		for _, key := range t.ForeignKeys {
-			if !t.hasLog || key.Target != parent.TableName || t.Named(key.Columns) == nil || parent.Named(key.TargetColumns) == nil {
+		for _, key := range t.KeysTo(parent.TableName) {
+			if !t.hasLog || t.Named(key.Columns) == nil || parent.Named(key.TargetColumns) == nil {
 				continue
 			}
 			err := a.inSets(parent, a.plans[parent].deletes.Changes(), func(changes []source.Change) error {
@@ -108,7 +108,7 @@ func (a *attempt) writePlanned(ctx context.Context, t *table, planned *source.Jo
 	if planned == a.plans[t].inserts {
 		changes = planned.Changes() // which keeps their order in the table
 	}
-	if planned != a.plans[t].updates && slices.ContainsFunc(t.ForeignKeys, func(key *schema.ForeignKey) bool { return key.Target == t.TableName }) {
+	if planned != a.plans[t].updates && t.RefersToItself() {
 		changes = t.byReferences(changes)
 	}
 	return a.inSets(t, changes, func(changes []source.Change) error {

@@ -64,15 +64,11 @@ type Batch[L Line] struct {
 	Skip func(L) error
 }
 
-type sentinel string
-
-func (e sentinel) Error() string { return string(e) }
-
 const (
 	// ErrLinesFailed is the cause of the failure of a batch in which some lines have failed.
-	ErrLinesFailed sentinel = "Not every line of the batch succeeded."
+	ErrLinesFailed source.Sentinel = "Not every line of the batch succeeded."
 
-	errAborted sentinel = "The database ended the transaction."
+	errAborted source.Sentinel = "The database ended the transaction."
 )
 
 // End says how a batch has ended.

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
@@ -49,8 +48,6 @@ func (t *Tally) AddFailure(err error) {
 	}
 }
 
-func count(n int, thing string) string { return fmt.Sprint(n, " ", english.PluralWord(n, thing, "")) }
-
 // PreviewMessage returns the closing line of a preview, or "" if that has failed as a whole.
 func (t *Tally) PreviewMessage(end End) string {
 	if end.TxErr != nil && !errors.Is(end.TxErr, ErrLinesFailed) {
@@ -58,10 +55,10 @@ func (t *Tally) PreviewMessage(end End) string {
 	}
 	message := "Preview: " + t.Changes.String() + "."
 	if t.Updates.Unchanged > 0 {
-		message += " " + count(t.Updates.Unchanged, "row") + " unchanged."
+		message += " " + plural.Count(t.Updates.Unchanged, "row") + " unchanged."
 	}
 	if t.Failed > 0 {
-		message += " " + count(t.Failed, "line") + " failed."
+		message += " " + plural.Count(t.Failed, "line") + " failed."
 	}
 	return message + NothingSaved
 }
@@ -70,7 +67,7 @@ func (t *Tally) PreviewMessage(end End) string {
 func (t *Tally) ImportMessage(counts ImportCounts, preview bool, err error) string {
 	switch {
 	case errors.Is(err, ErrLinesFailed) && !source.MayHaveWritten(err):
-		return fmt.Sprintf("%d of %s failed, so nothing was imported.", t.Failed, count(t.Succeeded+t.Failed, "line"))
+		return fmt.Sprintf("%d of %s failed, so nothing was imported.", t.Failed, plural.Count(t.Succeeded+t.Failed, "line"))
 	case err != nil:
 		return err.Error()
 	}
@@ -78,7 +75,7 @@ func (t *Tally) ImportMessage(counts ImportCounts, preview bool, err error) stri
 	if preview {
 		return "Preview: " + message + "." + NothingSaved
 	}
-	return "Imported " + count(t.Succeeded, "row") + ": " + message + "."
+	return "Imported " + plural.Count(t.Succeeded, "row") + ": " + message + "."
 }
 
 // NothingSaved ends the message of a preview.
@@ -86,7 +83,7 @@ const NothingSaved = " Nothing was saved."
 
 // ClosingMessage returns the closing line of a batch that has ended with err, as its caller gets that.
 func (t *Tally) ClosingMessage(end End, took time.Duration, err error) string {
-	message := fmt.Sprintf("Ran %s in %v", count(t.Succeeded+t.Failed, "line"), took.Round(time.Millisecond))
+	message := fmt.Sprintf("Ran %s in %v", plural.Count(t.Succeeded+t.Failed, "line"), took.Round(time.Millisecond))
 	switch failure, ran := err.(*handler.Failure); {
 	case end.TxErr == nil:
 	case ran && failure.OutcomeUnknown:
@@ -100,10 +97,10 @@ func (t *Tally) ClosingMessage(end End, took time.Duration, err error) string {
 	}
 	message += fmt.Sprintf(": %d succeeded, %d failed.", t.Succeeded, t.Failed)
 	if t.Updates.Changed+t.Updates.Unchanged > 0 {
-		message += fmt.Sprintf(" %s changed, %d unchanged.", count(t.Updates.Changed, "row"), t.Updates.Unchanged)
+		message += fmt.Sprintf(" %s changed, %d unchanged.", plural.Count(t.Updates.Changed, "row"), t.Updates.Unchanged)
 	}
 	if t.Unknown > 0 {
-		message += " The outcome of " + count(t.Unknown, "failed line") + " is unknown: check before you retry."
+		message += " The outcome of " + plural.Count(t.Unknown, "failed line") + " is unknown: check before you retry."
 	}
 	if end.Stopped {
 		message += " No more were started."

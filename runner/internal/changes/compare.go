@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/validation"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/google/uuid"
 )
 
@@ -59,7 +59,7 @@ func (c *comparison) compare(shown, now source.Change) string {
 	case either.Action == source.SQL && (shown.Source != now.Source || shown.Statement != now.Statement):
 		return "It would run other statements."
 	case either.Action == source.SQL && shown.Affected != now.Affected:
-		return fmt.Sprintf("A statement would match %s, where the %s showed %d.", english.Plural(int(now.Affected), "row", ""), c.name(), shown.Affected)
+		return fmt.Sprintf("A statement would match %s, where the %s showed %d.", plural.Count(now.Affected, "row"), c.name(), shown.Affected)
 	case either.Action == source.SQL:
 		return ""
 	case either.Action != source.Update && shown.Action == "":

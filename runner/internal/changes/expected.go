@@ -50,7 +50,8 @@ func (e *Expected) Difference(run Held) (string, error) {
 	if e.IsPlan {
 		now = asViewed(run.Access.Registry, run.Journal)
 	}
-	if _, err := c.pair(onlyNew(e.Changes), onlyNew(now), c.noteKeys); err != nil {
+	isNew := func(change source.Change) bool { return change.Action == source.Create }
+	if _, err := c.pair(source.Filter(e.Changes, isNew), source.Filter(now, isNew), c.noteKeys); err != nil {
 		return "", err
 	}
 	extra, err := c.pair(e.Changes, now, func(shown, now source.Change) { c.difference = cmp.Or(c.difference, c.compare(shown, now)) })
@@ -66,16 +67,6 @@ func (e *Expected) name() string {
 		return "plan"
 	}
 	return "preview"
-}
-
-func onlyNew(changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, error] {
-	return func(yield func(source.Change, error) bool) {
-		for change, err := range changes {
-			if (change.Action == source.Create || err != nil) && !yield(change, err) {
-				return
-			}
-		}
-	}
 }
 
 // pair passes on each change of a preview with the run's to the same row, or an empty one where either has none. New rows and

@@ -63,16 +63,22 @@ func List(access entities.Access, journal *source.Journal, limit *source.DiffLim
 
 // All yields every change that List would keep with no limit.
 func All(access entities.Access, journal *source.Journal) iter.Seq2[source.ChangeView, error] {
-	return func(yield func(source.ChangeView, error) bool) {
+	return source.Map(visibleEntries(access, journal), func(entry history.Entry) source.ChangeView { return entry.View })
+}
+
+// visibleEntries yields those that an account sees anything of, with the view that it sees.
+func visibleEntries(access entities.Access, journal *source.Journal) iter.Seq2[history.Entry, error] {
+	return func(yield func(history.Entry, error) bool) {
 		for entry, err := range Entries(journal.Net()) {
-			if err != nil {
-				yield(entry.View, err)
-				return
-			}
-			for _, view := range Visible(access, []source.ChangeView{entry.View}) {
-				if !yield(view, nil) {
-					return
+			if err == nil {
+				views := Visible(access, []source.ChangeView{entry.View})
+				if len(views) == 0 {
+					continue
 				}
+				entry.View = views[0]
+			}
+			if !yield(entry, err) {
+				return
 			}
 		}
 	}
@@ -80,14 +86,8 @@ func All(access entities.Access, journal *source.Journal) iter.Seq2[source.Chang
 
 // FoundAtEnd returns, as an account may see them, the rows that were found only once their transaction's work was done.
 func FoundAtEnd(access entities.Access, journal *source.Journal) (views []source.ChangeView, err error) {
-	late := func(yield func(source.Change, error) bool) {
-		for change, err := range journal.Changes() {
-			if (change.SinceBegin || err != nil) && !yield(journal.WithSecrets(change), err) {
-				return
-			}
-		}
-	}
-	for entry, err := range Entries(late) {
+	late := source.Filter(journal.Changes(), func(change source.Change) bool { return change.SinceBegin })
+	for entry, err := range Entries(source.Map(late, journal.WithSecrets)) {
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/account"
 	"toolctl/runner/internal/entities"
@@ -15,38 +16,24 @@ import (
 
 // FromViews returns what a run is held to by the changes of a plan.
 func FromViews(views iter.Seq2[source.ChangeView, error]) iter.Seq2[source.Change, error] {
-	return func(yield func(source.Change, error) bool) {
-		tables, unseen := map[[2]string]*source.Table{}, tablesWithUnseen{}
-		for view, err := range views {
-			names := [2]string{view.EntityType, view.Table}
-			if tables[names] == nil {
-				tables[names] = &source.Table{EntityType: view.EntityType, Name: view.Table}
-			}
-			if !yield(unseen.fromView(view, tables[names]), err) {
-				return
-			}
+	tables, unseen := map[[2]string]*source.Table{}, tablesWithUnseen{}
+	return source.Map(views, func(view source.ChangeView) source.Change {
+		names := [2]string{view.EntityType, view.Table}
+		if tables[names] == nil {
+			tables[names] = &source.Table{EntityType: view.EntityType, Name: view.Table}
 		}
-	}
+		return unseen.fromView(view, tables[names])
+	})
 }
 
 // asViewed returns the changes of a run as a plan of it would hold them, whoever runs it.
 func asViewed(registry *entities.Registry, journal *source.Journal) iter.Seq2[source.Change, error] {
-	admin := entities.Access{Registry: registry, Account: &account.Account{UID: account.Admin}}
-	return func(yield func(source.Change, error) bool) {
-		unseen := tablesWithUnseen{}
-		for entry, err := range Entries(journal.Net()) {
-			if err != nil {
-				yield(entry.Change, err)
-				return
-			}
-			for _, view := range Visible(admin, []source.ChangeView{entry.View}) {
-				change := unseen.fromView(view, entry.Table)
-				if change.Triggered = entry.Triggered; !yield(change, nil) {
-					return
-				}
-			}
-		}
-	}
+	admin, unseen := entities.Access{Registry: registry, Account: &account.Account{UID: account.Admin}}, tablesWithUnseen{}
+	return source.Map(visibleEntries(admin, journal), func(entry history.Entry) source.Change {
+		change := unseen.fromView(entry.View, entry.Table)
+		change.Triggered = entry.Triggered
+		return change
+	})
 }
 
 // tablesWithUnseen has a copy of a table for each set of fields that markUnseen has found in its changes, for those to share.

@@ -17,16 +17,7 @@ import (
 // Entries yields each change with its view, whose secrets are masked. It may be stored so. Pass it through Visible before
 // anyone sees it.
 func Entries(changes iter.Seq2[source.Change, error]) iter.Seq2[history.Entry, error] {
-	return func(yield func(history.Entry, error) bool) {
-		var m masker
-		for change, err := range changes {
-			if change.Action != "" || err != nil {
-				if !yield(m.entry(change), err) {
-					return
-				}
-			}
-		}
-	}
+	return source.Map(source.Filter(changes, func(change source.Change) bool { return change.Action != "" }), new(masker).entry)
 }
 
 // masker keeps what it made of the last secrets, as all the captured rows of a transaction share theirs.

@@ -98,11 +98,14 @@ func (a Access) Open(path, id string, verb Verb) (*Type, error) {
 	return t, err
 }
 
+// NoProject tells someone who has asked for data outside any project how to start.
+const NoProject = "This folder is in no project. To make one for a database, run `toolctl init --source NAME=URL`."
+
 func (a Access) suggestType(id string) string {
 	viewable := a.Allowed(View)
 	switch {
 	case a.Project.Root == "":
-		return "This folder is in no project; make one with `toolctl init`."
+		return NoProject
 	case len(viewable) > 0:
 		return suggest.Sentence(id, viewable)
 	case a.Account.UID == account.Admin:

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
 	"toolctl/loaders/source"
@@ -50,6 +52,9 @@ func (t *Type) lookUp(ctx context.Context, path, id string) (*definitions.Entity
 	}
 	if strings.Contains(id, ":") && t.Lookup != nil {
 		return nil, notFound(path, "No %s has the ID %s. The fields under `lookup` are %s.", t.ID, validation.Brief(id), strings.Join(t.Lookup, ", "))
+	}
+	if t.Lookup != nil && strings.Trim(id, "0123456789") != "" && uuid.Validate(id) != nil {
+		return nil, notFound(path, "No %s has the ID %s. To find one by its %s, put %[3]s: in front.", t.ID, validation.Brief(id), t.Lookup[0])
 	}
 	return nil, t.NotFound(path, id)
 }

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dustin/go-humanize/english"
-
 	"toolctl/definitions"
+	"toolctl/definitions/plural"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
@@ -42,7 +41,7 @@ func (t *Type) StartMany(ctx context.Context, many Many) (*ManyWrite, error) {
 	}
 	err := t.BulkWriter().Match(ctx, many.Query, many.Write.Action, &w.matches)
 	if err == nil && many.Expect != nil && w.matches.Count != *many.Expect {
-		err = handler.Fail(handler.Input, "The condition matches %s of %s, where %d was expected.", english.Plural(w.matches.Count, "row", ""), t.ID, *many.Expect)
+		err = handler.Fail(handler.Input, "The condition matches %s of %s, where %d was expected.", plural.Count(w.matches.Count, "row"), t.ID, *many.Expect)
 	}
 	if w.Matched = w.matches.Count - w.Left(); err != nil {
 		w.Close()

@@ -83,6 +83,8 @@ func (t *Type) CheckBundle(ctx context.Context, path, bundle string) error {
 // Database returns the source that a name stands for: itself or, for "", the project's only database.
 func (r *Registry) Database(path, name string) (string, error) {
 	switch names := r.Sources.Databases(); {
+	case r.Project.Root == "":
+		return "", validation.Violate(path, NoProject)
 	case len(names) == 0:
 		return "", validation.Violate(path, "The project has no database. Declare one under `sources` in %s.", definitions.SettingsFile)
 	case name == "" && len(names) > 1:

@@ -7,6 +7,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/loaders/source"
 	"toolctl/runner/internal/revision"
 	"toolctl/validation"
 )
@@ -26,7 +27,7 @@ type storedArgument struct {
 	} `json:"export"`
 }
 
-const errArgument = sentinel("an argument is of no known kind")
+const errArgument = source.Sentinel("an argument is of no known kind")
 
 func anyInputs() *definitions.Value { return definitions.Values{}.AsMap() }
 

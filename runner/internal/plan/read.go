@@ -33,15 +33,11 @@ type File struct {
 	copy *os.File
 }
 
-type sentinel string
-
-func (e sentinel) Error() string { return string(e) }
-
 // Why a file is refused, each as the end of a sentence.
 const (
-	errNoPlan   sentinel = "it is not a plan. Make one with --plan"
-	errCutShort sentinel = "it is cut short, as its last line is missing. Copy it again, or make a new one"
-	errEdited   sentinel = "it has been edited or damaged, as it does not match its checksum. Make a new one"
+	errNoPlan   source.Sentinel = "it is not a plan. Make one with --plan"
+	errCutShort source.Sentinel = "it is cut short, as its last line is missing. Copy it again, or make a new one"
+	errEdited   source.Sentinel = "it has been edited or damaged, as it does not match its checksum. Make a new one"
 )
 
 func newReader(text io.Reader) *bufio.Reader {
@@ -160,27 +156,30 @@ func (f *File) count() error {
 
 // Lines yields those of a batch. An error ends them.
 func (f *File) Lines() iter.Seq2[Line, error] {
-	return func(yield func(Line, error) bool) {
-		for text, err := range f.texts() {
-			if line := (Line{Size: len(text)}); err != nil || bytes.HasPrefix(text, []byte(lineStart)) {
-				if err = cmp.Or(err, damaged(decode(text, &line))); !yield(line, err) || err != nil {
-					return
-				}
-			}
-		}
-	}
+	return decodeLines(f, func(text []byte) bool { return bytes.HasPrefix(text, []byte(lineStart)) }, func(text []byte) (Line, error) {
+		line := Line{Size: len(text)}
+		err := decode(text, &line)
+		return line, err
+	})
 }
 
 // Changes yields every one, in order. An error ends them.
 func (f *File) Changes() iter.Seq2[source.ChangeView, error] {
-	return func(yield func(source.ChangeView, error) bool) {
-		for text, err := range f.texts() {
-			isOther := func(start string) bool { return bytes.HasPrefix(text, []byte(start)) }
-			if err == nil && slices.ContainsFunc([]string{headerStart, lineStart, checksumStart}, isOther) {
-				continue
-			}
-			var stored change
-			if err = cmp.Or(err, damaged(decode(text, &stored)), damaged(stored.check())); !yield(withCheckedLabel(source.ChangeView(stored)), err) || err != nil {
+	isChange := func(text []byte) bool {
+		return !slices.ContainsFunc([]string{headerStart, lineStart, checksumStart}, func(start string) bool { return bytes.HasPrefix(text, []byte(start)) })
+	}
+	return decodeLines(f, isChange, func(text []byte) (source.ChangeView, error) {
+		var stored change
+		err := cmp.Or(decode(text, &stored), stored.check())
+		return withCheckedLabel(source.ChangeView(stored)), err
+	})
+}
+
+func decodeLines[T any](f *File, wanted func(text []byte) bool, read func(text []byte) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for text, err := range source.Filter(f.texts(), wanted) {
+			item, readErr := read(text)
+			if err = cmp.Or(err, damaged(readErr)); !yield(item, err) || err != nil {
 				return
 			}
 		}

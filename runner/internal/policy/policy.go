@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/dustin/go-humanize/english"
-
 	"toolctl/definitions"
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/runner/handler"
 )
@@ -103,7 +102,7 @@ func (m *Meter) judge(t Transaction) Breach {
 	case limit != nil && uncounted != "":
 		return m.cannotCount(uncounted)
 	case limit != nil && m.rows+rows > *limit:
-		return Breach(fmt.Sprintf("The run would change %s, and the policy allows %d (`max_rows`).", english.Plural(int(m.rows+rows), "row", ""), *limit))
+		return Breach(fmt.Sprintf("The run would change %s, and the policy allows %d (`max_rows`).", plural.Count(m.rows+rows, "row"), *limit))
 	case m.policy.RequireUndo && t.WhyNot != "":
 		return cannotUndo(t.WhyNot)
 	}
@@ -120,7 +119,7 @@ func (m *Meter) Refuse(reason string) error {
 }
 
 func (m *Meter) cannotCount(reason string) Breach {
-	return Breach(fmt.Sprintf("The policy allows %s (`max_rows`), and this run's cannot be counted: %s.", english.Plural(int(*m.policy.MaxRows), "row", ""), reason))
+	return Breach(fmt.Sprintf("The policy allows %s (`max_rows`), and this run's cannot be counted: %s.", plural.Count(*m.policy.MaxRows, "row"), reason))
 }
 
 func cannotUndo(reason string) Breach {

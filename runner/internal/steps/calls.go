@@ -6,10 +6,10 @@ import (
 	"strconv"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/runner/handler"
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/placeholders"
@@ -47,7 +47,7 @@ func PrepareCalls(maxResult int, callee func(definitions.Step) *definitions.Tool
 					return job.Reply{}, handler.Fail(handler.Input, "The calls that only read return more than the limit of %s. Ask for less.", humanize.IBytes(uint64(maxResult)))
 				}
 			}
-			return job.Reply{Outputs: map[string]any{ResultsOutput: results}, Message: "Made " + english.Plural(len(calls), "call", "") + " in one transaction."}, nil
+			return job.Reply{Outputs: map[string]any{ResultsOutput: results}, Message: "Made " + plural.Count(len(calls), "call") + " in one transaction."}, nil
 		}}, checkHandlesDiffer(call)
 	}
 }

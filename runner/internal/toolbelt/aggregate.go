@@ -58,7 +58,7 @@ func aggregate(ctx context.Context, c *call) (work, error) {
 		})
 		message := "Counted " + c.entityType.ID + "."
 		if a.By != nil {
-			message = found(groups, "group", "groups")
+			message = found(groups, "group")
 		}
 		return job.Reply{
 			Outputs: map[string]any{"results": rows.List()}, Columns: job.Columns{"results": columns}, Message: withNotes(message, *query.Notes),

@@ -52,14 +52,14 @@ func checkRepeatedPairs(arguments []validation.Argument, checker *entities.Field
 	for _, argument := range arguments {
 		pair, _ := argument.(validation.Pair)
 		input, field, _ := strings.Cut(pair.Name, ".")
-		operator := string(source.Equals)
+		operator := source.Equals
 		if input == "where" {
-			field, operator = cutOperator(field)
+			field, operator = source.CutOperator(field)
 		} else if input != "filter" {
 			continue
 		}
 		isList := checker.Definition.Member(field).Type == definitions.TypeList || slices.Contains(checker.Lists, field)
-		takesItems := operator == string(source.In) || isList && (operator == string(source.Equals) || operator == string(source.NotEquals))
+		takesItems := operator == source.In || isList && (operator == source.Equals || operator == source.NotEquals)
 		if first, repeated := seen[pair.Name]; repeated && first != pair && field != "" && !takesItems && !refused[pair.Name] {
 			refused[pair.Name] = true
 			faults.Add(validation.Violate(pair.Name, "This condition is given twice, with different values. "+
@@ -68,14 +68,6 @@ func checkRepeatedPairs(arguments []validation.Argument, checker *entities.Field
 		seen[pair.Name] = pair
 	}
 	return faults.Err()
-}
-
-// cutOperator parts what follows "where." in a pair's name. The operator is empty if the name does not end in one.
-func cutOperator(name string) (field, operator string) {
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && slices.Contains(source.Operators(), source.Operator(name[dot+1:])) {
-		return name[:dot], name[dot+1:]
-	}
-	return name, ""
 }
 
 func (c *call) checkFilter(ctx context.Context, checker *entities.FieldChecker, filter map[string]any) (checked map[string]any, err error) {

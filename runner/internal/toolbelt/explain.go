@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -25,11 +26,11 @@ func listTypes(_ context.Context, c *call) (work, error) {
 			}
 		}
 		if c.Root == "" {
-			problems = " This folder is in no project; make one with `toolctl init`."
+			problems = " " + entities.NoProject
 		}
 		return job.Reply{
 			Outputs: map[string]any{"entity_types": types},
-			Message: found(len(types), "entity type", "entity types") + problems,
+			Message: found(len(types), "entity type") + problems,
 		}, ctx.Err()
 	}, nil
 }
@@ -80,7 +81,7 @@ func describeFields(ctx context.Context, c *call) (work, error) {
 		outputs["referenced_by"], err = c.referencedBy(ctx)
 	}
 	return done(job.Reply{
-		Outputs: outputs, Columns: job.Columns{"field_definitions": fields.Values.Names()}, Message: found(len(described), "field", "fields"),
+		Outputs: outputs, Columns: job.Columns{"field_definitions": fields.Values.Names()}, Message: found(len(described), "field"),
 	}), err
 }
 
@@ -119,9 +120,4 @@ func (c *call) referencedBy(ctx context.Context) ([]any, error) {
 	return keys, err
 }
 
-func found(count int, one, many string) string {
-	if count == 1 {
-		return "Found 1 " + one + "."
-	}
-	return fmt.Sprintf("Found %d %s.", count, many)
-}
+func found(count int, noun string) string { return "Found " + plural.Count(count, noun) + "." }

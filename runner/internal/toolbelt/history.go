@@ -31,7 +31,7 @@ func listRuns(_ context.Context, c *call) (work, error) {
 			}
 			listed[i] = row
 		}
-		message := found(len(own), "run", "runs")
+		message := found(len(own), "run")
 		if !c.Access.Project.Settings.History.On {
 			message += " The history is off, so new runs are not recorded."
 		}

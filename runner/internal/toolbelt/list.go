@@ -27,7 +27,7 @@ func list(ctx context.Context, c *call) (work, error) {
 		rows := c.RowsOf("results")
 		listed, more, err := c.writeEntities(ctx, query, checker, amount, rows)
 		outputs := map[string]any{"results": rows.List()}
-		end, message := query.Offset+listed, found(listed, "entity", "entities")
+		end, message := query.Offset+listed, found(listed, "entity")
 		if c.Inputs["count"] == true && err == nil {
 			total := end
 			if more || listed == 0 && query.Offset > 0 { // otherwise the last page has told

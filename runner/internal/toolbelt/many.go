@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/job"
@@ -116,7 +115,7 @@ func (f *fieldValues) areHeld(write source.Write, stored map[string]any) bool {
 }
 
 func (c *call) rows(count int) string {
-	return fmt.Sprint(count, " ", english.PluralWord(count, "row", ""), " of ", c.entityType.ID)
+	return plural.Count(count, "row") + " of " + c.entityType.ID
 }
 
 // readMatching checks the inputs that say which entities to write.

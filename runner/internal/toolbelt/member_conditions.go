@@ -37,16 +37,16 @@ func (m *memberConditions) takePairs(arguments []validation.Argument, checker *e
 	return slices.DeleteFunc(slices.Clone(arguments), func(argument validation.Argument) bool {
 		name, value := nameAndValue(argument)
 		input, key, _ := strings.Cut(name, ".")
-		operator := string(source.Equals)
+		operator := source.Equals
 		if input == "where" {
-			key, operator = cutOperator(key)
+			key, operator = source.CutOperator(key)
 		}
 		if input != "filter" && input != "where" || !checker.IsMember(key) {
 			return false
 		}
-		condition := m.find(input, key, source.Operator(operator))
+		condition := m.find(input, key, operator)
 		if condition == nil {
-			condition = &memberCondition{input: input, key: key, operator: source.Operator(operator)}
+			condition = &memberCondition{input: input, key: key, operator: operator}
 			*m = append(*m, condition)
 		}
 		if condition.operator == source.In {

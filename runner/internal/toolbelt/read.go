@@ -94,7 +94,7 @@ func loadByProperty(ctx context.Context, c *call) (work, error) {
 		for i, entity := range all {
 			loaded[i] = entity
 		}
-		return job.Reply{Outputs: map[string]any{"entities": loaded}, Message: withNotes(found(len(loaded), "entity", "entities"), *query.Notes)}, err
+		return job.Reply{Outputs: map[string]any{"entities": loaded}, Message: withNotes(found(len(loaded), "entity"), *query.Notes)}, err
 	}, nil
 }
 

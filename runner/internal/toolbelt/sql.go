@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/definitions/sqltext"
 	"toolctl/loaders"
 	"toolctl/loaders/source"
@@ -109,7 +108,7 @@ func sqlQuery(_ context.Context, c *call) (work, error) {
 			err = fmt.Errorf("%w %s", err, c.howToWrite())
 		}
 		return job.Reply{
-			Outputs: map[string]any{"rows": rows.List()}, Columns: job.Columns{"rows": rows.Columns()}, Message: found(int(count), "row", "rows"),
+			Outputs: map[string]any{"rows": rows.List()}, Columns: job.Columns{"rows": rows.Columns()}, Message: found(int(count), "row"),
 		}, err
 	}, err
 }
@@ -175,10 +174,10 @@ func (c *call) execute(ctx context.Context, s Script, statements []source.Statem
 		}
 	}
 	if c.Inputs["expect"] != nil && affected != c.count("expect") {
-		return reply, handler.Fail(handler.Input, "The SQL matches %s, where %d was expected.", english.Plural(affected, "row", ""), c.count("expect"))
+		return reply, handler.Fail(handler.Input, "The SQL matches %s, where %d was expected.", plural.Count(affected, "row"), c.count("expect"))
 	}
 	return job.Reply{
 		Outputs: map[string]any{"affected": number(affected), "rows": last.List()}, Columns: job.Columns{"rows": last.Columns()},
-		Message: fmt.Sprintf("Ran %s, which matched %s.", english.Plural(len(statements), "statement", ""), english.Plural(affected, "row", "")),
+		Message: fmt.Sprintf("Ran %s, which matched %s.", plural.Count(len(statements), "statement"), plural.Count(affected, "row")),
 	}, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/plural"
 	"toolctl/loaders"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
@@ -20,8 +21,6 @@ import (
 	"toolctl/runner/internal/job"
 	"toolctl/runner/internal/runs"
 	"toolctl/validation"
-
-	"github.com/dustin/go-humanize/english"
 )
 
 // ID is the tool's in the history. No catalog lists it.
@@ -169,14 +168,14 @@ func reply(request loaders.UndoRequest, result source.UndoResult, canSkip bool) 
 		report.Skipped = &result.InConflict
 	}
 	if result.InConflict > 0 {
-		report.Notes = append(report.Notes, "Skipped "+english.Plural(result.InConflict, "row", "")+" in conflict with later work.", conflicts)
+		report.Notes = append(report.Notes, "Skipped "+plural.Count(result.InConflict, "row")+" in conflict with later work.", conflicts)
 	}
 	if result.NotRestored != nil {
-		report.Notes = append(report.Notes, "Not restored, as triggers set "+english.PluralWord(len(result.NotRestored), "it", "them")+": "+strings.Join(result.NotRestored, ", ")+".")
+		report.Notes = append(report.Notes, "Not restored, as triggers set "+plural.Word(len(result.NotRestored), "it", "them")+": "+strings.Join(result.NotRestored, ", ")+".")
 	}
 	if result.Kept > 0 {
-		report.Notes = append(report.Notes, english.Plural(int(result.Kept), "row", "")+" that triggers inserted "+english.PluralWord(int(result.Kept), "stays", "stay")+".")
+		report.Notes = append(report.Notes, plural.Count(result.Kept, "row")+" that triggers inserted "+plural.Word(result.Kept, "stays", "stay")+".")
 	}
-	message := fmt.Sprintf("Undid %s %s with %s.", english.PluralWord(len(ids), "run", ""), english.WordSeries(ids, "and"), result.Counts)
+	message := fmt.Sprintf("Undid %s with %s.", plural.List("run", ids), result.Counts)
 	return job.Reply{Message: strings.Join(append([]string{message}, report.Notes...), "\n"), Undo: report}, nil
 }

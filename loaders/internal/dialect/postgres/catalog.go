@@ -17,7 +17,7 @@ import (
 // The statements that describe a table each read one table of the catalog, and are joined here. A new connection would
 // take several times as long to plan one statement that joined them.
 const (
-	selectTable = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers, relhassubclass, pg_table_is_visible(oid)
+	selectTable = `SELECT oid, relnamespace::regnamespace, relname, relkind, relhasrules, relhastriggers, relhassubclass, pg_table_is_visible(oid), relispartition
 		FROM pg_class WHERE oid = to_regclass($1)::oid`
 	selectColumns = `SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated, attidentity, atthasdef, attisdropped, format_type(atttypid, -1)
 		FROM pg_attribute WHERE attrelid = to_regclass($1)::oid`
@@ -127,7 +127,7 @@ func (r catalogRows) describe(ctx context.Context, conn *database.Conn) (*schema
 	if strings.HasPrefix(namespace, `"`) {
 		namespace = strings.ReplaceAll(namespace[1:len(namespace)-1], `""`, `"`)
 	}
-	table := &schema.Table{TableName: schema.TableName{Schema: namespace, Name: r.table[2]}, Version: fmt.Sprint(r), InsertRules: len(r.rules) > 0}
+	table := &schema.Table{TableName: schema.TableName{Schema: namespace, Name: r.table[2]}, Version: fmt.Sprint(r), InsertRules: len(r.rules) > 0, Partition: r.table[8] == "t"}
 	if table.Listed, table.Inherited = table.Qualified(), r.table[3] == "r" && r.table[6] == "t"; r.table[7] == "t" {
 		table.Listed = table.Name
 	}

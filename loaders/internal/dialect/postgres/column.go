@@ -172,7 +172,7 @@ func (c *codec) Encode(_ context.Context, b *database.Builder, value any) (strin
 	_, isList := value.([]any)
 	switch {
 	case c.of.array && (!isList || !ok):
-		return "", database.Reject(c.Name, "This column is an array. Give a list of "+string(c.As)+" values that it can hold.")
+		return "", database.Reject(c.Name, "This column is an array. Give a list of "+string(c.As)+" values that it can hold, as JSON in [ ].")
 	case !isStorable(text):
 		return "", database.Reject(c.Name, "PostgreSQL cannot hold the character NUL in text. Take it out.")
 	case !ok:
