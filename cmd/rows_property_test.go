@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
 	"toolctl/definitions/jsonvalue"
 )
 
@@ -111,7 +112,7 @@ func eachRandomTable(t *testing.T, test func(*testing.T, randomTables)) {
 	})
 }
 
-func TestAnExportFedToUpdateChangesNothing(t *testing.T) {
+func TestFaultAnExportFedToUpdateChangesNothing(t *testing.T) {
 	eachRandomTable(t, func(t *testing.T, tables randomTables) {
 		root, run := tables.root, tables.run
 		run("entity_create", "entity_type_id=a", "--batch=lines")
@@ -130,7 +131,7 @@ func TestAnExportFedToUpdateChangesNothing(t *testing.T) {
 	})
 }
 
-func TestRowsInsertedAtOnceAreAsIfOneByOne(t *testing.T) {
+func TestFaultRowsInsertedAtOnceAreAsIfOneByOne(t *testing.T) {
 	eachRandomTable(t, func(t *testing.T, tables randomTables) {
 		root, run := tables.root, tables.run
 		// A line that is no JSON ends a shared commit, so each of the others then runs alone.

@@ -169,7 +169,7 @@ func randomChanges(random *rand.Rand, rows []any) (lines string) {
 	return lines
 }
 
-func TestAnUndoLeavesATableAsItWas(t *testing.T) {
+func TestFaultAnUndoLeavesATableAsItWas(t *testing.T) {
 	t.Parallel()
 	eachDialect(t, func(t *testing.T, dialect string, newDatabase func(testing.TB) testDatabase) {
 		db, refusals := newDatabase(t), 0

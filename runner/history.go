@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"iter"
 	"slices"
 	"strconv"
@@ -12,11 +13,13 @@ import (
 
 	"toolctl/definitions"
 	"toolctl/definitions/jsonvalue"
+	"toolctl/definitions/suggest"
 	"toolctl/loaders/history"
 	"toolctl/loaders/source"
 	"toolctl/runner/internal/changes"
 	"toolctl/runner/internal/entities"
 	"toolctl/runner/internal/runs"
+	"toolctl/validation"
 )
 
 // History is the recorded runs of the project's environment, as one account may see them. Its errors are of type *Refusal.
@@ -93,15 +96,15 @@ func (h *History) IsLocal() bool { return h.access.Sources.IsLocal(&definitions.
 
 // List returns runs, newest first. An entity's ID may be written <field>:<value>, as in a call.
 func (h *History) List(ctx context.Context, filter HistoryFilter) ([]*Run, error) {
-	if t, err := h.access.Type(filter.EntityType); err == nil && h.access.MayView(t.ID) && strings.Contains(filter.EntityID, ":") && t.Lookup != nil {
-		if entity, err := t.Load(ctx, "id", filter.EntityID); err == nil {
-			filter.EntityID = entity.ID
-		} else if !errors.Is(err, source.ErrNotFound) {
-			return nil, refuse(err)
-		}
+	ifNone, err := h.resolveEntity(ctx, &filter)
+	if err != nil {
+		return nil, err
 	}
 	store := h.access.Sources.History()
 	stored, err := store.List(ctx, filter)
+	if len(stored) == 0 && err == nil && ifNone != nil {
+		return nil, ifNone
+	}
 	shown := make([]*Run, len(stored))
 	for i, run := range stored {
 		if shown[i] = h.newRun(run); filter.EntityType != "" && err == nil {
@@ -110,6 +113,28 @@ func (h *History) List(ctx context.Context, filter HistoryFilter) ([]*Run, error
 		}
 	}
 	return shown, refuse(err)
+}
+
+// resolveEntity puts the ID in place of a filter's lookup. If the entity seems to be named wrongly, it returns what to say if no
+// run matches: "none" would pass for proof that the history holds nothing of it.
+func (h *History) resolveEntity(ctx context.Context, filter *HistoryFilter) (ifNone *Refusal, _ error) {
+	t, err := h.access.Type(filter.EntityType)
+	if errors.Is(err, fs.ErrNotExist) && filter.EntityType != "" { // it may be a table that has no type
+		if near := suggest.Nearest(filter.EntityType, h.access.Allowed(entities.View)); len(near) > 0 {
+			return Refuse(InvalidOption, "There is no entity type %s. Did you mean '%s'?", validation.Brief(filter.EntityType), near[0]), nil
+		}
+	}
+	field, _, hasColon := strings.Cut(filter.EntityID, ":")
+	if t == nil || !hasColon || !slices.Contains(t.Lookup, field) || !h.access.MayView(t.ID) {
+		return nil, nil
+	}
+	entity, err := t.Load(ctx, "id", filter.EntityID)
+	if errors.Is(err, source.ErrNotFound) {
+		return Refuse(InvalidOption, "No %s has that %s now. For one that has been deleted or changed, give its ID, which `history <run>` shows.", t.ID, field), nil
+	} else if err == nil {
+		filter.EntityID = entity.ID
+	}
+	return nil, refuse(err)
 }
 
 // UID returns that of the account which has this name or number.
