@@ -55,10 +55,10 @@ func (s *Stream) Totals(preview *runner.Preview) string {
 	return text
 }
 
-// Unrecorded formats each gap, but for one whose reason is given anyway.
+// Unrecorded formats each gap that lacks rows, but for one whose reason is given anyway.
 func (s *Stream) Unrecorded(gaps []runner.Gap, given string) (text string) {
 	for _, gap := range gaps {
-		if gap.Reason != given {
+		if gap.Reason != given && !gap.HasItsRows {
 			text += s.Sentence(Faint, Line("Not listed: "+gap.Reason+".")) + "\n"
 		}
 	}

@@ -27,6 +27,12 @@ type Capture interface {
 	Flush(ctx context.Context) error
 }
 
+// UndoForeseer is a Capture whose database may refuse to undo changes that are all in the journal.
+type UndoForeseer interface {
+	// ForeseeUndo adds a gap, once the journal is whole, where it can tell that.
+	ForeseeUndo(ctx context.Context) error
+}
+
 // Immediate is the rest of a Capture that finds each statement's rows as soon as it has run.
 type Immediate struct{}
 

@@ -87,7 +87,11 @@ func (c *Conn) completeJournal(ctx context.Context, options TxOptions) (err erro
 		}
 	}
 	journal := JournalOf(ctx)
-	if err := c.Flush(ctx); err != nil || options.Record == nil || journal.Len() == 0 {
+	err = c.Flush(ctx)
+	if foreseer, able := c.capture.(UndoForeseer); able && err == nil {
+		err = foreseer.ForeseeUndo(ctx)
+	}
+	if err != nil || options.Record == nil || journal.Len() == 0 {
 		return err
 	}
 	journal.Database, err = c.Database(ctx)

@@ -118,7 +118,7 @@ func (g *guard) checkRows(journal *source.Journal) error {
 		}
 	}
 	for _, gap := range journal.Gaps() {
-		if gap.OnlyTriggerInserts {
+		if gap.OnlyTriggerInserts || gap.HasItsRows {
 			continue
 		} else if err := g.checkTable(gap.Table); err != nil {
 			return err
