@@ -96,16 +96,24 @@ func (b *bench) bulkJobs(db bulkDatabase) {
 	const all = importedRows
 	dir, set := b.bulkProject(db.name, db.url, all), []string{b.toolctl, "set", "person", "--where", "joined=2024-02-29", "balance=2", "--yes"}
 	undo := b.bulkJob(db, dir, "the undo of `set`", all, 0, b.toolctl, "undo", "1", "--yes")
+	plan := append(slices.Clip(set), "--plan", "set.plan")
+	apply := b.bulkJob(db, dir, "`apply` of that plan", all, all, b.toolctl, "apply", "set.plan", "--yes")
 	fill := undo.before
 	undo.before = func() {
 		fill()
 		mustRun(dir, set...)
+	}
+	apply.before = func() {
+		fill()
+		mustRun(dir, plan...)
 	}
 	interleave(3,
 		b.bulkJob(db, dir, "one `UPDATE` in "+db.program, all, all, append(slices.Clip(db.client), bulkUpdate)...),
 		b.bulkJob(db, dir, "`set --where`", all, all, set...),
 		b.bulkJob(db, dir, "`sql`", all, all, b.toolctl, "sql", bulkUpdate, "--yes"),
 		undo,
+		b.bulkJob(db, dir, "`set --where --plan`", all, 0, plan...),
+		apply,
 		b.bulkJob(db, dir, "updates from a file with "+filepath.Base(db.merge[0]), all, all, db.merge...),
 		b.bulkJob(db, dir, "`import` that updates", all, all, b.toolctl, "import", "person", "all.csv"),
 		b.bulkJob(db, dir, "new rows from a file with "+filepath.Base(db.load[0]), 0, all, db.load...),
