@@ -207,7 +207,6 @@ func printRunAsJSON(ctx context.Context, stream *screen.Stream, history *runner.
 }
 
 func runFacts(run *runner.Run) (facts jsonvalue.Object) {
-
 	facts.AddText("run", run.ID)
 	facts.AddText("tool", run.Tool)
 	facts.AddText("environment", run.Environment)

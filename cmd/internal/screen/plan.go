@@ -144,7 +144,6 @@ func (s *Stream) PlanJSON(plan *runner.Plan) {
 }
 
 func planFacts(plan *runner.Plan) (facts jsonvalue.Object) {
-
 	facts.AddText("tool", plan.Tool)
 	facts.AddText("environment", plan.Environment)
 	facts.AddText("made", plan.Made.UTC().Format("2006-01-02 15:04:05 MST")+" by "+cmp.Or(plan.OSUser, "?")+", as "+plan.Account)

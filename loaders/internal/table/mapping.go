@@ -82,7 +82,6 @@ func newMapping(t *definitions.EntityType, table *schema.Table, conn *database.C
 // chooseKey leaves a table whose primary key is hidden without a key, as its IDs would show that.
 func (m *mapping) chooseKey() (mistakes definitions.Errors) {
 	named := m.entityType.IDFields
-
 	if len(named) == 0 && !slices.ContainsFunc(m.table.PrimaryKey, func(name string) bool { return m.column(name) == nil }) {
 		named = m.table.PrimaryKey
 	}
