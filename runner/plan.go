@@ -58,7 +58,9 @@ func (c *call) writePlan(preview *Preview) error {
 		header.OSUser = current.Username
 	}
 	for _, gap := range preview.Unrecorded {
-		header.Unrecorded = append(header.Unrecorded, history.Gap(gap))
+		if !gap.HasItsRows { // WhyNot has all that there is to say of the others
+			header.Unrecorded = append(header.Unrecorded, history.Gap(gap))
+		}
 	}
 	if header.Arguments, header.Secret, err = c.plannedArguments(c.Arguments, hidden); err != nil {
 		return err

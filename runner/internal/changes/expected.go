@@ -123,10 +123,13 @@ type side struct {
 	counted source.TableCounts
 }
 
-func newSide(changes iter.Seq2[source.Change, error], gaps []source.Gap, byID bool) *side {
-	s := &side{ordered: map[string]int{}, byID: byID, counted: source.TableCounts{}}
+func newSide(changes iter.Seq2[source.Change, error], gaps []source.Gap, isPlan bool) *side {
+	s := &side{ordered: map[string]int{}, byID: isPlan, counted: source.TableCounts{}}
 	s.next, s.stop = iter.Pull2(changes)
 	for _, gap := range gaps {
+		if isPlan && gap.HasItsRows { // a plan has the rows, and no such gap
+			continue
+		}
 		if gap.Rows.Total() == 0 { // so that the gap itself counts
 			gap.Rows.Updated = 1
 		}
